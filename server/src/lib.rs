@@ -10,6 +10,7 @@ mod compiled;
 pub mod listing;
 mod lsp;
 pub mod manual;
+mod markdown;
 pub mod port;
 pub mod project;
 pub mod rules;

@@ -13,7 +13,6 @@ mod edits;
 mod extensions;
 mod hover;
 mod kernels;
-mod markdown;
 mod methods;
 mod position;
 mod publisher;
@@ -32,6 +31,7 @@ use std::time::Duration;
 
 pub(crate) use transport::Ending;
 
+use crate::markdown;
 use transport::Transport;
 
 /// How long cancelled compilers get to die before the process ends without them.

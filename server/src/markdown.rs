@@ -6,29 +6,29 @@ use serde_json::Value;
 
 /// A hover's content: blocks that are added in order.
 #[derive(Default)]
-pub(super) struct Markdown {
+pub(crate) struct Markdown {
     blocks: Vec<String>,
 }
 
 impl Markdown {
     /// Adds a paragraph whose foreign parts went through [`escape`] or [`code`].
-    pub(super) fn paragraph(&mut self, markup: impl Into<String>) {
+    pub(crate) fn paragraph(&mut self, markup: impl Into<String>) {
         self.blocks.push(markup.into());
     }
 
     /// Adds a fenced block that nothing inside it can close.
-    pub(super) fn fence(&mut self, language: &str, text: &str) {
+    pub(crate) fn fence(&mut self, language: &str, text: &str) {
         let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
         self.blocks.push(format!("{fence}{language}\n{}\n{fence}", text.trim_end()));
     }
 
-    pub(super) fn finish(self) -> String {
+    pub(crate) fn finish(self) -> String {
         self.blocks.join("\n\n")
     }
 }
 
 /// Prose as text. Only what can start markup is escaped, since Neovim shows the backslashes.
-pub(super) fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     let characters: Vec<char> = text.chars().collect();
     let mut escaped = String::with_capacity(text.len());
     for (index, &character) in characters.iter().enumerate() {
@@ -48,7 +48,7 @@ pub(super) fn escape(text: &str) -> String {
 }
 
 /// One of cuhip's own sentences, in which backticks mark code and nothing else is markup.
-pub(super) fn prose(text: &str) -> String {
+pub(crate) fn prose(text: &str) -> String {
     if text.matches('`').count() % 2 == 1 || text.contains("``") {
         return escape(text);
     }
@@ -57,7 +57,7 @@ pub(super) fn prose(text: &str) -> String {
 }
 
 /// An inline code span.
-pub(super) fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     let text = text.replace(char::is_control, " ");
     let ticks = "`".repeat(longest_backtick_run(&text) + 1);
     let pad = if ticks.len() > 1 || text.is_empty() { " " } else { "" };
@@ -65,7 +65,7 @@ pub(super) fn code(text: &str) -> String {
 }
 
 /// A link that runs one of the server's commands.
-pub(super) fn command_link(label: &str, command: &str, argument: &Value) -> String {
+pub(crate) fn command_link(label: &str, command: &str, argument: &Value) -> String {
     // VS Code decodes the query twice, so a percent sign in a URI must not look like one.
     let json = format!("[{argument}]").replace('%', "\\u0025");
     let mut query = String::new();
@@ -79,7 +79,7 @@ pub(super) fn command_link(label: &str, command: &str, argument: &Value) -> Stri
 }
 
 /// Rows with their columns padded to line up, for a fence: Neovim does not draw tables.
-pub(super) fn aligned(rows: &[Vec<String>]) -> String {
+pub(crate) fn aligned(rows: &[Vec<String>]) -> String {
     // A row's last cell is not padded, so a long message in it does not widen its column.
     let width = |column: usize| {
         let padded = rows.iter().filter(|row| column + 1 < row.len());
@@ -94,7 +94,7 @@ pub(super) fn aligned(rows: &[Vec<String>]) -> String {
 }
 
 /// At most `limit` characters, with an ellipsis for the rest.
-pub(super) fn shorten(text: &str, limit: usize) -> String {
+pub(crate) fn shorten(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((cut, _)) => format!("{}…", &text[..cut]),
         None => text.to_owned(),
@@ -102,7 +102,7 @@ pub(super) fn shorten(text: &str, limit: usize) -> String {
 }
 
 /// "1 kernel", "2 kernels".
-pub(super) fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
