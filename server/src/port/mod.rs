@@ -6,6 +6,7 @@ mod header;
 mod includes;
 pub mod launch;
 mod memory;
+pub mod single_source;
 mod tree;
 pub mod write;
 
@@ -36,11 +37,13 @@ pub struct Options {
     pub warp: Option<WarpStrategy>,
     /// Only what touches this span is ported.
     pub within: Option<Span>,
+    /// Whether the source keeps its CUDA spelling. See [`single_source::folder`].
+    pub single_source: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { to: Vendor::Amd, ggl: false, warp: None, within: None }
+        Options { to: Vendor::Amd, ggl: false, warp: None, within: None, single_source: false }
     }
 }
 

@@ -9,6 +9,7 @@ mod index;
 mod paths;
 mod reported;
 mod selection;
+mod single_source;
 mod warp;
 
 use std::cell::LazyCell;
@@ -176,16 +177,21 @@ impl Project {
 
     /// The compatibility header that a file uses: the nearest above it, else a new one.
     pub fn compat_header(&self, file: &Path) -> PathBuf {
-        let folders =
-            file.ancestors().skip(1).take_while(|above| above.starts_with(&self.header_limit));
-        let existing =
-            folders.map(|folder| folder.join(compat::FILE_NAME)).find(|path| self.exists(path));
-        let home = if file.starts_with(&self.header_home) {
-            Some(&*self.header_home)
-        } else {
-            file.parent()
-        };
-        existing.unwrap_or_else(|| home.unwrap_or(&self.root).join(compat::FILE_NAME))
+        let mut places = self.header_folders(file).map(|folder| folder.join(compat::FILE_NAME));
+        let existing = places.find(|path| self.exists(path));
+        existing.unwrap_or_else(|| self.home_of_new_header(file).join(compat::FILE_NAME))
+    }
+
+    /// The folders whose generated headers a file may use, the nearest first.
+    fn header_folders<'a>(&self, file: &'a Path) -> impl Iterator<Item = &'a Path> {
+        file.ancestors().skip(1).take_while(|above| above.starts_with(&self.header_limit))
+    }
+
+    pub(crate) fn home_of_new_header<'a>(&'a self, file: &'a Path) -> &'a Path {
+        match file.starts_with(&self.header_home) {
+            true => &self.header_home,
+            false => file.parent().unwrap_or(&self.root),
+        }
     }
 
     /// Lets an editor's text stand for a file.

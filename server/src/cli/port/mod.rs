@@ -29,6 +29,9 @@ pub(super) struct Arguments {
     /// How launches are written in HIP
     #[arg(long, value_enum, default_value_t = Launch::Keep)]
     launch: Launch,
+    /// Keep the CUDA spelling, and write headers that make the same source build with hipcc
+    #[arg(long, conflicts_with_all = ["to", "launch"])]
+    single_source: bool,
     #[command(flatten)]
     porting_for: PortingFor,
 }
@@ -51,6 +54,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let options = Options {
         to: if arguments.to == To::Hip { Vendor::Amd } else { Vendor::Nvidia },
         ggl: arguments.launch == Launch::Ggl,
+        single_source: arguments.single_source,
         ..Options::default()
     };
     anyhow::ensure!(
