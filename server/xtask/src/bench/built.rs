@@ -5,19 +5,19 @@ mod peers;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use self::peers::Figures;
-use super::corpus::cpu_seconds;
+use super::options::Cuhip;
+use super::usage::{cpu_seconds, peak_megabytes};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     library: PathBuf,
-    /// The cuhip to measure: a release build
-    #[arg(long, default_value = "target/release/cuhip")]
-    cuhip: PathBuf,
+    #[command(flatten)]
+    cuhip: Cuhip,
     /// The path of cuobjdump, or of llvm-readelf for a library of AMD's
     #[arg(long)]
     peer: PathBuf,
@@ -31,7 +31,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: Options) -> Result<()> {
     let is_amd = options.peer.to_string_lossy().contains("readelf");
-    let listed = text_of(&mut options.cuhip(&["--list", "--format=json"]))?;
+    let listed = text_of(&mut options.cuhip(&["--list", "--format=json"])?)?;
     let ours = peers::from_cuhip(&serde_json::from_str::<Vec<_>>(&listed)?);
     let theirs = if is_amd {
         notes_of(&options.library, &options.peer)?
@@ -46,9 +46,9 @@ pub(crate) fn run(options: Options) -> Result<()> {
         return Ok(());
     }
 
-    let list = |_| [options.cuhip(&["--list"]), options.peer(&["-res-usage"])];
+    let list = |_| Ok([options.cuhip(&["--list"])?, options.peer(&["-res-usage"])]);
     race("every target", options.runs, &list)?;
-    println!("cuhip's peak memory: {} MB", peak_megabytes(&mut options.cuhip(&["--list"]))?);
+    println!("cuhip's peak memory: {:.0} MB", peak_megabytes(&mut options.cuhip(&["--list"])?)?);
 
     // Each run takes another kernel, at even steps in the order of their symbols.
     let symbols: Vec<&str> =
@@ -56,20 +56,20 @@ pub(crate) fn run(options: Options) -> Result<()> {
     ensure!(!symbols.is_empty(), "the library has no kernel for {}", options.target);
     let symbol = |run: usize| symbols[(2 * run + 1) * symbols.len() / (2 * options.runs)];
     race("one kernel", options.runs, &|run| {
-        [
-            options.cuhip(&["--kernel", symbol(run), "--target", &options.target]),
+        Ok([
+            options.cuhip(&["--kernel", symbol(run), "--target", &options.target])?,
             options.peer(&["-sass", "-fun", symbol(run), "-arch", &options.target]),
-        ]
+        ])
     })
 }
 
 impl Options {
     /// Both use the nvdisasm beside cuobjdump.
-    fn cuhip(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.cuhip);
+    fn cuhip(&self, arguments: &[&str]) -> Result<Command> {
+        let mut command = self.cuhip.command()?;
         command.env("CUHIP_NVDISASM", self.peer.with_file_name("nvdisasm"));
         command.arg("asm").arg(&self.library).args(arguments);
-        command
+        Ok(command)
     }
 
     fn peer(&self, arguments: &[&str]) -> Command {
@@ -81,10 +81,10 @@ impl Options {
 }
 
 /// Runs cuhip and the peer in turn, and prints the medians.
-fn race(what: &str, runs: usize, commands: &dyn Fn(usize) -> [Command; 2]) -> Result<()> {
+fn race(what: &str, runs: usize, commands: &dyn Fn(usize) -> Result<[Command; 2]>) -> Result<()> {
     let mut seconds: [Vec<f64>; 4] = Default::default();
     for run in 0..runs {
-        for (side, mut command) in commands(run).into_iter().enumerate() {
+        for (side, mut command) in commands(run)?.into_iter().enumerate() {
             let start = Instant::now();
             seconds[side].push(cpu_seconds(command.stdout(Stdio::null()).stderr(Stdio::null()))?);
             seconds[side + 2].push(start.elapsed().as_secs_f64());
@@ -101,23 +101,6 @@ fn race(what: &str, runs: usize, commands: &dyn Fn(usize) -> [Command; 2]) -> Re
         their_wall / our_wall
     );
     Ok(())
-}
-
-/// The most resident memory, which is no less than the private memory. The output is not read
-/// until the program has filled the pipe, so it is still there to be asked after its peak.
-fn peak_megabytes(command: &mut Command) -> Result<u64> {
-    use std::io::Read;
-    let mut child = command.stdout(Stdio::piped()).spawn()?;
-    let mut output = child.stdout.take().context("no pipe")?;
-    let (mut peak, mut piece) = (0, vec![0; 1 << 16]);
-    while output.read(&mut piece)? > 0 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id()))?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-        peak = line.and_then(|it| it.trim_end_matches("kB").trim().parse().ok()).unwrap_or(peak);
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    ensure!(child.wait()?.success() && peak > 0, "cuhip's memory could not be measured");
-    Ok(peak * 1024 / 1_000_000)
 }
 
 fn notes_of(library: &Path, readelf: &Path) -> Result<Vec<Figures>> {

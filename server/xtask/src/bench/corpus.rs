@@ -1,4 +1,4 @@
-//! What the benchmarks share: a corpus's files, a copy to work on, and the CPU time of a command.
+//! What the benchmarks share: a corpus's files, and a copy to work on.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -31,18 +31,4 @@ pub(super) fn copy_of(folder: &Path) -> Result<TempDir> {
     let copy = tempfile::Builder::new().prefix("corpus").tempdir()?;
     shell::run(Command::new("cp").arg("-a").arg(folder.join(".")).arg(copy.path()))?;
     Ok(copy)
-}
-
-/// The seconds of user and system time that a command and its children take.
-pub(super) fn cpu_seconds(command: &mut Command) -> Result<f64> {
-    let before = children_seconds()?;
-    shell::run(command)?;
-    Ok(children_seconds()? - before)
-}
-
-/// Linux counts it in hundredths, in the 14th and 15th fields behind the process's name.
-fn children_seconds() -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/stat")?;
-    let fields = status.rsplit(')').next().unwrap_or_default().split_whitespace();
-    Ok(fields.skip(13).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()? / 100.0)
 }

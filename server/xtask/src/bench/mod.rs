@@ -2,13 +2,18 @@
 
 mod asm;
 mod built;
+mod client;
 mod corpus;
+mod editing;
 mod hover;
 mod opcodes;
+mod options;
 mod port_rate;
 mod port_speed;
 mod precision;
+mod samples;
 mod table;
+mod usage;
 mod warp_recall;
 
 #[derive(clap::Subcommand)]
@@ -19,9 +24,11 @@ pub(crate) enum Benchmark {
     AsmSpeed(asm::speed::Options),
     /// The figures of a library's kernels, and the time to get them, against the vendor's tool.
     Built(built::Options),
+    /// The wait for diagnostics and the memory, against clangd, and how they grow.
+    Editing(editing::Options),
     /// The share of a corpus's instructions whose opcode is explained.
     Opcodes(opcodes::Options),
-    /// The CPU time of a cached hover, against the plain compiler.
+    /// The CPU time of a cached hover, against nvcc.
     Hover(hover::Options),
     /// The share of hipify-perl's pairs that the API table covers.
     Table(table::Options),
@@ -42,6 +49,7 @@ pub(crate) fn run(benchmark: Benchmark) -> anyhow::Result<()> {
         Benchmark::Precision(options) => precision::run(options),
         Benchmark::Built(options) => built::run(options),
         Benchmark::Opcodes(options) => opcodes::run(options),
+        Benchmark::Editing(options) => editing::run(options),
         Benchmark::Hover(options) => hover::run(options),
         Benchmark::Table(options) => table::run(options),
         Benchmark::PortRate(options) => port_rate::run(options),

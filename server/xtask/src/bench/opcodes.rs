@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::corpus::files_in;
+use super::options::Cuhip;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     #[arg(required = true)]
     corpora: Vec<PathBuf>,
-    #[arg(long, default_value = "target/release/cuhip")]
-    cuhip: PathBuf,
+    #[command(flatten)]
+    cuhip: Cuhip,
     /// How many files with kernels to take from each corpus, at even steps in the order of paths
     #[arg(long, default_value_t = 40)]
     files: usize,
@@ -38,7 +38,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
         files
             .retain(|path| std::fs::read_to_string(path).is_ok_and(|it| it.contains("__global__")));
         for file in files.iter().step_by(files.len().div_ceil(options.files.max(1)).max(1)) {
-            let mut command = Command::new(&options.cuhip);
+            let mut command = options.cuhip.command()?;
             command.arg("asm").arg(file).args([
                 "--format=json",
                 "--target",
@@ -55,7 +55,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     for (target, Counts { files, by_opcode }) in by_target {
         ensure!(files > 0, "no file compiled for {target}");
         let output =
-            Command::new(&options.cuhip).args(["opcode", "--"]).args(by_opcode.keys()).output()?;
+            options.cuhip.command()?.args(["opcode", "--"]).args(by_opcode.keys()).output()?;
         let errors = String::from_utf8_lossy(&output.stderr);
         ensure!(matches!(output.status.code(), Some(0 | 1)), "cuhip failed: {errors}");
         let unknown = errors.lines().filter_map(|line| line.strip_prefix("unknown opcode: "));

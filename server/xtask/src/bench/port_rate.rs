@@ -9,14 +9,14 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::corpus::{copy_of, files_in};
+use super::options::Cuhip;
 use crate::shell;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     corpus: PathBuf,
-    /// The cuhip to measure
-    #[arg(long, default_value = "target/release/cuhip")]
-    cuhip: PathBuf,
+    #[command(flatten)]
+    cuhip: Cuhip,
     /// Measure this hipify-perl too
     #[arg(long)]
     peer: Option<PathBuf>,
@@ -52,7 +52,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     };
 
     let copy = copy_of(&options.corpus)?;
-    shell::run(Command::new(&options.cuhip).args(["port", "--write"]).arg(copy.path()))?;
+    shell::run(options.cuhip.command()?.args(["port", "--write"]).arg(copy.path()))?;
     let warned = warnings(&options.cuhip, copy.path())?;
     let failed = failures(copy.path());
     let mut named = 0;
@@ -164,11 +164,9 @@ fn compile(
 }
 
 /// The place of each warning that is left after the port, as `path:line:`, and its rule.
-fn warnings(cuhip: &Path, folder: &Path) -> Result<BTreeSet<(String, String)>> {
-    let output = Command::new(cuhip.canonicalize()?)
-        .args(["check", ".", "--format", "json"])
-        .current_dir(folder)
-        .output()?;
+fn warnings(cuhip: &Cuhip, folder: &Path) -> Result<BTreeSet<(String, String)>> {
+    let output =
+        cuhip.command()?.args(["check", ".", "--format", "json"]).current_dir(folder).output()?;
     let findings: Vec<Value> = serde_json::from_slice(&output.stdout)?;
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let warnings = findings.iter().filter(|found| found["severity"] != "hint");

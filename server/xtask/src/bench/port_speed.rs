@@ -5,17 +5,14 @@ use std::process::{Command, Stdio};
 
 use anyhow::Result;
 
-use super::corpus::{copy_of, cpu_seconds, files_in};
+use super::corpus::{copy_of, files_in};
+use super::options::Comparison;
+use super::usage::cpu_seconds;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    corpus: PathBuf,
-    /// The cuhip to measure: a release build
-    #[arg(long, default_value = "target/release/cuhip")]
-    cuhip: PathBuf,
-    /// The path of hipify-perl
-    #[arg(long)]
-    peer: PathBuf,
+    #[command(flatten)]
+    comparison: Comparison,
     /// The path of hipify_torch's hipify_cli.py
     #[arg(long)]
     torch_peer: Option<PathBuf>,
@@ -30,7 +27,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     let median = |make: &dyn Fn(&Path) -> Result<Command>| -> Result<f64> {
         let mut seconds = Vec::new();
         for _ in 0..options.runs {
-            let copy = copy_of(&options.corpus)?;
+            let copy = copy_of(&options.comparison.corpus)?;
             let mut command = make(copy.path())?;
             seconds.push(cpu_seconds(
                 command.current_dir(&copy).stdout(Stdio::null()).stderr(Stdio::null()),
@@ -40,12 +37,12 @@ pub(crate) fn run(options: Options) -> Result<()> {
         Ok(seconds[seconds.len() / 2])
     };
     let ours = median(&|_| {
-        let mut command = Command::new(options.cuhip.canonicalize()?);
+        let mut command = options.comparison.cuhip.command()?;
         command.args(["port", "--write", "."]);
         Ok(command)
     })?;
     println!("cuhip: {ours:.2} CPU s");
-    let perl = median(&|folder| hipify_perl(&options.peer, folder))?;
+    let perl = median(&|folder| hipify_perl(&options.comparison.peer, folder))?;
     println!("hipify-perl -quiet-warnings: {perl:.2} CPU s, {:.1} times as much", perl / ours);
     if let Some(script) = &options.torch_peer {
         let torch = median(&|folder| {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+
+use super::options::Cuhip;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -24,14 +25,14 @@ pub(crate) struct Options {
     context: usize,
     #[arg(long, value_name = "X.Y", default_value = "5.7")]
     hip_version: String,
-    /// The cuhip to run; by default a release build of this checkout.
-    #[arg(long, value_name = "PATH")]
-    cuhip: Option<PathBuf>,
+    #[command(flatten)]
+    cuhip: Cuhip,
 }
 
 pub(crate) fn run(options: Options) -> Result<()> {
-    let program = options.cuhip.clone().map_or_else(|| crate::server::build("release"), Ok)?;
-    let output = Command::new(program)
+    let output = options
+        .cuhip
+        .command()?
         .args(["check", "--format=json", "--no-hints", "--hip-version", &options.hip_version, "--"])
         .args(&options.folders)
         .output()

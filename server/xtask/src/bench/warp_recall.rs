@@ -1,12 +1,11 @@
 //! Holds the warp warnings on programs' CUDA versions against their ports by hand.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::server;
+use super::options::Cuhip;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -18,9 +17,8 @@ pub(crate) struct Options {
     /// A program whose HIP version still keeps a ballot in 32 bits.
     #[arg(long, value_name = "NAME")]
     ballots_in: Vec<String>,
-    /// The cuhip to measure, in place of a new release build.
-    #[arg(long)]
-    cuhip: Option<PathBuf>,
+    #[command(flatten)]
+    cuhip: Cuhip,
 }
 
 struct Warning {
@@ -35,13 +33,12 @@ struct Place {
 }
 
 pub(crate) fn run(options: Options) -> Result<()> {
-    let cuhip = std::path::absolute(options.cuhip.map_or_else(|| server::build("release"), Ok)?)?;
     let folder = |program: &str, dialect: &str| options.corpus.join(format!("{program}-{dialect}"));
     print_row("program", ["warnings", "line edited", "beyond _sync", "or related"]);
     let mut totals = [0; 4];
     for program in &options.programs {
         let (cuda, hip) = (folder(program, "cuda"), folder(program, "hip"));
-        let warnings = warp_warnings(&cuhip, &cuda)?;
+        let warnings = warp_warnings(&options.cuhip, &cuda)?;
         let edited = |most_places: usize, simplify: fn(&str) -> String| {
             let hits = warnings.iter().filter(|warning| {
                 let mut places = warning.places.iter().take(most_places);
@@ -60,7 +57,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     }
     print_row(&format!("programs, of {}", options.programs.len()), totals);
     for program in &options.ballots_in {
-        let warnings = warp_warnings(&cuhip, &folder(program, "hip"))?;
+        let warnings = warp_warnings(&options.cuhip, &folder(program, "hip"))?;
         let ballots = warnings.iter().filter(|warning| warning.rule == "ballot-truncated");
         println!("{program}-hip: {} ballots in 32 bits", ballots.count());
     }
@@ -71,11 +68,11 @@ fn print_row(label: &str, cells: [impl std::fmt::Display; 4]) {
     println!("{label:26}{}", cells.map(|cell| format!("{cell:>14}")).concat());
 }
 
-fn warp_warnings(cuhip: &Path, folder: &Path) -> Result<Vec<Warning>> {
+fn warp_warnings(cuhip: &Cuhip, folder: &Path) -> Result<Vec<Warning>> {
     ensure!(folder.is_dir(), "{} is no folder", folder.display());
-    let mut check = Command::new(cuhip);
+    let mut check = cuhip.command()?;
     check.args(["check", ".", "--format", "json", "--target", "gfx90a"]).current_dir(folder);
-    let output = check.output().with_context(|| format!("cannot run {}", cuhip.display()))?;
+    let output = check.output().context("cannot run cuhip")?;
     let findings: Vec<Value> = serde_json::from_slice(&output.stdout)
         .with_context(|| format!("cuhip check: {}", String::from_utf8_lossy(&output.stderr)))?;
     let warnings = findings.iter().filter(|finding| finding["severity"] != "hint");

@@ -5,9 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use super::Setting;
 use super::plain::{self, Code, Kernels};
-use super::session::{Session, has_assembly};
-use super::{Sample, Setting};
+use crate::bench::client::has_assembly;
+use crate::bench::samples::Sample;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -36,7 +37,7 @@ pub(crate) fn run(Options { kernels, per_file, setting }: Options) -> Result<()>
             println!("not compiled by the plain command: {name}");
             continue;
         };
-        let mut session = Session::start(&setting, &setting.target, scratch.path())?;
+        let mut session = setting.server(&setting.target, scratch.path())?;
         session.open(&sample.path, &sample.text)?;
         for kernel in &sample.kernels {
             let hover = session.settled_hover(kernel.name)?;

@@ -7,9 +7,10 @@ use std::process::Stdio;
 
 use anyhow::{Result, ensure};
 
-use super::session::{Session, has_assembly};
-use super::{Definition, Sample, Setting};
-use crate::bench::corpus::cpu_seconds;
+use super::Setting;
+use crate::bench::client::{Client, has_assembly};
+use crate::bench::samples::{Definition, Sample};
+use crate::bench::usage::cpu_seconds;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -87,7 +88,7 @@ fn measure(
     if !setting.plain_compile(&sample.path, scratch).output()?.status.success() {
         return Ok(None);
     }
-    let mut session = Session::start(setting, &setting.target, scratch)?;
+    let mut session = setting.server(&setting.target, scratch)?;
     session.open(&sample.path, &sample.text)?;
     session.settled_hover(sample.kernels[0].name)?;
     let mut has_code = |it: &&Definition| session.hover(it.name).is_ok_and(|it| has_assembly(&it));
@@ -96,7 +97,9 @@ fn measure(
         let (before, after) = sample.text.split_at(kernel.body);
         format!("{before}if (blockIdx.x == {}) return;{after}", 70_000 + number)
     };
-    let total = |session: &Session| session.cpu_seconds().map(|[own, children]| own + children);
+    let total = |session: &mut Client| {
+        anyhow::Ok(session.process.seconds()? + session.process.children_seconds()?)
+    };
 
     let mut times = Times::default();
     for number in 0..edits {
@@ -105,44 +108,44 @@ fn measure(
         if !setting.is_amd() {
             times.plain += cpu_seconds(setting.plain_disassembly(scratch).stdout(Stdio::null()))?;
         }
-        let (start, [own_start, _]) = (total(&session)?, session.cpu_seconds()?);
+        let (start, own_start) = (total(&mut session)?, session.process.seconds()?);
         session.change(edited(number))?;
         let is_fresh_row = |row: &str| row.starts_with(&setting.target) && !row.contains("stale");
         let has_resources =
             |hover: &str| hover.lines().any(|it| is_fresh_row(it) && it.contains("shared"));
         session.hover_until(kernel.name, has_resources)?;
-        times.resources += total(&session)? - start;
+        times.resources += total(&mut session)? - start;
         ensure!(has_assembly(&session.settled_hover(kernel.name)?), "the edit does not compile");
-        times.listing += total(&session)? - start;
-        times.own += session.cpu_seconds()?[0] - own_start;
+        times.listing += total(&mut session)? - start;
+        times.own += session.process.seconds()? - own_start;
     }
 
-    let start = total(&session)?;
+    let start = total(&mut session)?;
     (0..HOVERS).try_for_each(|_| session.hover(kernel.name).map(drop))?;
-    times.hover = (total(&session)? - start) / f64::from(HOVERS);
+    times.hover = (total(&mut session)? - start) / f64::from(HOVERS);
     let (before, after) = sample.text.split_at(kernel.body);
     let (commented, respaced) =
         (format!("{}\n// End.\n", sample.text), format!("{before}  /**/ {after}"));
     for text in [Some(edited(0)), Some(commented), Some(respaced), None] {
-        let [_, start] = session.cpu_seconds()?;
+        let start = session.process.children_seconds()?;
         match text {
             Some(text) => session.change(text)?,
             None => session.close().and_then(|()| session.open(&sample.path, &sample.text))?,
         }
         ensure!(has_assembly(&session.settled_hover(kernel.name)?), "the hover lost its assembly");
-        times.needless_compiles += u32::from(session.cpu_seconds()?[1] > start);
+        times.needless_compiles += u32::from(session.process.children_seconds()? > start);
     }
 
     if let Some(number) = setting.target.strip_prefix("sm_") {
-        let mut session = Session::start(setting, &format!("compute_{number}"), scratch)?;
+        let mut session = setting.server(&format!("compute_{number}"), scratch)?;
         session.open(&sample.path, &sample.text)?;
         session.settled_hover(kernel.name)?;
-        let start = total(&session)?;
+        let start = total(&mut session)?;
         for number in edits..2 * edits {
             session.change(edited(number))?;
             session.settled_hover(kernel.name)?;
         }
-        times.ptx = total(&session)? - start;
+        times.ptx = total(&mut session)? - start;
     }
     for time in
         [&mut times.plain, &mut times.listing, &mut times.own, &mut times.resources, &mut times.ptx]
