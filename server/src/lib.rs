@@ -17,5 +17,5 @@ pub mod rules;
 pub mod syntax;
 pub mod text;
 pub mod toolchain;
-mod translation;
+pub mod translation;
 pub mod unit;

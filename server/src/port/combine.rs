@@ -17,29 +17,51 @@ pub(super) fn combine<'a>(
     source: &Arc<Source>,
     fixes: impl IntoIterator<Item = &'a Fix>,
 ) -> (Changes, bool) {
-    let mut edits = Edits::default();
-    let mut headers: Vec<&'static str> = Vec::new();
-    let mut header_needs = HeaderNeeds::default();
-    let mut is_whole = true;
-    for fix in fixes {
-        if fix.edits.iter().any(|edit| edits.collides(edit)) {
-            is_whole = false;
-            continue;
+    let mut all = Combined::default();
+    fixes.into_iter().for_each(|fix| all.add(&Vec::from_iter(&fix.edits), &fix.needs));
+    let mut edits = all.take_edits();
+    let compat = (!all.header_needs.pieces.is_empty()).then(|| project.compat_header(path));
+    includes::add(&project.file_with(path, source), &mut edits, &all.headers, compat.as_deref());
+    let is_whole = all.is_whole();
+    (Changes { edits, header_needs: all.header_needs }, is_whole)
+}
+
+/// The edits and needs of some fixes.
+#[derive(Default)]
+pub(super) struct Combined {
+    edits: Edits,
+    pub headers: Vec<&'static str>,
+    pub header_needs: HeaderNeeds,
+    has_left_out: bool,
+}
+
+impl Combined {
+    /// Adds one fix, unless it collides with an earlier one.
+    pub fn add<'a>(&mut self, edits: &[&Edit], needs: impl IntoIterator<Item = &'a Need>) {
+        if edits.iter().any(|edit| self.edits.collides(edit)) {
+            self.has_left_out = true;
+            return;
         }
-        fix.edits.iter().for_each(|edit| edits.add(edit));
-        for &need in &fix.needs {
+        edits.iter().for_each(|edit| self.edits.add(edit));
+        for &need in needs {
             match need {
-                Need::Include(header) if headers.contains(&header) => {}
-                Need::Include(header) => headers.push(header),
-                Need::Compat(piece) => _ = header_needs.pieces.insert(piece),
-                Need::Warp(strategy) => header_needs.strategy = Some(strategy),
+                Need::Include(header) if self.headers.contains(&header) => {}
+                Need::Include(header) => self.headers.push(header),
+                Need::Compat(piece) => _ = self.header_needs.pieces.insert(piece),
+                Need::Warp(strategy) => self.header_needs.strategy = Some(strategy),
             }
         }
     }
-    let mut edits = edits.into_list();
-    let compat = (!header_needs.pieces.is_empty()).then(|| project.compat_header(path));
-    includes::add(&project.file_with(path, source), &mut edits, &headers, compat.as_deref());
-    (Changes { edits, header_needs }, is_whole)
+
+    /// Takes the edits out, in order.
+    pub fn take_edits(&mut self) -> Vec<Edit> {
+        let edits = std::mem::take(&mut self.edits.0);
+        edits.into_iter().map(|(span, text)| Edit { span, text }).collect()
+    }
+
+    pub fn is_whole(&self) -> bool {
+        !self.has_left_out
+    }
 }
 
 /// Edits by their spans. Insertions at one place keep the order in which they came.
@@ -61,10 +83,6 @@ impl Edits {
         if edit.span.is_empty() || text.is_empty() {
             text.push_str(&edit.text);
         }
-    }
-
-    fn into_list(self) -> Vec<Edit> {
-        self.0.into_iter().map(|(span, text)| Edit { span, text }).collect()
     }
 }
 

@@ -8,22 +8,27 @@ use crate::compat::{self, Piece, WarpStrategy};
 use crate::project::Project;
 use crate::syntax::Source;
 use crate::text::line_ending;
+use crate::translation::Translation;
 
-/// What fixes need of the header.
+/// What fixes need of the generated headers.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct HeaderNeeds {
     pub pieces: BTreeSet<Piece>,
     pub strategy: Option<WarpStrategy>,
+    /// For a single source: the folder of its generated headers, and what they must translate.
+    pub single_source_folder: Option<PathBuf>,
+    pub translations: BTreeSet<Translation>,
 }
 
 impl HeaderNeeds {
     pub fn extend(&mut self, other: HeaderNeeds) {
         self.pieces.extend(other.pieces);
         self.strategy = self.strategy.or(other.strategy);
+        self.translations.extend(other.translations);
     }
 }
 
-/// A new text for the compatibility header.
+/// A new text for a generated header.
 #[derive(Debug, Clone)]
 pub struct HeaderChange {
     pub path: PathBuf,

@@ -7,6 +7,7 @@ use crate::project::relative;
 use crate::rules::{File, GROUPS_HEADER, RUNTIME_HEADER};
 use crate::syntax::{Directive, DirectiveKind, Source, Token};
 use crate::text::{Edit, Span, line_ending};
+use crate::translation::AMD;
 
 /// Headers that build systems precompile, and so want first.
 const PRECOMPILED: &[&str] = &["stdafx.h", "pch.h"];
@@ -17,6 +18,21 @@ pub(super) fn add(
     edits: &mut Vec<Edit>,
     headers: &[&str],
     compat_header: Option<&Path>,
+) {
+    add_lines(file, edits, headers, compat_header, false);
+}
+
+/// The same in a source that NVIDIA's compiler reads too.
+pub(super) fn add_for_amd(file: &File, edits: &mut Vec<Edit>, headers: &[&str]) {
+    add_lines(file, edits, headers, None, true);
+}
+
+fn add_lines(
+    file: &File,
+    edits: &mut Vec<Edit>,
+    headers: &[&str],
+    compat_header: Option<&Path>,
+    is_guarded: bool,
 ) {
     let source = &*file.source;
     let edit_at = |span: Span| edits.iter().find(|edit| edit.span.overlaps(span));
@@ -51,11 +67,14 @@ pub(super) fn add(
     if let Some(header) = compat_header
         && !kept.iter().any(|(path, _)| path.ends_with(compat::FILE_NAME))
     {
-        let path = relative(file.path.parent().unwrap_or(Path::new("/")), header);
-        lines.push(format!("#include \"{}\"", path.to_string_lossy().replace('\\', "/")));
+        lines.push(of_compat_header(&file.path, header));
     }
     if lines.is_empty() {
         return;
+    }
+    if is_guarded {
+        lines.insert(0, format!("#ifdef {AMD}"));
+        lines.push("#endif".to_owned());
     }
     let runtime = leading(RUNTIME_HEADER).or_else(|| leading("cuda_runtime.h"));
     let edit = match runtime {
@@ -67,6 +86,12 @@ pub(super) fn add(
     };
     let index = edits.partition_point(|other| other.span.start < edit.span.start);
     edits.insert(index, edit);
+}
+
+/// The line by which a file includes the compatibility header with no compiler flag.
+pub(super) fn of_compat_header(file: &Path, header: &Path) -> String {
+    let path = relative(file.parent().unwrap_or(Path::new("/")), header);
+    format!("#include \"{}\"", path.to_string_lossy().replace('\\', "/"))
 }
 
 /// The first token behind the include guard and whatever else must stay first.

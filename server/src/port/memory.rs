@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{HeaderNeeds, Options, header};
+use super::{Form, HeaderNeeds, Options, header, includes, single_source};
 use crate::compat;
 use crate::project::{Project, absolute};
 use crate::rules::{File, RUNTIME_HEADER};
@@ -21,12 +21,21 @@ pub fn unit(project: &Project, path: &Path, vendor: Vendor) -> Unit {
 
     let mut unit = Unit { files: Vec::new(), include_dirs: include_dirs(&files) };
     let mut needs: BTreeMap<PathBuf, HeaderNeeds> = BTreeMap::new();
+    let is_single_source = vendor == Vendor::Amd && project.single_source_folder(path).is_some();
+    let uses_pieces = |file: &Arc<File>| !single_source::own_pieces(&file.source).is_empty();
+    // The guarded lines of a single source get the compatibility header from the build.
+    let compat_header =
+        (is_single_source && files.iter().any(uses_pieces)).then(|| project.compat_header(path));
     for file in &files {
         let options = Options { to: vendor, ..Options::default() };
-        let mut changes = super::file(project, &file.path, &file.source, &options).changes;
+        let mut changes =
+            super::in_form(project, &file.path, &file.source, &options, Form::Rewritten).changes;
+        if is_single_source {
+            changes.header_needs.pieces.extend(single_source::own_pieces(&file.source));
+        }
         needs.entry(project.compat_header(&file.path)).or_default().extend(changes.header_needs);
         if file.path == path && vendor == Vendor::Amd {
-            changes.edits.insert(0, preamble(&files));
+            changes.edits.insert(0, preamble(&files, compat_header.as_deref()));
         }
         let text = file.source.text();
         unit.files.push(UnitFile {
@@ -47,7 +56,7 @@ pub fn unit(project: &Project, path: &Path, vendor: Vendor) -> Unit {
 }
 
 /// What a HIP build would have set up before the first line of the main file.
-fn preamble(files: &[Arc<File>]) -> Edit {
+fn preamble(files: &[Arc<File>], compat_header: Option<&Path>) -> Edit {
     // The port leaves the CUDA side of the project's own switch alone, so the switch must be on.
     let switches: BTreeSet<&str> =
         files.iter().flat_map(|file| file.source.hip_switches()).collect();
@@ -57,6 +66,9 @@ fn preamble(files: &[Arc<File>]) -> Edit {
     let main = &files[0].source;
     if main.includes().iter().all(|include| include.path != RUNTIME_HEADER) {
         text.push_str(&format!("#include <{RUNTIME_HEADER}>\n"));
+    }
+    if let Some(header) = compat_header {
+        text.push_str(&format!("{}\n", includes::of_compat_header(&files[0].path, header)));
     }
     Edit::insert(main.text().len() - main.text().trim_start_matches('\u{feff}').len(), text)
 }

@@ -10,7 +10,7 @@ pub mod single_source;
 mod tree;
 pub mod write;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use header::HeaderChange;
@@ -19,7 +19,7 @@ pub use memory::unit;
 pub use tree::{FileChange, FilePort, Left, Plan};
 
 use crate::compat::WarpStrategy;
-use crate::project::Project;
+use crate::project::{Generated, Project};
 use crate::rules::{Finding, Fix, Severity};
 use crate::syntax::Source;
 use crate::text::{Edit, Span, apply};
@@ -60,6 +60,49 @@ impl Changes {
     pub fn header(&self, project: &Project, path: &Path) -> Option<HeaderChange> {
         header::change(project, project.compat_header(path), &self.header_needs)
     }
+
+    /// All the generated headers to write along with the edits of this file.
+    pub fn headers(&self, project: &Project, path: &Path) -> Vec<HeaderChange> {
+        let Some(folder) = &self.header_needs.single_source_folder else {
+            return Vec::from_iter(self.header(project, path));
+        };
+        // Writing them takes the whole project, so it is done only if this file misses something.
+        let mut generated = Generated::new(project, folder);
+        let is_served = self.header_needs.translations.iter().all(|one| generated.has(one))
+            && self.header(project, path).is_none();
+        match is_served {
+            true => Vec::new(),
+            false => single_source::header_changes(project, folder, [path.to_owned()]),
+        }
+    }
+}
+
+/// How a port leaves a file.
+#[derive(Clone, Copy)]
+enum Form<'a> {
+    Rewritten,
+    /// With the folder of the generated headers.
+    Single(&'a Path),
+}
+
+impl<'a> Form<'a> {
+    fn of(folder: &'a Option<PathBuf>) -> Form<'a> {
+        folder.as_deref().map_or(Form::Rewritten, Form::Single)
+    }
+
+    /// The changes, and whether no fix had to be left out for colliding with an earlier one.
+    fn combine<'f>(
+        self,
+        project: &Project,
+        path: &Path,
+        source: &Arc<Source>,
+        fixes: impl IntoIterator<Item = &'f Fix>,
+    ) -> (Changes, bool) {
+        match self {
+            Form::Rewritten => combine::combine(project, path, source, fixes),
+            Form::Single(folder) => single_source::combine(project, path, source, folder, fixes),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -71,13 +114,30 @@ pub struct Ported {
 
 /// Ports one version of a file: all the safe fixes of the rules.
 pub fn file(project: &Project, path: &Path, source: &Arc<Source>, options: &Options) -> Ported {
-    let (mut ported, is_whole) = round(project, path, source, options);
+    in_form(
+        project,
+        path,
+        source,
+        options,
+        Form::of(&single_source::folder(project, path, options)),
+    )
+}
+
+fn in_form(
+    project: &Project,
+    path: &Path,
+    source: &Arc<Source>,
+    options: &Options,
+    form: Form,
+) -> Ported {
+    let (mut ported, is_whole) = round(project, path, source, options, form);
     if is_whole || options.within.is_some() {
         return ported;
     }
     let mut text = apply(source.text(), &ported.changes.edits);
     for _ in 1..MOST_ROUNDS {
-        let (next, is_whole) = round(project, path, &Arc::new(Source::new(text.clone())), options);
+        let (next, is_whole) =
+            round(project, path, &Arc::new(Source::new(text.clone())), options, form);
         text = apply(&text, &next.changes.edits);
         ported.changes.header_needs.extend(next.changes.header_needs);
         if is_whole {
@@ -95,7 +155,7 @@ pub fn changes<'a>(
     source: &Arc<Source>,
     fixes: impl IntoIterator<Item = &'a Fix>,
 ) -> Changes {
-    combine::combine(project, path, source, fixes).0
+    Form::of(&project.single_source_folder(path)).combine(project, path, source, fixes).0
 }
 
 /// Also says whether every fix found its place.
@@ -104,6 +164,7 @@ fn round(
     path: &Path,
     source: &Arc<Source>,
     options: &Options,
+    form: Form,
 ) -> (Ported, bool) {
     let is_chosen = |span: Span| options.within.is_none_or(|within| within.touches(span));
     let mut findings = project.check(path, source, options.to, options.warp);
@@ -120,7 +181,7 @@ fn round(
     let launches: Vec<Fix> = if converts { launches.collect() } else { Vec::new() };
 
     let fixes = launches.iter().chain(findings.iter().filter_map(Finding::safe_fix));
-    let (changes, is_whole) = combine::combine(project, path, source, fixes);
+    let (changes, is_whole) = form.combine(project, path, source, fixes);
     findings.retain(|finding| finding.safe_fix().is_none());
     let mut left = project.reported(source, findings);
     left.retain(|finding| finding.severity > Severity::Hint);

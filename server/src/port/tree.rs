@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
-use super::{HeaderNeeds, Options, header};
+use super::{HeaderNeeds, Options, header, single_source};
 use crate::project::{self, Project};
 use crate::rules::Finding;
 use crate::syntax::Source;
@@ -107,8 +107,11 @@ impl Plan {
     /// Adds the files of one project, and the compatibility headers that they need.
     pub fn add(&mut self, project: &Project, files: Vec<FilePort>) -> anyhow::Result<()> {
         let mut needs: BTreeMap<PathBuf, HeaderNeeds> = BTreeMap::new();
-        for file in files {
-            if !file.header_needs.pieces.is_empty() {
+        let mut single_sources: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        for mut file in files {
+            if let Some(folder) = file.header_needs.single_source_folder.take() {
+                single_sources.entry(folder).or_default().push(file.path);
+            } else if !file.header_needs.pieces.is_empty() {
                 needs
                     .entry(project.compat_header(&file.path))
                     .or_default()
@@ -118,9 +121,11 @@ impl Plan {
             self.left.extend(file.left);
             self.hip_switches.extend(file.hip_switches);
         }
-        for header in
-            needs.into_iter().filter_map(|(path, needs)| header::change(project, path, &needs))
-        {
+        let headers =
+            needs.into_iter().filter_map(|(path, needs)| header::change(project, path, &needs));
+        let translating = (single_sources.into_iter())
+            .flat_map(|(folder, paths)| single_source::header_changes(project, &folder, paths));
+        for header in headers.chain(translating) {
             let old = header.old.as_deref().map(Source::text);
             self.changes.insert(0, FileChange::new(&header.path, old, &header.text)?);
         }

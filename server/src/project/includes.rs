@@ -133,9 +133,11 @@ impl Project {
         let beside = from.parent().filter(|_| include.quoted);
         let is_vendors = api::cuda_header(&include.path, self.hip_target()).is_some()
             || api::hip_header(&include.path).is_some();
-        // Flags name the toolkit's folder too, and its headers are no part of the project.
+        // Flags name the toolkit's folder too, and neither its headers nor their stand-ins are
+        // part of the project.
         let folders = folders.iter().map(PathBuf::as_path).filter(|folder| {
-            !folder.join("cuda_runtime_api.h").exists()
+            !folder.ends_with(crate::translation::FOLDER)
+                && !folder.join("cuda_runtime_api.h").exists()
                 && (!is_vendors || folder.starts_with(self.root()))
         });
         let mut spots =

@@ -23,6 +23,7 @@ pub use index::walk;
 pub use paths::{absolute, relative};
 use rustc_hash::FxHashMap;
 pub use selection::{Selection, common_folder, select};
+pub(crate) use single_source::Generated;
 
 use crate::api::HipTarget;
 use crate::compat::{self, WarpStrategy};
@@ -30,6 +31,7 @@ use crate::listing::Target;
 use crate::rules::{self, Context, File, Finding};
 use crate::syntax::{FileKind, Source};
 use crate::toolchain::Flags;
+use crate::translation;
 use crate::unit::Vendor;
 
 /// All paths that go in and come out are absolute. Share one between threads.
@@ -126,16 +128,21 @@ impl Project {
         &self.hip_target
     }
 
-    /// Whether the project wants this file left alone. The compatibility header always is.
+    /// Whether the project wants this file left alone. Generated headers always are.
     pub fn is_excluded(&self, path: &Path) -> bool {
         path.ends_with(compat::FILE_NAME)
+            || path.iter().any(|part| part == translation::FOLDER)
             || path.starts_with(&self.root)
                 && self.excluded.matched_path_or_any_parents(path, false).is_ignore()
     }
 
     /// What is reported to the user for this version of a file, in the order of the text.
     pub fn findings(&self, path: &Path, source: &Arc<Source>) -> Vec<Finding> {
-        self.reported(source, self.check(path, source, Vendor::Amd, None))
+        let mut findings = self.check(path, source, Vendor::Amd, None);
+        if let Some(folder) = self.single_source_folder(path) {
+            findings = self.unsettled(&folder, findings);
+        }
+        self.reported(source, findings)
     }
 
     /// Everything that the rules find for a port, with the project's warp strategy or another.
@@ -177,6 +184,9 @@ impl Project {
 
     /// The compatibility header that a file uses: the nearest above it, else a new one.
     pub fn compat_header(&self, file: &Path) -> PathBuf {
+        if let Some(folder) = self.single_source_folder(file) {
+            return folder.join(compat::FILE_NAME);
+        }
         let mut places = self.header_folders(file).map(|folder| folder.join(compat::FILE_NAME));
         let existing = places.find(|path| self.exists(path));
         existing.unwrap_or_else(|| self.home_of_new_header(file).join(compat::FILE_NAME))

@@ -1,15 +1,110 @@
-//! A project that keeps one source for both vendors.
+//! A project that keeps one source for both vendors: where its generated headers are, and which
+//! findings they settle.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Project;
-use crate::translation::{FOLDER, PRELUDE};
+use crate::compat::{self, Piece, WarpStrategy};
+use crate::rules::{Finding, Fix, Need, STALE_HEADERS, Severity, Sharing};
+use crate::syntax::Source;
+use crate::text::Edit;
+use crate::translation::{FOLDER, PRELUDE, Translation};
+
+/// What the headers in one folder hold.
+pub(crate) struct Generated<'a> {
+    project: &'a Project,
+    folder: &'a Path,
+    headers: FxHashMap<String, Option<Arc<Source>>>,
+    pieces: BTreeSet<Piece>,
+    strategy: Option<WarpStrategy>,
+}
 
 impl Project {
     /// The nearest folder of generated headers above a file. A file that has one keeps its CUDA
     /// spelling.
     pub fn single_source_folder(&self, file: &Path) -> Option<PathBuf> {
-        let folders = self.header_folders(file).map(|folder| folder.join(FOLDER));
-        folders.into_iter().find(|folder| self.exists(&folder.join(PRELUDE)))
+        let mut folders = self.header_folders(file).map(|folder| folder.join(FOLDER));
+        folders.find(|folder| self.exists(&folder.join(PRELUDE)))
+    }
+
+    /// The files that use the headers in this folder, or will once it is there.
+    pub(crate) fn files_served_by(&self, folder: &Path) -> BTreeSet<PathBuf> {
+        let top = folder.parent().unwrap_or(folder);
+        let all = self.index().files.iter().cloned().chain(self.buffer_paths()).collect::<Vec<_>>();
+        let has_nearer = |path: &Path| {
+            let nearest = self.single_source_folder(path);
+            nearest.is_some_and(|nearest| nearest != folder && nearest.starts_with(top))
+        };
+        let is_served = |path: &PathBuf| {
+            path.starts_with(top)
+                && crate::syntax::FileKind::of(path).is_some()
+                && !self.is_excluded(path)
+                && !has_nearer(path)
+        };
+        all.into_iter().filter(is_served).collect()
+    }
+
+    /// Drops what the generated headers settle. Whatever else a port would mend is a warning here,
+    /// as the HIP build lacks it until then.
+    pub(super) fn unsettled(&self, folder: &Path, findings: Vec<Finding>) -> Vec<Finding> {
+        let mut generated = Generated::new(self, folder);
+        let translated: FxHashSet<Edit> =
+            Fix::translated_edits(findings.iter().filter_map(Finding::safe_fix)).cloned().collect();
+        let kept = findings.into_iter().filter_map(|mut finding| {
+            let Some(fix) = finding.fixes.iter_mut().find(|fix| fix.safe) else {
+                return Some(finding);
+            };
+            // The findings that these edits belong to speak for them.
+            let had_edits = !fix.edits.is_empty();
+            fix.edits.retain(|edit| !translated.contains(edit));
+            let is_translated = matches!(fix.sharing, Sharing::Translated(_));
+            let needs_include = fix.needs.iter().any(|need| matches!(need, Need::Include(_)));
+            if !is_translated && (!fix.edits.is_empty() || needs_include) {
+                if fix.sharing == Sharing::AmdOnly {
+                    fix.title.push_str(", for AMD alone");
+                }
+                return Some(Finding {
+                    severity: finding.severity.max(Severity::Warning),
+                    ..finding
+                });
+            }
+            let is_settled = had_edits && !is_translated || generated.serves(fix);
+            let fix = Fix { title: "Update the generated headers".to_owned(), ..fix.clone() };
+            let message = format!("{}; the headers in `{FOLDER}` lack that", finding.message);
+            let stale = Finding::warning(finding.span, message).with_fix(fix);
+            (!is_settled).then_some(Finding { rule: STALE_HEADERS.name, ..stale })
+        });
+        kept.collect()
+    }
+}
+
+impl<'a> Generated<'a> {
+    pub fn new(project: &'a Project, folder: &'a Path) -> Generated<'a> {
+        let header = project.source(&folder.join(compat::FILE_NAME)).unwrap_or_default();
+        let (pieces, strategy) =
+            (compat::pieces_in(header.text()), compat::strategy_in(header.text()));
+        Generated { project, folder, headers: FxHashMap::default(), pieces, strategy }
+    }
+
+    fn serves(&mut self, fix: &Fix) -> bool {
+        fix.translations().iter().all(|translation| self.has(translation))
+            && fix.needs.iter().all(|need| match *need {
+                Need::Compat(piece) => self.pieces.contains(&piece),
+                Need::Warp(strategy) => self.strategy.is_none_or(|own| own == strategy),
+                Need::Include(_) => true,
+            })
+    }
+
+    pub fn has(&mut self, translation: &Translation) -> bool {
+        let file = translation.file();
+        if !self.headers.contains_key(file) {
+            self.headers.insert(file.to_owned(), self.project.source(&self.folder.join(file)));
+        }
+        let header = self.headers[file].as_ref();
+        header.is_some_and(|header| translation.is_in(header))
     }
 }

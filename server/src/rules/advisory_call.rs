@@ -53,7 +53,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                 );
                 findings.push(
                     Finding::warning(whole, message)
-                        .with_fix(Fix::safe("Keep it for NVIDIA alone", edits)),
+                        .with_fix(Fix::safe("Keep it for NVIDIA alone", edits).for_both_vendors()),
                 );
             }
         }

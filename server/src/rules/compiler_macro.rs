@@ -1,6 +1,7 @@
-use super::{Context, Finding, Fix, Rule};
+use super::{Context, Finding, Fix, Rule, cuda_name};
 use crate::syntax::Token;
 use crate::text::{Edit, Span};
+use crate::translation::{Kind, Translation};
 
 pub(super) const RULE: Rule = Rule {
     name: "compiler-macro",
@@ -55,8 +56,11 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         findings.extend(tests.map(|name| {
             let message =
                 format!("`{}` is never defined under HIP, whose own is `{hip}`", name.text());
+            // Other libraries would believe a compiler's macro, and take hipcc for nvcc.
+            let guard = Translation::new(Kind::IncludeGuard, name.text(), hip);
+            let guard = Some(guard).filter(|_| !hip.starts_with("__"));
             Finding::new(context.rename_severity(), name.span(), message)
-                .with_fix(Fix::rename(name.span(), hip))
+                .with_fix(Fix::rename(name.span(), hip).or_translated(guard))
         }));
     }
     for name in NEEDLESS.iter().flat_map(|name| context.uses(name)) {
@@ -66,7 +70,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             let has_blank = context.source.text()[name.span().end..].starts_with(' ');
             let span = Span::new(name.span().start, name.span().end + usize::from(has_blank));
             let finding = Finding::hint(name.span(), format!("HIP needs no `{}`", name.text()));
-            findings.push(finding.with_fix(Fix::safe("Remove it", [Edit::delete(span)])));
+            let fix = Fix::safe("Remove it", [Edit::delete(span)]);
+            findings.push(finding.with_fix(fix.or_translated(cuda_name::as_macro(name, ""))));
         }
     }
 }

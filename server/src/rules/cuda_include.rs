@@ -2,6 +2,7 @@ use super::{Context, Finding, Fix, Need, RUNTIME_HEADER, Rule, implicit_include}
 use crate::api::{self, HeaderPort};
 use crate::syntax::{Include, Source};
 use crate::text::{Edit, Span, line_ending};
+use crate::translation::{Kind, Translation};
 use crate::unit::Vendor;
 
 pub(super) const RULE: Rule = Rule {
@@ -86,6 +87,10 @@ fn finding(context: &Context, include: &Include, hip: &'static str, is_present: 
             fix
         }
     };
+    let setting = |name| Translation::new(Kind::HeaderSetting, &include.path, name);
+    let header = Translation::header(&include.path, hip);
+    let settings = macros_before(context, hip).filter(|_| header.is_some()).map(setting);
+    let fix = fix.or_translated(settings.chain(header.clone()));
     let message = format!("`{}` is `{hip}` in HIP", include.path);
     Finding::new(context.rename_severity(), include.path_span, message).with_fix(fix)
 }

@@ -1,6 +1,7 @@
 use super::{Context, Finding, Fix, Rule, compiler_macro, signatures, version_test};
 use crate::api::{self, Entry, Kind, Library, Partner};
 use crate::syntax::Token;
+use crate::translation::{self, Translation};
 
 pub(super) const RULE: Rule = Rule {
     name: "cuda-name",
@@ -26,9 +27,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     for name in context.source.names() {
         if let Some(mapped) = context.mappings.get(name) {
             let uses = context.source.occurrences(name).filter(|_| mapped != name);
-            findings.extend(
-                uses.map(|token| finding(context, token, Fix::rename(token.span(), mapped))),
-            );
+            findings.extend(uses.map(|token| {
+                let fix = Fix::rename(token.span(), mapped).or_translated(as_macro(token, mapped));
+                finding(context, token, fix)
+            }));
         } else if let Some(entry) = api::by_cuda(name)
             && !version_test::MACROS.contains(&name)
             && !compiler_macro::handles(name)
@@ -87,11 +89,24 @@ fn fix<'a>(
     let adapted = token.call().filter(|_| entry.kind == Kind::Function);
     let adapted = adapted.map(|call| signatures::adapt(&call, context)).unwrap_or_default();
     // This one is an alias in HIP, where CUDA's is the struct's own name.
-    let is_tag = partner == "hipGraphicsResource" && token.previous_text() == "struct";
-    let partner = adapted.name.unwrap_or(if is_tag { "_hipGraphicsResource" } else { partner });
-    let mut fix = Fix::rename(token.span(), partner);
+    let as_tag = if partner == "hipGraphicsResource" { "_hipGraphicsResource" } else { partner };
+    // A macro stands for every use, and so only for the usual partner.
+    let translation = match adapted.name.is_none() && adapted.edits.is_empty() {
+        true => as_macro(token, as_tag).filter(|_| partners[0] == Some(partner)),
+        false => Translation::call(entry.cuda, partner),
+    };
+    let written = if token.previous_text() == "struct" { as_tag } else { partner };
+    let mut fix = Fix::rename(token.span(), adapted.name.unwrap_or(written));
     fix.edits.extend(adapted.edits);
-    Some(fix)
+    Some(fix.or_translated(translation))
+}
+
+/// The macro that can stand for a name, unless this is a place where macros are not expanded.
+pub(super) fn as_macro(name: Token, hip: &str) -> Option<Translation> {
+    let before = name.preceded_by("(").unwrap_or(name).previous_text();
+    let is_operand = name.in_directive()
+        && matches!(before, "defined" | "ifdef" | "ifndef" | "define" | "undef");
+    (!is_operand).then(|| Translation::new(translation::Kind::Name, name.text(), hip))
 }
 
 /// cuSOLVER takes cuBLAS's enumerations, and hipSOLVER has its own.

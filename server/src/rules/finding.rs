@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compat::{Piece, WarpStrategy};
 use crate::text::{Edit, Span};
+use crate::translation::Translation;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -49,6 +50,18 @@ pub struct Fix {
     /// In the finding's file. They are as small as can be, so that fixes in one call combine.
     pub edits: Vec<Edit>,
     pub needs: Vec<Need>,
+    pub sharing: Sharing,
+}
+
+/// What becomes of a fix in a source that both vendors' compilers read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Sharing {
+    /// Its edits are made under a guard.
+    AmdOnly,
+    /// Its edits change nothing for NVIDIA, and are made as they are.
+    Both,
+    /// Generated headers do the work of its edits and includes.
+    Translated(Vec<Translation>),
 }
 
 /// What must be there for a fix to compile. Many fixes can share one need.
@@ -100,7 +113,8 @@ impl Finding {
 
 impl Fix {
     pub fn safe(title: impl Into<String>, edits: impl IntoIterator<Item = Edit>) -> Fix {
-        Fix { title: title.into(), safe: true, edits: Vec::from_iter(edits), needs: Vec::new() }
+        let (edits, needs) = (Vec::from_iter(edits), Vec::new());
+        Fix { title: title.into(), safe: true, edits, needs, sharing: Sharing::AmdOnly }
     }
 
     /// A fix that a person should check, and so choose.
@@ -116,6 +130,31 @@ impl Fix {
     pub fn needing(mut self, needs: impl IntoIterator<Item = Need>) -> Fix {
         self.needs.extend(needs);
         self
+    }
+
+    /// Says that the edits change nothing for NVIDIA.
+    pub fn for_both_vendors(self) -> Fix {
+        Fix { sharing: Sharing::Both, ..self }
+    }
+
+    /// Says how generated headers can do the same. With no translation they cannot.
+    pub fn or_translated(self, translations: impl IntoIterator<Item = Translation>) -> Fix {
+        let all = Vec::from_iter(translations);
+        if all.is_empty() { self } else { Fix { sharing: Sharing::Translated(all), ..self } }
+    }
+
+    pub(crate) fn translations(&self) -> &[Translation] {
+        match &self.sharing {
+            Sharing::Translated(all) => all,
+            Sharing::AmdOnly | Sharing::Both => &[],
+        }
+    }
+
+    /// The edits that generated headers make needless. Other fixes may carry them too.
+    pub(crate) fn translated_edits<'a>(
+        fixes: impl Iterator<Item = &'a Fix>,
+    ) -> impl Iterator<Item = &'a Edit> {
+        fixes.filter(|fix| !fix.translations().is_empty()).flat_map(|fix| &fix.edits)
     }
 }
 

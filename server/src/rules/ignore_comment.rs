@@ -67,6 +67,7 @@ impl Finding {
                 [Edit::insert(top(source), for_file)],
             ),
         ]
+        .map(Fix::for_both_vendors)
     }
 }
 
@@ -78,7 +79,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         }
         for span in comment.rules {
             if let Err(unknown) = Rule::named(&context.source.text()[span]) {
-                let fix = Fix { safe: false, ..Fix::rename(span, unknown.nearest) };
+                let fix =
+                    Fix { safe: false, ..Fix::rename(span, unknown.nearest).for_both_vendors() };
                 findings.push(Finding::warning(span, unknown.to_string()).with_fix(fix));
             }
         }

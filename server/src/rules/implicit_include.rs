@@ -5,6 +5,7 @@ use super::{Context, File, Finding, Fix, GROUPS_HEADER, Need, RUNTIME_HEADER, Ru
 use crate::compat;
 use crate::syntax::{Dialect, FileKind, Include};
 use crate::text::Span;
+use crate::translation::{PRELUDE, Translation};
 use crate::unit::Vendor;
 
 pub(super) const RULE: Rule = Rule {
@@ -75,13 +76,14 @@ const THRUST: &[(&str, &[&str])] = &[
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     if let Some(span) = runtime_comes_late(context) {
         let message = "nvcc includes its runtime header before this by itself, and hipcc does not";
-        findings.push(Finding::hint(span, message).with_fix(include(RUNTIME_HEADER)));
+        let prelude = Translation::header(PRELUDE, RUNTIME_HEADER);
+        let fix = include(RUNTIME_HEADER).or_translated(prelude);
+        findings.push(Finding::hint(span, message).with_fix(fix));
     }
     // Only the toolkit's other headers can have supplied the rest.
-    if !context.includes_any(|path| {
-        path.starts_with("thrust/")
-            || hip_path(context, path).is_some_and(|hip| hip != RUNTIME_HEADER)
-    }) {
+    let supplier = (context.files().flat_map(File::system_includes))
+        .find(|include| hip_path(context, &include.path).is_some_and(|hip| hip != RUNTIME_HEADER));
+    if supplier.is_none() && !context.includes_any(|path| path.starts_with("thrust/")) {
         return;
     }
     for name in namespaces::members(context, "thrust") {
@@ -116,7 +118,9 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                 "`{}` came with a CUDA header, and needs `<{header}>` in HIP",
                 first.text()
             );
-            findings.push(Finding::hint(first.span(), message).with_fix(include(header)));
+            let in_stand_in = supplier.and_then(|other| Translation::header(&other.path, header));
+            let fix = include(header).or_translated(in_stand_in);
+            findings.push(Finding::hint(first.span(), message).with_fix(fix));
         }
     }
 }

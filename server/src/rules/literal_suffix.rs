@@ -26,9 +26,9 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             && context.is_for_gpu_compiler()
         {
             let finding = Finding::hint(name.span(), "hipcc reads this as a suffix of the string");
-            findings.push(
-                finding.with_fix(Fix::safe("Add a blank", [Edit::insert(name.span().start, " ")])),
-            );
+            findings.push(finding.with_fix(
+                Fix::safe("Add a blank", [Edit::insert(name.span().start, " ")]).for_both_vendors(),
+            ));
         }
     }
 }

@@ -67,7 +67,7 @@ fn keep_one_namer(source: &Source, heads: [&Call; 2]) -> Option<Fix> {
         .find(|head| head.arguments[0].contains("CUresult"))
         .filter(|_| heads.iter().all(is_namer))?;
     let edits = for_nvidia_only(source, source.item_span_at(drivers.name.span().start)?)?;
-    Some(Fix::safe("Keep the driver's overload for NVIDIA alone", edits))
+    Some(Fix::safe("Keep the driver's overload for NVIDIA alone", edits).for_both_vendors())
 }
 
 /// The words of the parameters, as HIP spells them and without the parameters' names.

@@ -44,6 +44,7 @@ mod shared_memory_limit;
 mod short_lived_source;
 mod spin_lock;
 mod split_chevrons;
+mod stale_headers;
 mod standard_library;
 mod storage_reuse;
 mod struct_field;
@@ -64,9 +65,10 @@ pub(crate) mod warp;
 pub use catalogue::UnknownRule;
 pub(crate) use compiled::{EMPTY_KERNEL, HIPCC_ERROR, ONE_SIDED_SPILLS};
 pub use context::{Context, File};
-pub use finding::{Finding, Fix, Need, Related, Severity};
+pub use finding::{Finding, Fix, Need, Related, Severity, Sharing};
 pub(crate) use ignore_comment::Silenced;
 pub use levels::Levels;
+pub(crate) use stale_headers::STALE_HEADERS;
 pub use support::constants::Constant;
 use support::{
     constants, namespaces, own_names, questions, scalar, scale, signatures, statements, strings,
@@ -156,6 +158,7 @@ pub const RULES: &[Rule] = &[
     // These choose branches by what the others find in them, and so come last.
     architecture_test::RULE,
     version_test::RULE,
+    STALE_HEADERS,
     HIPCC_ERROR,
     EMPTY_KERNEL,
     ONE_SIDED_SPILLS,

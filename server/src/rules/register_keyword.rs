@@ -35,7 +35,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             let fix = Fix::safe(
                 "Remove it",
                 [Edit::delete(Span::new(keyword.span().start, keyword.span().end + blanks))],
-            );
+            )
+            .for_both_vendors();
             findings.push(
                 Finding::hint(keyword.span(), "hipcc refuses `register` in C++17").with_fix(fix),
             );

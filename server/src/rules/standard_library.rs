@@ -1,6 +1,7 @@
-use super::{Context, Finding, Fix, Rule};
-use crate::syntax::Token;
+use super::{Context, File, Finding, Fix, Rule};
+use crate::syntax::{Include, Token};
 use crate::text::{Edit, Span};
+use crate::translation::Translation;
 
 pub(super) const RULE: Rule = Rule {
     name: "cuda-std",
@@ -49,7 +50,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                 include.path_span,
                 format!("`{}` is `{header}` in HIP", include.path),
             );
-            findings.push(finding.with_fix(Fix::rename(include.path_span, &format!("<{header}>"))));
+            let fix = Fix::rename(include.path_span, &format!("<{header}>"));
+            findings.push(finding.with_fix(fix.or_translated(stand_in(include))));
         }
     }
     for member in cuda_members(context).filter(|&member| is_standard(member)) {
@@ -75,11 +77,17 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let fix = Fix::safe(
             "Use `std::`",
             [Edit::delete(Span::new(cuda.span().start, std.span().start))],
-        );
+        )
+        .or_translated(context.files().flat_map(File::system_includes).find_map(stand_in));
         findings.push(
             Finding::hint(cuda.span().to(std.span()), "`cuda::std` is `std` in HIP").with_fix(fix),
         );
     }
+}
+
+/// The stand-in for a header of libcu++ also makes `cuda::std` a name for `std`.
+fn stand_in(include: &Include) -> Option<Translation> {
+    Translation::header(&include.path, standard_header(&include.path)?)
 }
 
 /// The standard header that can take the place of one of libcu++.

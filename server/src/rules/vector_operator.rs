@@ -63,9 +63,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let guard = for_nvidia_only(context.source, function.span)
             .filter(|_| is_elementwise(&function, symbol, [left, right], vector));
         findings.push(match guard {
-            Some(edits) => {
-                Finding::warning(span, clash).with_fix(Fix::safe("Guard it off for AMD", edits))
-            }
+            Some(edits) => Finding::warning(span, clash)
+                .with_fix(Fix::safe("Guard it off for AMD", edits).for_both_vendors()),
             None => Finding::blocker(
                 span,
                 format!(

@@ -118,7 +118,10 @@ fn guarded_from(source: &Source, vendor: Vendor) -> Vec<Span> {
         if conditional.is_include_guard || !tells_vendors_apart(source, conditional, vendor) {
             continue;
         }
-        let taken = taken_branches(source, conditional, &|name| meaning(name.text(), vendor));
+        let taken = taken_branches(source, conditional, &|name| match asks_for_either(name) {
+            true => Meaning::Unknown,
+            false => meaning(name.text(), vendor),
+        });
         for (branch, taken) in conditional.branches.iter().zip(taken) {
             let test = branch.directive.span;
             spans.push(if taken == Some(false) { test.to(branch.body) } else { test });
@@ -150,6 +153,24 @@ fn tells_vendors_apart(source: &Source, conditional: &Conditional, vendor: Vendo
                 || is_hip_macro(name) && !matches!(name, "__HIPCC__" | "__HIP_DEVICE_COMPILE__")
         }),
     }
+}
+
+/// `defined(__CUDACC__) || defined(__HIPCC__)`, and its negation, ask for any GPU compiler. The
+/// host compilers of both vendors' builds get the other answer.
+fn asks_for_either(name: Token) -> bool {
+    let source = name.source();
+    let line = source.directive_at(name.span().start);
+    let line = line.filter(|_| name.is_any(&["__CUDACC__", "__NVCC__", "__HIPCC__"]));
+    let words = line.into_iter().flat_map(|line| line.operands(source).iter());
+    let words = words.filter(|word| !word.is_any(&["defined", "(", ")"])).map(Token::text);
+    let test = words.collect::<String>().replace("__NVCC__", "__CUDACC__");
+    let pairs = [
+        "__CUDACC__||__HIPCC__",
+        "__HIPCC__||__CUDACC__",
+        "!__CUDACC__&&!__HIPCC__",
+        "!__HIPCC__&&!__CUDACC__",
+    ];
+    pairs.iter().any(|pair| test.contains(pair))
 }
 
 fn is_nvidia_macro(name: &str) -> bool {

@@ -1,9 +1,22 @@
 //! The port that keeps the CUDA spelling: generated headers translate it, and guards hold the rest.
 
-use std::path::{Path, PathBuf};
+mod guard;
+mod headers;
+#[cfg(test)]
+mod tests;
 
-use super::Options;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(super) use headers::{changes as header_changes, own_pieces};
+use rustc_hash::FxHashSet;
+
+use super::combine::Combined;
+use super::{Changes, Options, includes};
 use crate::project::Project;
+use crate::rules::{Fix, Need, Sharing};
+use crate::syntax::Source;
+use crate::text::Edit;
 pub use crate::translation::{FOLDER, PRELUDE};
 use crate::unit::Vendor;
 
@@ -13,4 +26,41 @@ use crate::unit::Vendor;
 pub fn folder(project: &Project, path: &Path, options: &Options) -> Option<PathBuf> {
     let new = || options.single_source.then(|| project.home_of_new_header(path).join(FOLDER));
     project.single_source_folder(path).or_else(new).filter(|_| options.to == Vendor::Amd)
+}
+
+/// What some fixes come to in a source that must stay as it is for NVIDIA, and whether none had to
+/// wait for another round.
+pub(super) fn combine<'a>(
+    project: &Project,
+    path: &Path,
+    source: &Arc<Source>,
+    folder: &Path,
+    fixes: impl IntoIterator<Item = &'a Fix>,
+) -> (Changes, bool) {
+    let fixes: Vec<&Fix> = fixes.into_iter().collect();
+    let translated: FxHashSet<&Edit> = Fix::translated_edits(fixes.iter().copied()).collect();
+    let (mut for_both, mut for_amd) = (Combined::default(), Combined::default());
+    for fix in fixes {
+        let edits: Vec<&Edit> =
+            fix.edits.iter().filter(|edit| !translated.contains(edit)).collect();
+        match &fix.sharing {
+            Sharing::Translated(translations) => {
+                for_amd.header_needs.translations.extend(translations.iter().cloned());
+                let needs = fix.needs.iter().filter(|need| !matches!(need, Need::Include(_)));
+                for_amd.add(&[], needs);
+            }
+            Sharing::Both => for_both.add(&edits, &fix.needs),
+            Sharing::AmdOnly => for_amd.add(&edits, &fix.needs),
+        }
+    }
+    let (mut edits, has_waiting) =
+        guard::for_amd(source, for_amd.take_edits(), for_both.take_edits());
+    let is_whole = for_amd.is_whole() && for_both.is_whole() && !has_waiting;
+
+    for_amd.headers.append(&mut for_both.headers);
+    includes::add_for_amd(&project.file_with(path, source), &mut edits, &for_amd.headers);
+    let mut header_needs = for_amd.header_needs;
+    header_needs.extend(for_both.header_needs);
+    header_needs.single_source_folder = Some(folder.to_owned());
+    (Changes { edits, header_needs }, is_whole)
 }

@@ -140,7 +140,7 @@ fn report(
     let start =
         format!("`{}` reads as 0 under HIP, so this test silently goes the other way", name.text());
     if !edits.is_empty() {
-        let fix = Fix::safe("Make the test hold as it does on NVIDIA", edits);
+        let fix = Fix::safe("Make the test hold as it does on NVIDIA", edits).for_both_vendors();
         return Some(
             Finding::warning(
                 test.span(),

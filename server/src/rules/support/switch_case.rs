@@ -18,10 +18,13 @@ pub(in crate::rules) fn guard_off(label: Token) -> Option<Fix> {
     let source = label.source();
     let is_plain = |span: &Span| source.tokens_in(*span).iter().all(|token| !token.in_directive());
     let edits = whole.filter(is_plain).and_then(|span| for_nvidia_only(source, span));
-    Some(Fix::safe(
-        "Guard the case off for AMD",
-        edits.or_else(|| for_nvidia_only(source, case.span().to(colon.span())))?,
-    ))
+    Some(
+        Fix::safe(
+            "Guard the case off for AMD",
+            edits.or_else(|| for_nvidia_only(source, case.span().to(colon.span())))?,
+        )
+        .for_both_vendors(),
+    )
 }
 
 /// Puts the lines of a span under `#ifndef __HIP_PLATFORM_AMD__`, if it shares them with no code.

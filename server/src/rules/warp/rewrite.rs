@@ -7,6 +7,7 @@ use crate::rules::constants::ASSIGNMENTS;
 use crate::rules::{Context, Fix, Need};
 use crate::syntax::{Run, Token};
 use crate::text::Edit;
+use crate::translation::{self, Translation};
 
 pub(super) const ALL_LANES: &str = "~0ull";
 
@@ -40,8 +41,12 @@ pub(super) fn port<'a>(
     };
     let mask = operation.mask().filter(|&mask| is_native && is_full_in_32_bits(context, mask));
     let widened = mask.map(|mask| Edit::replace(mask.span(), ALL_LANES));
+    // HIP's libraries call the older names, for the real wavefront. Shuffles do not read the mask.
+    let minds_mask = !matches!(operation.kind, Kind::Pick | Kind::Slide | Kind::Butterfly);
+    let translation = (operation.is_synchronising() && !(minds_mask && widened.is_some()))
+        .then(|| Translation::new(translation::Kind::WarpFunction, name.text(), used));
     let fix = Fix::safe(title, [edit].into_iter().chain(widened));
-    Some(fix.needing(needs(used, strategy)))
+    Some(fix.needing(needs(used, strategy)).or_translated(translation))
 }
 
 /// What a use of one of the compatibility header's names needs.

@@ -1,0 +1,74 @@
+//! Brings the generated headers up to date with every file that uses them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::compat::{self, Piece};
+use crate::port::{self, Form, HeaderChange, HeaderNeeds, Options, header};
+use crate::project::Project;
+use crate::rules::RUNTIME_HEADER;
+use crate::syntax::Source;
+use crate::text::{apply, line_ending};
+use crate::translation::{self, Kind, PRELUDE, Translation};
+
+/// The headers of this folder that are missing or differ. They are made from all the files that
+/// the folder serves, so that a port of a few loses nothing that the others need.
+pub(in crate::port) fn changes(
+    project: &Project,
+    folder: &Path,
+    ported: impl IntoIterator<Item = PathBuf>,
+) -> Vec<HeaderChange> {
+    let mut paths = project.files_served_by(folder);
+    paths.extend(ported);
+    let files: Vec<_> = paths.par_iter().filter_map(|path| project.file(path)).collect();
+    let included = files.par_iter().flat_map_iter(|file| project.headers(file));
+    paths.par_extend(included.map(|header| header.path.clone()));
+
+    let mut needs = HeaderNeeds::default();
+    needs.translations.insert(Translation::new(Kind::Header, PRELUDE, RUNTIME_HEADER));
+    let of_files: Vec<_> =
+        paths.par_iter().filter_map(|path| needs_of(project, path, folder)).collect();
+    of_files.into_iter().for_each(|more| needs.extend(more));
+
+    let compat_path = folder.join(compat::FILE_NAME);
+    let has_compat_header = !needs.pieces.is_empty();
+    let mut changes = Vec::from_iter(header::change(project, compat_path, &needs));
+    for (name, text) in translation::render(&needs.translations, has_compat_header) {
+        let path = folder.join(name);
+        let old = project.source(&path);
+        let old_text = old.as_deref().map_or("", Source::text);
+        let text = text.replace('\n', line_ending(old_text, 0));
+        if text != old_text {
+            changes.push(HeaderChange { path, old, text });
+        }
+    }
+    changes
+}
+
+/// What a file needs once its own edits are made, so that a second port finds the same.
+fn needs_of(project: &Project, path: &Path, folder: &Path) -> Option<HeaderNeeds> {
+    let port = |source: &Arc<Source>| {
+        port::in_form(project, path, source, &Options::default(), Form::Single(folder)).changes
+    };
+    let mut source = project.source(path)?;
+    let mut changes = port(&source);
+    let strategy = changes.header_needs.strategy;
+    if !changes.edits.is_empty() {
+        source = Arc::new(Source::new(apply(source.text(), &changes.edits)));
+        changes = port(&source);
+    }
+    let mut needs = changes.header_needs;
+    needs.strategy = needs.strategy.or(strategy);
+    needs.pieces.extend(own_pieces(&source));
+    Some(needs)
+}
+
+/// The pieces of the compatibility header that guarded lines call by name.
+pub(in crate::port) fn own_pieces(source: &Source) -> BTreeSet<Piece> {
+    let own =
+        source.names().filter(|name| name.starts_with("cuhip_") || name.starts_with("CUHIP_"));
+    own.filter_map(compat::piece_for).collect()
+}

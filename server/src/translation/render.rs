@@ -1,0 +1,79 @@
+//! Writes the text of the generated headers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Kind, NAMES, Translation, overloads_of};
+use crate::compat;
+
+const BANNER: &str = "\
+// Written by `cuhip port --single-source`, which writes it anew when the project needs more.
+// It is for HIP builds only. It is part of your project: use it under your project's licence.
+// clang-format off
+";
+
+/// The text of each header, by its path in the folder.
+pub(crate) fn render(
+    translations: &BTreeSet<Translation>,
+    has_compat_header: bool,
+) -> BTreeMap<&str, String> {
+    let headers = of(translations, Kind::Header).map(|header| header.cuda.as_str());
+    let mut files: BTreeMap<&str, String> =
+        headers.map(|path| (path, stand_in(path, translations))).collect();
+    files.insert(NAMES, names(translations, has_compat_header));
+    files
+}
+
+fn stand_in(path: &str, all: &BTreeSet<Translation>) -> String {
+    let own = |kind| of(all, kind).filter(|translation| translation.cuda == path);
+    let mut lines = vec!["#pragma once".to_owned(), String::new()];
+    lines.extend(of(all, Kind::WarpFunction).map(|name| format!("#undef {}", name.cuda)));
+    let settings = own(Kind::HeaderSetting).map(|setting| &setting.hip);
+    lines.extend(settings.map(|name| format!("#ifndef {name}\n#define {name}\n#endif")));
+    lines.extend(own(Kind::Header).map(|header| format!("#include <{}>", header.hip)));
+    if path.starts_with("cuda/std/") {
+        lines.push("namespace cuda { namespace std = ::std; }".to_owned());
+    }
+    lines.push(format!("#include \"{}{NAMES}\"", "../".repeat(path.matches('/').count())));
+    format!("{BANNER}{}\n", lines.join("\n"))
+}
+
+fn names(all: &BTreeSet<Translation>, has_compat_header: bool) -> String {
+    let calls: BTreeSet<&str> = of(all, Kind::Call).map(|call| call.cuda.as_str()).collect();
+    let mut includes = vec!["#include <hip/hip_runtime_api.h>".to_owned()];
+    includes.extend(has_compat_header.then(|| format!("#include \"{}\"", compat::FILE_NAME)));
+    let macros = of(all, Kind::Name).filter(|name| !calls.contains(name.cuda.as_str()));
+    let guards = of(all, Kind::IncludeGuard).map(|Translation { cuda, hip, .. }| {
+        format!("#if defined({hip}) && !defined({cuda})\n#define {cuda}\n#endif")
+    });
+    let repeated: Vec<String> = guards.chain(of(all, Kind::WarpFunction).map(define)).collect();
+
+    let mut paragraphs = vec![
+        "#ifndef CUHIP_NAMES_H\n#define CUHIP_NAMES_H".to_owned(),
+        includes.join("\n"),
+        macros.map(define).collect::<Vec<_>>().join("\n"),
+    ];
+    if !calls.is_empty() {
+        let overloads: Vec<&str> = calls.iter().copied().filter_map(overloads_of).collect();
+        let in_c: Vec<String> = of(all, Kind::Call).map(define).collect();
+        paragraphs.push(format!(
+            "#ifdef __cplusplus\nextern \"C++\" {{\n{}\n}}\n#else\n{}\n#endif",
+            overloads.join("\n"),
+            in_c.join("\n")
+        ));
+    }
+    paragraphs.push("#endif".to_owned());
+    if !repeated.is_empty() {
+        let why = "// The rest is read again after each of HIP's headers.";
+        paragraphs.push(format!("{why}\n{}", repeated.join("\n")));
+    }
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    format!("{BANNER}{}\n", paragraphs.join("\n\n"))
+}
+
+fn define(name: &Translation) -> String {
+    format!("#define {} {}", name.cuda, name.hip).trim_end().to_owned()
+}
+
+fn of(all: &BTreeSet<Translation>, kind: Kind) -> impl Iterator<Item = &Translation> {
+    all.iter().filter(move |translation| translation.kind == kind)
+}
