@@ -13,6 +13,7 @@ use super::server::{Server, refusal};
 use super::transport::SUBSTITUTE;
 use crate::compat::WarpStrategy;
 use crate::port::{self, Changes, HeaderChange};
+use crate::project;
 use crate::text::Span;
 
 pub(super) const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.cuhip");
@@ -81,16 +82,14 @@ pub(super) fn prepare(
         .map(|edit| TextEdit::new(positions.range(edit.span), edit.text.clone()));
     let mut operations =
         vec![edit_of(snapshot.uri.clone(), Some(snapshot.version), edits.collect())];
-    let mut command = None;
+    let mut to_create = Vec::new();
 
-    if let Some(header) = changes.header(&snapshot.project, &snapshot.path) {
+    for header in changes.headers(&snapshot.project, &snapshot.path) {
         let (uri, version) = identify(server, &header)?;
         let old = header.old.clone().unwrap_or_default();
         let whole = snapshot.positions_in(&old).range(Span::new(0, old.text().len()));
         if header.old.is_none() && !abilities.creates_files {
-            let argument = json!({"uri": uri, "text": header.text});
-            command =
-                Some(Command::new(String::new(), CREATE_HEADER.to_owned(), Some(vec![argument])));
+            to_create.push(json!({"uri": uri, "text": header.text}));
         } else {
             let create = CreateFile { uri: uri.clone(), options: None, annotation_id: None };
             let create = DocumentChangeOperation::Op(ResourceOp::Create(create));
@@ -105,13 +104,16 @@ pub(super) fn prepare(
         },
         false => WorkspaceEdit::new(operations.into_iter().filter_map(unversioned).collect()),
     };
+    let command = (!to_create.is_empty())
+        .then(|| Command::new(String::new(), CREATE_HEADER.to_owned(), Some(to_create)));
     Ok(Prepared { edit, command })
 }
 
 /// The header's URI, and its version if it is open.
 fn identify(server: &Arc<Server>, header: &HeaderChange) -> Result<(Url, Option<i32>)> {
     let uri = Url::from_file_path(&header.path).ok();
-    let uri = uri.filter(|_| header.path.parent().is_some_and(|folder| folder.is_dir()));
+    let home = header.path.ancestors().skip(1).find(|above| !project::is_generated(above));
+    let uri = uri.filter(|_| home.is_some_and(|folder| folder.is_dir()));
     let uri =
         uri.ok_or_else(|| refusal("Save this file first: its port needs a header beside it."))?;
     let state = server.state();

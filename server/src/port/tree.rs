@@ -101,6 +101,11 @@ impl FileChange {
         let old = old.map(|old| encoding.encode(old));
         Ok(FileChange { path: path.to_owned(), old, new: encoding.encode(new) })
     }
+
+    /// Whether the file is one of cuhip's own headers.
+    pub fn is_generated(&self) -> bool {
+        project::is_generated(&self.path)
+    }
 }
 
 impl Plan {

@@ -13,7 +13,10 @@ use crate::project::walk;
 /// Replaces one file. It is whole at every moment, so a kill or a full disk loses nothing.
 pub fn in_place(change: &FileChange) -> anyhow::Result<()> {
     let write = || {
-        let Some(old) = &change.old else { return Ok(replace(&change.path, &change.new, None)?) };
+        let Some(old) = &change.old else {
+            fs::create_dir_all(change.path.parent().unwrap_or(&change.path))?;
+            return Ok(replace(&change.path, &change.new, None)?);
+        };
         // A link that the user named stays a link.
         let path = change.path.canonicalize()?;
         anyhow::ensure!(fs::read(&path)? == *old, "it changed while it was being ported");

@@ -23,7 +23,7 @@ pub use index::walk;
 pub use paths::{absolute, relative};
 use rustc_hash::FxHashMap;
 pub use selection::{Selection, common_folder, select};
-pub(crate) use single_source::Generated;
+pub(crate) use single_source::{Generated, is_generated};
 
 use crate::api::HipTarget;
 use crate::compat::{self, WarpStrategy};
@@ -31,7 +31,6 @@ use crate::listing::Target;
 use crate::rules::{self, Context, File, Finding};
 use crate::syntax::{FileKind, Source};
 use crate::toolchain::Flags;
-use crate::translation;
 use crate::unit::Vendor;
 
 /// All paths that go in and come out are absolute. Share one between threads.
@@ -130,8 +129,7 @@ impl Project {
 
     /// Whether the project wants this file left alone. Generated headers always are.
     pub fn is_excluded(&self, path: &Path) -> bool {
-        path.ends_with(compat::FILE_NAME)
-            || path.iter().any(|part| part == translation::FOLDER)
+        is_generated(path)
             || path.starts_with(&self.root)
                 && self.excluded.matched_path_or_any_parents(path, false).is_ignore()
     }

@@ -23,6 +23,11 @@ pub(crate) struct Generated<'a> {
     strategy: Option<WarpStrategy>,
 }
 
+/// Whether cuhip writes this file: the compatibility header, or one that translates.
+pub(crate) fn is_generated(path: &Path) -> bool {
+    path.ends_with(compat::FILE_NAME) || path.iter().any(|part| part == FOLDER)
+}
+
 impl Project {
     /// The nearest folder of generated headers above a file. A file that has one keeps its CUDA
     /// spelling.

@@ -7,7 +7,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::Outcome;
-use super::selection::{PortingFor, for_each_file};
+use super::selection::{PortingFor, for_each_file, shown};
 use crate::port::{self, FilePort, Options, Plan};
 use crate::project::{absolute, common_folder};
 use crate::unit::Vendor;
@@ -23,6 +23,9 @@ pub(super) struct Arguments {
     /// Write a ported copy to this folder
     #[arg(long, value_name = "DIR", conflicts_with = "write")]
     out: Option<PathBuf>,
+    /// Change nothing, name the files that a port would change, and exit with 1 if there are any
+    #[arg(long, conflicts_with_all = ["write", "out"])]
+    check: bool,
     /// The dialect to port to
     #[arg(long, value_enum, default_value_t = To::Hip)]
     to: To,
@@ -64,6 +67,10 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     if arguments.paths.iter().any(|path| path == Path::new("-")) {
         let is_alone = arguments.paths.len() == 1 && !arguments.write && arguments.out.is_none();
         anyhow::ensure!(
+            !arguments.single_source && !arguments.check,
+            "`-` has no folder for headers or to compare with; leave out --single-source and --check"
+        );
+        anyhow::ensure!(
             is_alone,
             "`-` goes to standard output, and takes no other path, --write or --out"
         );
@@ -93,6 +100,9 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         roots.push(selection.root);
     }
 
+    if arguments.check {
+        return Ok(check(&plan));
+    }
     let failures = match &out {
         Some(out) => port::write::copy(&paths, &base, out, &plan.changes)?,
         None if arguments.write => write_in_place(&plan)?,
@@ -113,12 +123,26 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-/// Gives the files that could not be written. Without its header no file is ported.
+fn check(plan: &Plan) -> Outcome {
+    for change in &plan.changes {
+        let state = if change.old.is_some() { "is out of date" } else { "is missing" };
+        let state = if change.is_generated() { state } else { "needs porting" };
+        println!("{} {state}", shown(&change.path).display());
+    }
+    if plan.changes.is_empty() {
+        eprintln!("All is up to date.");
+        return Outcome::Done;
+    }
+    eprintln!("The same command with --write in place of --check mends that.");
+    Outcome::FoundProblems
+}
+
+/// Gives the files that could not be written. Without its headers no file is ported.
 fn write_in_place(plan: &Plan) -> anyhow::Result<Vec<anyhow::Error>> {
     let mut failures = Vec::new();
     for change in &plan.changes {
         match port::write::in_place(change) {
-            Err(error) if change.path.ends_with(crate::compat::FILE_NAME) => return Err(error),
+            Err(error) if change.is_generated() => return Err(error),
             result => failures.extend(result.err()),
         }
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use crate::cli::selection::shown;
-use crate::compat;
+use crate::port::single_source::{FOLDER, PRELUDE};
 use crate::port::{Left, Plan};
 
 /// How many different messages are shown for one cause.
@@ -21,7 +21,7 @@ pub(super) enum Written<'a> {
 
 pub(super) fn summary(plan: &Plan, file_count: usize, written: Written) -> String {
     let (headers, files): (Vec<_>, Vec<_>) =
-        plan.changes.iter().partition(|change| change.path.ends_with(compat::FILE_NAME));
+        plan.changes.iter().partition(|change| change.is_generated());
     let share = format!("{} of {}", files.len(), count(file_count, "file"));
     let mut text = match written {
         Written::Diff if plan.changes.is_empty() => {
@@ -30,13 +30,18 @@ pub(super) fn summary(plan: &Plan, file_count: usize, written: Written) -> Strin
         Written::Diff => format!("The diff changes {share}; --write applies it.\n"),
         Written::InPlace | Written::Copy { .. } => format!("Ported {share}.\n"),
     };
-    for header in headers {
-        writeln!(
-            text,
-            "{} holds what HIP lacks; keep it with the sources.",
-            place(&header.path, written)
-        )
-        .ok();
+    let homes = headers.iter().map(|header| {
+        header.path.ancestors().find(|above| above.ends_with(FOLDER)).unwrap_or(&header.path)
+    });
+    for home in homes.collect::<BTreeSet<_>>() {
+        let name = place(home, written);
+        text += &match home.ends_with(FOLDER) {
+            true => format!(
+                "{name} translates the CUDA names; keep it with the sources. A HIP build needs \
+                 `-I {name} -include {name}/{PRELUDE}`, which ported build files give with USE_HIP.\n"
+            ),
+            false => format!("{name} holds what HIP lacks; keep it with the sources.\n"),
+        };
     }
     for switch in &plan.hip_switches {
         writeln!(

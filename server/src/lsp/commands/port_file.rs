@@ -21,7 +21,7 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
             port::file(&snapshot.project, &snapshot.path, &snapshot.source, &Default::default());
         let prepare = || edits::prepare(&shared, &snapshot, &ported.changes);
         let has_work = !ported.changes.edits.is_empty()
-            || ported.changes.header(&snapshot.project, &snapshot.path).is_some();
+            || !ported.changes.headers(&snapshot.project, &snapshot.path).is_empty();
         (has_work.then(prepare), ported.left.len())
     })
     .await?;
@@ -40,9 +40,8 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
             answer.failure_reason.unwrap_or_else(|| "the file may have changed".to_owned());
         return Err(failed(format!("The editor did not apply the port: {reason}.")));
     }
-    for argument in prepared.command.into_iter().flat_map(|command| command.arguments).flatten() {
-        create_header::run(server, serde_json::from_value(argument).unwrap_or_default())?;
-    }
+    let headers = prepared.command.into_iter().flat_map(|command| command.arguments).flatten();
+    create_header::run(server, headers.map(|one| serde_json::from_value(one).unwrap_or_default()))?;
     if let Some(left) = left {
         server.editor.show(MessageType::INFO, format!("Ported {name}.{left}"));
     }

@@ -220,10 +220,7 @@ impl Offer<'_> {
             CodeAction { title: title.to_owned(), kind: Some(kind), ..CodeAction::default() };
         let abilities = self.server.editor.abilities();
         // Resolving may add an edit, but not the command that stands in for creating a file.
-        if abilities.resolves_edits
-            && (abilities.creates_files
-                || self.needs().all(|need| matches!(need, Need::Include(_))))
-        {
+        if abilities.resolves_edits && (abilities.creates_files || !self.needs_header()) {
             action.data = Some(json!(recipe));
         } else {
             let prepared =
@@ -243,6 +240,12 @@ impl Offer<'_> {
         self.portable().filter_map(Finding::safe_fix).flat_map(|fix| &fix.needs)
     }
 
+    fn needs_header(&self) -> bool {
+        let mut fixes = self.portable().filter_map(Finding::safe_fix);
+        fixes.any(|fix| !fix.translations().is_empty())
+            || self.needs().any(|need| !matches!(need, Need::Include(_)))
+    }
+
     fn wants(&self, kind: &CodeActionKind) -> bool {
         let covers = |wanted: &CodeActionKind| {
             let rest = kind.as_str().strip_prefix(wanted.as_str());
@@ -256,5 +259,7 @@ impl Offer<'_> {
 
 /// A fix may be only an include to add. One with neither stands for another file's port.
 fn changes_this_file(fix: &Fix) -> bool {
-    !fix.edits.is_empty() || fix.needs.iter().any(|need| !matches!(need, Need::Warp(_)))
+    !fix.edits.is_empty()
+        || !fix.translations().is_empty()
+        || fix.needs.iter().any(|need| !matches!(need, Need::Warp(_)))
 }

@@ -26,11 +26,11 @@ pub(in crate::lsp) async fn handle(
     params: ExecuteCommandParams,
 ) -> Result<Option<Value>> {
     let command = params.command.as_str();
-    let arguments = match params.arguments.into_iter().next() {
-        Some(argument) => serde_json::from_value(argument)
-            .map_err(|cause| Error::invalid_params(format!("{command}: {cause}")))?,
-        None => commands::Arguments::default(),
-    };
+    let all = params.arguments.into_iter().map(serde_json::from_value::<commands::Arguments>);
+    let mut all = (all.collect::<serde_json::Result<Vec<_>>>())
+        .map_err(|cause| Error::invalid_params(format!("{command}: {cause}")))?
+        .into_iter();
+    let arguments = all.next().unwrap_or_default();
     let outcome = match command {
         PORT_FILE => port_file::run(server, arguments).await,
         COMPILE => compile::run(server, arguments),
@@ -40,7 +40,7 @@ pub(in crate::lsp) async fn handle(
         PIN => pin::run(server, arguments).await,
         COMPARE => compare::run(server, arguments).await,
         OPEN_BUILT_FILE => open_built_file::run(server, arguments).await,
-        CREATE_HEADER => create_header::run(server, arguments),
+        CREATE_HEADER => create_header::run(server, std::iter::once(arguments).chain(all)),
         _ => return Err(Error::invalid_params(format!("cuhip has no command {command}"))),
     };
     match outcome {
