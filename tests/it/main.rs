@@ -13,4 +13,5 @@ mod faults;
 mod incremental;
 mod lsp;
 mod port;
+mod report;
 mod support;

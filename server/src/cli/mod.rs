@@ -7,6 +7,7 @@ mod doctor;
 mod lsp;
 mod opcode;
 mod port;
+mod report;
 mod rule;
 mod schema;
 mod selection;
@@ -33,6 +34,8 @@ enum Command {
     Lsp(lsp::Arguments),
     /// Port files or folders between CUDA and HIP
     Port(port::Arguments),
+    /// Say how much of a project ports by itself, and what needs a person
+    Report(report::Arguments),
     /// Show the SASS, PTX or GCN of a file's kernels
     Asm(asm::Arguments),
     /// Explain SASS, PTX or GCN instructions
@@ -85,6 +88,7 @@ fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     match command {
         Command::Lsp(_) => lsp::run(),
         Command::Port(arguments) => port::run(arguments),
+        Command::Report(arguments) => report::run(arguments),
         Command::Asm(arguments) => asm::run(arguments),
         Command::Opcode(arguments) => opcode::run(arguments),
         Command::Doctor => doctor::run(),

@@ -1,5 +1,6 @@
 use super::{Context, Finding, Rule, standard_library};
 use crate::api::{self, HeaderPort};
+use crate::syntax::{Include, Source};
 
 pub(super) const RULE: Rule = Rule {
     name: "unsupported-header",
@@ -25,9 +26,18 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                 .map_or("AMD has nothing like it".to_owned(), |other| format!("use {other}"));
             let message =
                 format!("HIP {} has no `{}`; {advice}", context.target.version(), include.path);
-            findings.push(Finding::blocker(include.path_span, message));
+            let blocks = !is_asked_for_first(context.source, include);
+            findings.push(Finding { blocks, ..Finding::warning(include.path_span, message) });
         }
     }
+}
+
+/// Behind `#if __has_include(<it>)`, a missing header costs a feature and not the build.
+fn is_asked_for_first(source: &Source, include: &Include) -> bool {
+    source.branches_at(include.span.start).any(|(conditional, index)| {
+        let test = &source.text()[conditional.branches[index].directive.span];
+        test.contains("__has_include") && test.contains(&include.path)
+    })
 }
 
 #[cfg(test)]
@@ -40,6 +50,14 @@ mod tests {
             case("#include <cudnn.h>").findings()[0].message,
             "HIP 5.7 has no `cudnn.h`; use MIOpen"
         );
+    }
+
+    #[test]
+    fn a_header_that_is_asked_for_first_stops_no_build() {
+        let blocks =
+            |test| case(&format!("#if {test}\n#include <nvml.h>\n#endif")).findings()[0].blocks;
+        assert!(!blocks("__has_include(<nvml.h>)"));
+        assert!(blocks("__has_include(<other.h>)"));
     }
 
     #[test]
