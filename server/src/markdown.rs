@@ -36,6 +36,10 @@ pub(crate) fn escape(text: &str) -> String {
         let is_markup = match character {
             '\\' | '`' | '*' | '[' | ']' | '<' | '&' | '~' | '|' | '$' => true,
             '_' => !(index > 0 && is_word(index - 1) && is_word(index + 1)),
+            // A bare address becomes a link: `https://a.b`, `www.a.b` and `a@b.c`.
+            ':' => characters[index..].starts_with(&[':', '/', '/']),
+            '.' => index >= 3 && characters[index - 3..index].iter().all(|c| "wW".contains(*c)),
+            '@' => index > 0 && !characters[index - 1].is_whitespace(),
             '#' | '>' | '-' | '+' | '=' => index == 0,
             _ => false,
         };
@@ -54,6 +58,11 @@ pub(crate) fn prose(text: &str) -> String {
     }
     let parts = text.split('`').enumerate();
     parts.map(|(index, part)| if index % 2 == 0 { escape(part) } else { code(part) }).collect()
+}
+
+/// A message for the editor to show. VS Code makes links, also to commands, of `[a](b)` in one.
+pub(crate) fn without_links(message: &str) -> String {
+    message.replace("](", "] (")
 }
 
 /// An inline code span.
@@ -117,6 +126,7 @@ mod tests {
     #[test]
     fn foreign_text_cannot_become_markup() {
         assert_eq!(escape("# [a](b) <i> *x*\nsm_90 __k"), r"\# \[a\](b) \<i> \*x\* sm_90 \_\_k");
+        assert_eq!(escape("http://a.b www.a.b a@b.c a: @b"), r"http\://a.b www\.a.b a\@b.c a: @b");
         assert_eq!(code("a`\n[b](c)"), "`` a` [b](c) ``");
         assert_eq!(prose("use `a<b>` or <b>"), r"use `a<b>` or \<b>");
         assert_eq!(prose("odd ` [x](y)"), r"odd \` \[x\](y)");

@@ -1,8 +1,10 @@
 //! What the tests of every area share.
 #![allow(dead_code)]
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::SystemTime;
 
 /// The `cuhip` program under test.
 pub fn cuhip() -> Command {
@@ -41,4 +43,31 @@ pub fn stdout_of(command: &mut Command) -> String {
 
 pub fn stderr(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+/// A child process writes the script. Were this one to, another test's fork could still hold the
+/// file open when it is run, which Linux refuses.
+pub fn script(path: &Path, body: &str) -> PathBuf {
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let mut write = Command::new("sh");
+    write.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" > "$0""#]).arg(path).arg(body);
+    assert!(write.status().unwrap().success());
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    path.to_owned()
+}
+
+/// The bytes and the time of writing of everything below a folder.
+/// A folder's time also shows a file that came and went.
+pub fn state_of_tree(folder: &Path) -> BTreeMap<PathBuf, (Vec<u8>, SystemTime)> {
+    let mut state = BTreeMap::new();
+    let mut pending = vec![folder.to_owned()];
+    while let Some(path) = pending.pop() {
+        let metadata = path.symlink_metadata().unwrap();
+        if metadata.is_dir() {
+            pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        }
+        let bytes = if metadata.is_file() { std::fs::read(&path).unwrap() } else { Vec::new() };
+        state.insert(path, (bytes, metadata.modified().unwrap()));
+    }
+    state
 }

@@ -3,6 +3,7 @@
 mod asm;
 mod cache;
 mod check;
+mod completions;
 mod doctor;
 mod lsp;
 mod opcode;
@@ -30,7 +31,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Runs the language server on standard input and output
+    /// Run the language server on standard input and output
     Lsp(lsp::Arguments),
     /// Port files or folders between CUDA and HIP
     Port(port::Arguments),
@@ -54,6 +55,8 @@ enum Command {
     Rule(rule::Arguments),
     /// Print the JSON schema of cuhip.toml
     Schema,
+    /// Print a shell's completion script
+    Completions(completions::Arguments),
 }
 
 /// How a command ended when it could do its job. One that could not returns an error.
@@ -97,6 +100,7 @@ fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         Command::Check(arguments) => check::run(arguments),
         Command::Rule(arguments) => rule::run(arguments),
         Command::Schema => schema::run(),
+        Command::Completions(arguments) => completions::run(arguments),
     }
 }
 

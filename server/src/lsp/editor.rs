@@ -59,8 +59,7 @@ impl Editor {
     }
 
     pub(super) fn show(&self, typ: MessageType, message: impl Into<String>) {
-        // VS Code makes links, also to commands, of `[a](b)` in a message.
-        let message = message.into().replace("](", "] (");
+        let message = crate::markdown::without_links(&message.into());
         self.notify::<ShowMessage>(ShowMessageParams { typ, message });
     }
 
@@ -110,7 +109,7 @@ impl Editor {
             }
             let question = ShowMessageRequestParams {
                 typ: MessageType::INFO,
-                message: title.to_owned(),
+                message: crate::markdown::without_links(title),
                 actions: Some(buttons.clone()),
             };
             let chosen = self.request::<ShowMessageRequest>(question).await.ok()??;

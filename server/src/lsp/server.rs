@@ -135,5 +135,5 @@ pub(super) async fn in_background<T: Send + 'static>(
 pub(super) fn refusal(message: impl Into<String>) -> Error {
     const REQUEST_FAILED: i64 = -32803;
     let code = ErrorCode::ServerError(REQUEST_FAILED);
-    Error { code, message: message.into().into(), data: None }
+    Error { code, message: crate::markdown::without_links(&message.into()).into(), data: None }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -108,7 +108,7 @@ fn compiler_path(value: &Value) -> anyhow::Result<Option<PathBuf>> {
         _ => PathBuf::from(text),
     };
     anyhow::ensure!(
-        path.is_absolute() || path.parent().is_none_or(|folder| folder == Path::new("")),
+        path.is_absolute() || !text.contains(std::path::is_separator),
         "give an absolute path, or a program's bare name"
     );
     Ok((!text.is_empty()).then_some(path))

@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use ignore::gitignore::GitignoreBuilder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use toml::Spanned;
 
 use crate::api::HipVersion;
 use crate::compat::WarpStrategy;
 use crate::listing::Target;
-use crate::text::{LineIndex, Span, decode};
+use crate::text::{LineIndex, Span};
 
 /// A project's settings. None of them can name a program: the file comes with the repository.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -75,16 +78,15 @@ impl Config {
             line: 1,
             message: format!("cannot be read: {cause}"),
         };
-        let bytes = match std::fs::read(&path) {
-            Ok(bytes) => bytes,
-            Err(error)
+        let text = match super::read(&path) {
+            Ok((text, _)) => text,
+            Err(super::ReadError::Io(error))
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
             {
                 return Ok(Config::default());
             }
             Err(error) => return Err(unreadable(error.to_string())),
         };
-        let (text, _) = decode(&bytes).map_err(|error| unreadable(error.to_string()))?;
         Config::parse(&text).map_err(|error| ConfigError { path, ..error })
     }
 
@@ -99,33 +101,35 @@ impl Config {
             let span = error.span().map_or_else(Span::default, |at| Span::new(at.start, at.end));
             mistake(span, with_nearest_key(error.message()))
         })?;
-        match config.mistake() {
-            Some((value, message)) => {
-                let start = text.find(value).unwrap_or_default();
-                Err(mistake(Span::new(start, (start + value.len()).min(text.len())), message))
-            }
+        match toml::from_str::<Placed>(text).ok().and_then(|placed| placed.mistake()) {
+            Some((at, message)) => Err(mistake(Span::new(at.start, at.end), message)),
             None => Ok(config),
         }
     }
+}
 
-    /// The first value that has the right type and is wrong all the same, and why.
-    fn mistake(&self) -> Option<(&str, String)> {
+/// The values that can have the right type and be wrong all the same, with their places.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Placed {
+    exclude: Vec<Spanned<String>>,
+    mappings: BTreeMap<Spanned<String>, String>,
+}
+
+impl Placed {
+    fn mistake(&self) -> Option<(Range<usize>, String)> {
         let bad_pattern = self.exclude.iter().find_map(|pattern| {
-            let error =
-                ignore::gitignore::GitignoreBuilder::new("").add_line(None, pattern).err()?;
-            Some((pattern.as_str(), error.to_string()))
+            let error = GitignoreBuilder::new("").add_line(None, pattern.get_ref()).err()?;
+            Some((pattern.span(), error.to_string()))
         });
         let is_name =
             |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic());
-        let bad_mapping = self.mappings.iter().find(|(cuda, hip)| !is_name(cuda) || !is_name(hip));
         bad_pattern.or_else(|| {
-            let (cuda, _) = bad_mapping?;
-            Some((
-                cuda.as_str(),
-                format!(
-                    "the mapping of `{cuda}` must join two names or paths, in ASCII with no blanks"
-                ),
-            ))
+            let mut mappings = self.mappings.iter();
+            let (cuda, _) =
+                mappings.find(|(cuda, hip)| !is_name(cuda.get_ref()) || !is_name(hip))?;
+            let rule = "must join two names or paths, in ASCII with no blanks";
+            Some((cuda.span(), format!("the mapping of `{cuda}` {rule}")))
         })
     }
 }
@@ -182,8 +186,8 @@ mod tests {
             "cuhip.toml:3: `a100` is not a target; write one like sm_90 (SASS), compute_90 (PTX) or gfx90a (GCN)",
         );
         check_error(
-            "[mappings]\nfoo = ''",
-            "cuhip.toml:2: the mapping of `foo` must join two names or paths, in ASCII with no blanks",
+            "# foo\n[mappings]\nfoo = ''",
+            "cuhip.toml:3: the mapping of `foo` must join two names or paths, in ASCII with no blanks",
         );
     }
 

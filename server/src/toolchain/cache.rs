@@ -13,8 +13,8 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::dependencies::Stamp;
-use super::platform;
+use super::stamp::Stamp;
+use super::{environment, platform};
 
 /// The one folder inside the cache's that cuhip writes to and deletes from.
 const ENTRIES: &str = "compiled";
@@ -24,14 +24,8 @@ pub fn cache_dir() -> Option<PathBuf> {
     let named = std::env::var_os("CUHIP_CACHE_DIR").filter(|path| !path.is_empty());
     match named {
         Some(path) => std::path::absolute(path).ok(),
-        None => Some(user_folder("XDG_CACHE_HOME", ".cache")?.join("cuhip")),
+        None => Some(environment::user_folder("XDG_CACHE_HOME", ".cache")?.join("cuhip")),
     }
-}
-
-/// One of the XDG base folders.
-pub(super) fn user_folder(variable: &str, below_home: &str) -> Option<PathBuf> {
-    let named = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    named.or_else(|| Some(std::env::home_dir().filter(|home| home.is_absolute())?.join(below_home)))
 }
 
 #[derive(Debug)]

@@ -1,7 +1,7 @@
 //! One installed compiler: its version, and the steps that its driver would run.
 //!
 //! Both drivers hand their arguments to a shell. So a driver is only ever given fixed names and
-//! checked flags, and is asked once for its steps, which are then run with no shell. A wrapper's
+//! checked flags, and is asked once for its steps, which are then run one by one. A wrapper's
 //! steps may exist only inside its container, so a wrapper is called whole with the same arguments.
 
 use std::fmt;
@@ -14,10 +14,12 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Key};
-use super::dependencies::{Dependencies, Stamp};
-use super::job::{self, Job, Output};
-use super::results::Turns;
-use super::{Cancel, CompileError, Missing, discover, messages};
+use super::dependencies::Dependencies;
+use super::job::{Job, Output};
+use super::plan::Plan;
+use super::stamp::Stamp;
+use super::turns::Turns;
+use super::{Cancel, CompileError, Missing, discover, environment, messages};
 use crate::unit::Vendor;
 
 /// How long a wrapper's answers are trusted. Nothing outside it shows when its compiler changes.
@@ -42,18 +44,6 @@ pub struct Version {
     pub major: u16,
     pub minor: u16,
     pub patch: u32,
-}
-
-/// What the driver would do for some arguments.
-#[derive(Debug, Default)]
-pub(super) struct Plan {
-    /// Differs whenever the arguments, the compiler or one of its programs does.
-    pub key: Key,
-    /// Each is a program and its arguments. There are none if the driver must be called whole.
-    pub steps: Vec<Vec<String>>,
-    pub variables: Vec<(String, String)>,
-    /// The toolkit's and the system's include folders.
-    pub system_folders: Vec<PathBuf>,
 }
 
 /// What the driver printed for a question that compiles nothing.
@@ -127,6 +117,11 @@ impl Compiler {
         })
     }
 
+    /// Whether it has been removed since it was found, as by an upgrade.
+    pub(super) fn is_gone(&self) -> bool {
+        !self.path.exists()
+    }
+
     pub(super) fn plan(&self, arguments: &[String], cancel: &Cancel) -> Result<Plan, CompileError> {
         let version = if self.is_wrapper { Some(self.version_answer(cancel)?) } else { None };
         let version = version.as_ref().map(|answer| &answer.text);
@@ -193,6 +188,9 @@ impl Compiler {
     }
 
     fn ask_driver(&self, arguments: &[String], cancel: &Cancel) -> Result<Answer, CompileError> {
+        if self.is_gone() {
+            return Err(discover::vanished(self.vendor, &self.path).into());
+        }
         let job = Job::new(cancel, self.timeout)?;
         for name in ["main.cu", "main.hip", "main.s", "flags.rsp", "forced.h"] {
             job.write(name, "")?;
@@ -213,57 +211,7 @@ impl Compiler {
         // These files hold the version, which can change while the driver stays the same.
         let beside = ["nvcc.profile", ".hipVersion", "../share/hip/version", "hipcc.pl"];
         let beside = beside.map(|name| Stamp::of(&self.path.with_file_name(name)));
-        Key::of((&self.path, Stamp::of(&self.path), beside, job::environment()))
-    }
-}
-
-impl Plan {
-    /// Reads nvcc's lines, which start with `#$ `, or clang's, which start with a quoted program.
-    fn read(text: &str) -> Plan {
-        let mut plan = Plan::default();
-        for line in text.lines() {
-            let Some(line) = line.strip_prefix("#$ ").or(line.starts_with(" \"").then_some(line))
-            else {
-                continue;
-            };
-            let is_name = |name: &str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-            match line.split_once('=').filter(|(name, _)| is_name(name)) {
-                Some((name, value)) if matches!(name, "PATH" | "LD_LIBRARY_PATH") => {
-                    let value = job::absolute_entries(value.as_ref());
-                    plan.variables.push((name.into(), value.to_string_lossy().into_owned()));
-                }
-                Some((name, value)) => plan.variables.push((name.into(), value.into())),
-                None => plan.add_step(shlex::split(line).unwrap_or_default()),
-            }
-        }
-        plan
-    }
-
-    fn add_step(&mut self, mut step: Vec<String>) {
-        // A line that cannot be read leaves a step that cannot be run, and the driver runs whole.
-        step.resize(step.len().max(1), String::new());
-        if let Some((name, rest)) = step[0].strip_prefix('$').and_then(|it| it.split_once('/')) {
-            step[0] = format!("{}/{rest}", self.variable(name).unwrap_or_default());
-        } else if !step[0].contains('/')
-            && let Ok(found) = which::which_in(&step[0], self.variable("PATH"), "/")
-        {
-            step[0] = found.to_string_lossy().into_owned();
-        }
-        for pair in step.windows(2) {
-            let separate = pair[0].ends_with("isystem") || pair[0] == "-resource-dir";
-            let folder = if separate { Some(&*pair[1]) } else { pair[1].strip_prefix("-I") };
-            let folder = folder.map(Path::new).filter(|folder| folder.is_absolute());
-            self.system_folders.extend(folder.map(Path::to_owned));
-        }
-        self.steps.push(step);
-    }
-
-    fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.iter().rfind(|(each, _)| each == name).map(|(_, value)| value.as_str())
-    }
-
-    pub fn run(&self, job: &Job, step: &[String]) -> Result<Output, CompileError> {
-        job.run(Path::new(&step[0]), &step[1..], &self.variables)
+        Key::of((&self.path, Stamp::of(&self.path), beside, environment::for_compilers()))
     }
 }
 

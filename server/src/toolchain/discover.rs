@@ -31,6 +31,15 @@ pub(super) fn find(vendor: Vendor, given: Option<&Path>) -> Result<(PathBuf, Str
     })
 }
 
+/// What to say of a compiler that was found, and has been removed since.
+pub(super) fn vanished(vendor: Vendor, path: &Path) -> Missing {
+    Missing {
+        vendor,
+        problem: format!("{} is no longer at {}", vendor.compiler_name(), path.display()),
+        remedy: format!("put it back, or {}", remedy(vendor)),
+    }
+}
+
 /// Finds one of a toolkit's programs, such as `nvdisasm`, wherever a compiler would be found.
 pub(super) fn search(vendor: Vendor, name: &str) -> Option<(PathBuf, &'static str)> {
     let in_prefix = |prefix: &Path| program(&prefix.join("bin").join(name));

@@ -8,10 +8,10 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
-use super::compiler::Plan;
 use super::dependencies::{self, Dependencies};
 use super::flags::Search;
 use super::job::Job;
+use super::plan::Plan;
 use super::{CompileError, Request};
 use crate::listing::Place;
 
@@ -139,14 +139,6 @@ impl<'a> Files<'a> {
     }
 }
 
-/// The path with its links resolved, as far as it exists.
-pub(super) fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => real(parent).join(name),
-        _ => tidy(path),
-    })
-}
-
 /// The path without `.` and `..`.
 pub(super) fn tidy(path: &Path) -> PathBuf {
     let mut tidied = PathBuf::new();
@@ -160,26 +152,10 @@ pub(super) fn tidy(path: &Path) -> PathBuf {
     tidied
 }
 
-/// Response files and overlays are text.
-pub(super) fn as_text(path: &Path) -> Result<&str, CompileError> {
-    path.to_str().filter(|text| !text.contains(['\n', '\r'])).ok_or_else(|| {
-        CompileError::Failed(format!("cannot compile {path:?}: its path is not one line of UTF-8"))
+/// The path with its links resolved, as far as it exists.
+pub(super) fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real(parent).join(name),
+        _ => tidy(path),
     })
-}
-
-/// The file that the compiler is given: it includes the user's, and instantiates templates.
-pub(super) fn entry_file(included: &str, instantiate: &[String]) -> Result<String, CompileError> {
-    let mut text = match (included.contains('"'), included.contains('>')) {
-        (false, _) => format!("#include \"{included}\"\n"),
-        (true, false) => format!("#include <{included}>\n"),
-        (true, true) => {
-            let problem = "no #include can name a path with both \" and >";
-            return Err(CompileError::Failed(format!("cannot compile {included}: {problem}")));
-        }
-    };
-    for (index, kernel) in instantiate.iter().enumerate() {
-        let kernel = kernel.replace(['\n', '\r'], " ");
-        text += &format!("void* cuhip_instance_{index}() {{ return (void*)&{kernel}; }}\n");
-    }
-    Ok(text)
 }

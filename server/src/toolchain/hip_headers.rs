@@ -9,9 +9,9 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Key};
-use super::dependencies::Stamp;
-use super::job::{self, Job};
-use super::{Cancel, CompileError, Options};
+use super::job::Job;
+use super::stamp::Stamp;
+use super::{Cancel, CompileError, Options, environment};
 use crate::api::declarations::{self, Declared};
 use crate::api::{HipTarget, HipVersion, InstalledHeaders};
 
@@ -43,7 +43,8 @@ fn installed(hipcc: &Path) -> Option<Installed> {
     let cache = Cache::new(options.cache_dir.as_deref(), options.cache_bytes);
     // A change behind a wrapper shows in no stamp, so an answer is trusted for a day at most.
     let day = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() / (24 * 60 * 60);
-    let key = Key::of(("hip headers", &hipcc, Stamp::of(&hipcc), job::environment(), day));
+    let key =
+        Key::of(("hip headers", &hipcc, Stamp::of(&hipcc), environment::for_compilers(), day));
     let is_current =
         |known: &Installed| known.folders.iter().all(|(folder, then)| Stamp::of(folder) == *then);
     if let Some(known) = cache.get(&key).filter(is_current) {
@@ -67,7 +68,7 @@ fn preprocess(hipcc: &Path, timeout: Duration) -> Result<String, CompileError> {
     let cancel = Cancel::default();
     let job = Job::new(&cancel, timeout)?;
     job.write("probe.hip", declarations::probe(InstalledHeaders::known_headers()))?;
-    Ok(job.run(hipcc, &ARGUMENTS, &[("HIP_PLATFORM".to_owned(), "amd".to_owned())])?.stdout)
+    Ok(job.run(hipcc, &ARGUMENTS, &[])?.stdout)
 }
 
 /// Reads the probe's output. A library whose headers are broken ends it early, and then counts as

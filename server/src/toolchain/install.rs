@@ -9,14 +9,14 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};
 
-use super::{cache, discover};
+use super::{discover, environment};
 
 pub const CUDA_VERSION: &str = "13.4";
 pub const INSTALLED_MEGABYTES: u32 = 350;
 
 /// Where the wheels go.
 pub fn folder() -> Option<PathBuf> {
-    Some(cache::user_folder("XDG_DATA_HOME", ".local/share")?.join("cuhip/cuda"))
+    Some(environment::user_folder("XDG_DATA_HOME", ".local/share")?.join("cuhip/cuda"))
 }
 
 /// The nvcc that [`install`] put into a folder, if it is there.

@@ -1,34 +1,34 @@
-//! Runs programs in a private folder, with a clean environment and bounds on time and output.
+//! Runs programs in a private folder, with a clean environment and bounds on time, output and
+//! memory.
 //!
 //! nvcc's programs load libraries from their working folder, so that is never the user's.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::path::Path;
+use std::sync::{LazyLock, mpsc};
 use std::time::{Duration, Instant};
 
+use super::inputs::is_shell_safe;
 use super::platform::{self, Group};
-use super::{Cancel, CompileError};
+use super::{Cancel, CompileError, Scratch, environment, messages};
 
 const MOST_MESSAGE_BYTES: u64 = 32 << 20;
 const MOST_OUTPUT_BYTES: u64 = 512 << 20;
 const POLL: Duration = Duration::from_millis(15);
 
-/// The variables that say where a toolkit, its host compiler or its container engine is.
-const KEPT_VARIABLES: &str = "HOME USER CUDA_HOME CUDA_PATH NVCC_CCBIN NVCC_PREPEND_FLAGS \
-    NVCC_APPEND_FLAGS ROCM_PATH HIP_PATH HIP_CLANG_PATH HIP_DEVICE_LIB_PATH DEVICE_LIB_PATH \
-    HIPCC_COMPILE_FLAGS_APPEND CONDA_PREFIX XDG_RUNTIME_DIR DOCKER_HOST DOCKER_CONTEXT";
-/// An empty or relative entry in these would mean the working folder.
-const KEPT_PATH_LISTS: [&str; 4] = ["PATH", "LD_LIBRARY_PATH", "CPATH", "CPLUS_INCLUDE_PATH"];
+/// What each of a compiler's processes may allocate. `#include "/dev/zero"` would take it all.
+static MOST_MEGABYTES: LazyLock<Option<u64>> = LazyLock::new(|| {
+    let half = || Some(platform::memory_megabytes()? / 2);
+    environment::number("CUHIP_COMPILE_MB").or_else(half).filter(|&most| most > 0)
+});
 
 /// One compile's folder and processes. Dropping it kills the processes and removes the folder.
 pub(super) struct Job<'a> {
     // The fields are dropped in this order, so nothing writes while the folder is removed.
     group: Group,
-    folder: tempfile::TempDir,
+    folder: Scratch,
     cancel: &'a Cancel,
     started: Instant,
     timeout: Duration,
@@ -48,12 +48,10 @@ impl<'a> Job<'a> {
         // A driver that is called whole gives this folder's path to a shell.
         let preferred = std::env::temp_dir().canonicalize().ok();
         let preferred = preferred.filter(|path| path.to_str().is_some_and(is_shell_safe));
-        let create = |parent: &Path| tempfile::Builder::new().prefix("cuhip-").tempdir_in(parent);
-        let folder = match preferred.and_then(|parent| create(&parent).ok()) {
+        let folder = match preferred.and_then(|parent| Scratch::new_in(&parent).ok()) {
             Some(folder) => folder,
-            None => create(&Path::new("/tmp").canonicalize()?)?,
+            None => Scratch::new_in(&Path::new("/tmp").canonicalize()?)?,
         };
-        platform::make_private(folder.path())?;
         fs::create_dir(folder.path().join("tmp"))?;
         let group = Group::new(folder.path())?;
         Ok(Job { group, folder, cancel, started: Instant::now(), timeout })
@@ -89,10 +87,17 @@ impl<'a> Job<'a> {
         }
         let name = program.file_name().unwrap_or_default().display();
         let (stdout, stderr) = (self.folder().join("stdout"), self.folder().join("stderr"));
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.folder()).env_clear().envs(environment());
+        if !program.exists() {
+            return Err(CompileError::Failed(format!("{} does not exist", program.display())));
+        }
+        let mut command = self.group.command(program, *MOST_MEGABYTES);
+        command
+            .args(arguments)
+            .current_dir(self.folder())
+            .env_clear()
+            .envs(environment::for_compilers());
         command.envs(variables.iter().cloned()).env("TMPDIR", self.folder().join("tmp"));
-        command.stdin(Stdio::null()).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
+        command.stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
         tracing::debug!("running {}", program.display());
         let mut child = self.group.spawn(&mut command).map_err(|error| {
             CompileError::Failed(format!("cannot run {}: {error}", program.display()))
@@ -118,45 +123,18 @@ impl<'a> Job<'a> {
             let _ = receiver.recv_timeout(Duration::from_secs(5));
             return Err(error);
         };
-        if status.code().is_none() {
+        let stderr = read_bounded(&stderr, MOST_MESSAGE_BYTES)?;
+        if !status.success() && messages::says_out_of_memory(&stderr) {
+            let limit =
+                MOST_MEGABYTES.map(|most| format!("; CUHIP_COMPILE_MB allows it {most} MB"));
+            let limit = limit.unwrap_or_default();
+            return Err(CompileError::Failed(format!("{name} ran out of memory{limit}")));
+        } else if status.code().is_none() {
             return Err(CompileError::Failed(format!("{name} crashed ({status})")));
         }
-        Ok(Output {
-            success: status.success(),
-            stdout: read_bounded(&stdout, MOST_OUTPUT_BYTES)?,
-            stderr: read_bounded(&stderr, MOST_MESSAGE_BYTES)?,
-        })
+        let stdout = read_bounded(&stdout, MOST_OUTPUT_BYTES)?;
+        Ok(Output { success: status.success(), stdout, stderr })
     }
-}
-
-/// What a compiler gets of cuhip's environment.
-pub(super) fn environment() -> Vec<(&'static str, OsString)> {
-    // With nvcc on the path, hipcc would otherwise choose NVIDIA.
-    let mut variables = vec![("LC_ALL", "C".into()), ("HIP_PLATFORM", "amd".into())];
-    let kept = KEPT_VARIABLES.split(' ').filter_map(|name| Some((name, std::env::var_os(name)?)));
-    variables.extend(kept);
-    for name in KEPT_PATH_LISTS {
-        let list = absolute_entries(&std::env::var_os(name).unwrap_or_default());
-        variables.extend((!list.is_empty()).then_some((name, list)));
-    }
-    variables
-}
-
-pub(super) fn absolute_entries(list: &OsStr) -> OsString {
-    let entries = std::env::split_paths(list).filter(|entry: &PathBuf| entry.is_absolute());
-    std::env::join_paths(entries).unwrap_or_default()
-}
-
-/// Whether a shell would take the text as one word, with no expansion.
-pub(super) fn is_shell_safe(text: &str) -> bool {
-    let is_safe = |byte: u8| byte.is_ascii_alphanumeric() || b"/._-+".contains(&byte);
-    !text.is_empty() && text.bytes().all(is_safe)
-}
-
-/// Arguments as GCC and clang read them from a file, where no shell sees them.
-pub(super) fn response_file(arguments: &[String]) -> String {
-    let quote = |argument: &String| argument.replace('\\', "\\\\").replace('"', "\\\"");
-    arguments.iter().map(|argument| format!("\"{}\"\n", quote(argument))).collect()
 }
 
 fn read_bounded(path: &Path, most: u64) -> io::Result<String> {

@@ -35,6 +35,19 @@ pub(super) fn driver_failure(program: &str, log: &str) -> CompileError {
     CompileError::Failed(format!("{program} failed: {cause}{advice}"))
 }
 
+/// Knows the words of GCC, LLVM, the C++ library, nvcc's front end and ptxas.
+pub(super) fn says_out_of_memory(log: &str) -> bool {
+    let signs = [
+        ": out of memory allocating",
+        "virtual memory exhausted",
+        "LLVM ERROR: out of memory",
+        "an instance of 'std::bad_alloc'",
+        "atastrophic error: out of memory",
+        ": Memory allocation failure",
+    ];
+    signs.iter().any(|sign| log.contains(sign))
+}
+
 fn set_up_advice(log: &str) -> Option<&'static str> {
     let install_gxx = "install a C++ compiler, as with `sudo apt install g++`";
     let known = [

@@ -7,21 +7,27 @@ mod compiler;
 mod dependencies;
 mod disassemblers;
 mod discover;
+mod environment;
 mod error;
 mod files;
 mod flags;
 mod hip_headers;
 mod hipcc;
+mod inputs;
 pub(crate) mod install;
 mod job;
 mod messages;
 mod nvcc;
+mod plan;
 mod platform;
+mod request;
 mod respacing;
 mod results;
+mod scratch;
+mod stamp;
 mod targets;
+mod turns;
 
-use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,18 +35,18 @@ use std::time::Duration;
 
 pub use cache::{Cache, cache_dir};
 pub use compiler::{Compiler, Version};
-pub(crate) use dependencies::Stamp;
 pub use error::{CompileError, Message, Missing, Rejection};
 pub use flags::Flags;
 pub use hip_headers::hip_target;
+pub use request::Request;
+pub(crate) use scratch::Scratch;
+pub(crate) use stamp::Stamp;
 pub use targets::local_gpus;
 
-use self::cache::Key;
-use self::compiler::Plan;
-use self::flags::Search;
 use self::job::Job;
-use self::results::Turns;
-use crate::listing::{Listing, Place, Target};
+use self::plan::Plan;
+use self::turns::Turns;
+use crate::listing::{Listing, Target};
 use crate::unit::{Unit, Vendor};
 
 /// The compilers that the user named. They never come from a repository's files.
@@ -68,17 +74,6 @@ pub struct Toolchains {
     cache: Arc<Cache>,
     options: Options,
     turns: Turns,
-}
-
-/// What to compile.
-#[derive(Debug, Clone, Copy)]
-pub struct Request<'a> {
-    /// In the dialect of the target's vendor.
-    pub unit: &'a Unit,
-    pub target: &'a Target,
-    pub flags: &'a Flags,
-    /// Kernel templates to instantiate besides those that the code does: `ns::scale<float, 4>`.
-    pub instantiate: &'a [String],
 }
 
 /// Stops a compile from another thread. Clones share their state.
@@ -119,6 +114,15 @@ impl Toolchains {
             Vendor::Nvidia => self.nvcc.as_ref(),
             Vendor::Amd => self.hipcc.as_ref(),
         }
+    }
+
+    /// A new search's result, if a compiler has been removed and that search finds another.
+    pub(crate) fn successor(&self, paths: &CompilerPaths) -> Option<Toolchains> {
+        let is_gone = |&vendor: &Vendor| self.compiler(vendor).is_ok_and(Compiler::is_gone);
+        let mut gone = [Vendor::Nvidia, Vendor::Amd].into_iter().filter(is_gone).peekable();
+        gone.peek()?;
+        let found = Toolchains::with_options(paths, self.options.clone());
+        gone.any(|vendor| found.compiler(vendor).is_ok()).then_some(found)
     }
 
     pub fn cache(&self) -> &Cache {
@@ -239,59 +243,14 @@ impl Toolchains {
     }
 }
 
-impl Request<'_> {
-    fn search_folders(&self) -> Vec<(Search, PathBuf)> {
-        let mut folders = self.flags.folders(self.target.vendor());
-        for folder in &self.unit.include_dirs {
-            if !folders.iter().any(|(search, known)| known == folder && *search != Search::Quoted) {
-                folders.push((Search::All, folder.clone()));
-            }
-        }
-        folders
-    }
-
-    /// What the preprocessor gets besides the text. A plan's key covers the other flags.
-    fn settings(&self) -> impl Hash {
-        let macros = self.flags.macro_arguments(self.target.vendor());
-        // A folder is often a link, which may come to lead to another version of a library.
-        let folders =
-            self.search_folders().into_iter().map(|(search, it)| (search, files::real(&it), it));
-        (folders.collect::<Vec<_>>(), macros, self.flags.forced_includes())
-    }
-
-    fn text_key(&self, plan: &Plan) -> Key {
-        let files = self.unit.files.iter().map(|file| (&file.path, &file.text, file.generated));
-        Key::of((&plan.key, self.settings(), self.instantiate, files.collect::<Vec<_>>()))
-    }
-
-    /// Gives a listing the user's lines, and the order of the source.
-    fn present(&self, mut listing: Listing) -> Listing {
-        listing.map_places(|place| Some(self.original(place)));
-        for functions in [&mut listing.kernels, &mut listing.functions] {
-            functions.sort_by_cached_key(|function| {
-                let place = function.definition.clone();
-                let in_main = place.as_ref().is_some_and(|at| *at.file == self.unit.main().path);
-                (!in_main, place.is_none(), place, function.name.clone())
-            });
-        }
-        listing
-    }
-
-    fn original(&self, place: &Place) -> Place {
-        let file =
-            self.unit.files.iter().find(|file| file.path.as_os_str() == place.file.as_os_str());
-        let line = file.map_or(place.line, |file| file.lines.original(place.line));
-        Place { file: place.file.clone(), line }
-    }
-}
-
 impl Default for Options {
     fn default() -> Options {
-        let number = |variable| std::env::var(variable).ok()?.parse::<u32>().ok().map(u64::from);
         Options {
             cache_dir: cache_dir(),
-            cache_bytes: number("CUHIP_CACHE_MB").unwrap_or(1024) << 20,
-            timeout: Duration::from_secs(number("CUHIP_COMPILE_TIMEOUT").unwrap_or(300)),
+            cache_bytes: environment::number("CUHIP_CACHE_MB").unwrap_or(1024) << 20,
+            timeout: Duration::from_secs(
+                environment::number("CUHIP_COMPILE_TIMEOUT").unwrap_or(300),
+            ),
             expects_edits: true,
         }
     }

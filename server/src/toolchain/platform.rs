@@ -1,4 +1,4 @@
-//! What differs between operating systems: process groups, links and the identity of files.
+//! What differs between operating systems: process groups, limits, links and the identity of files.
 
 pub(super) use implementation::*;
 
@@ -34,11 +34,25 @@ mod implementation {
             Ok(Group { watchdog: command.spawn()? })
         }
 
+        /// A command for [`Group::spawn`] whose processes cannot allocate more than this. Its shell
+        /// only waits and sets the limit: the program and its arguments pass through it unread.
+        pub fn command(&self, program: &Path, megabytes: Option<u64>) -> Command {
+            // It fails only where the limit is lower already.
+            let limit = megabytes.map(|most| format!("ulimit -d {} 2>/dev/null;", most << 10));
+            let limit = limit.unwrap_or_default();
+            let mut command = Command::new("/bin/sh");
+            command.arg("-c").arg(format!(r#"read _; {limit} exec "$0" "$@" </dev/null"#));
+            command.arg(program).stdin(Stdio::piped());
+            command
+        }
+
         pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
             let leader = Pid::from_child(&self.watchdog);
-            let child = command.process_group(leader.as_raw_nonzero().get()).spawn()?;
+            let mut child = command.process_group(leader.as_raw_nonzero().get()).spawn()?;
             let own = process::getpriority_process(None).unwrap_or(0);
             let _ = process::setpriority_pgrp(Some(leader), own.max(NICENESS));
+            // The program starts only now, so that each child of its own has the low priority too.
+            drop(child.stdin.take());
             Ok(child)
         }
 
@@ -53,6 +67,13 @@ mod implementation {
             self.kill();
             let _ = self.watchdog.wait();
         }
+    }
+
+    /// The machine's memory, where Linux's file tells it.
+    pub fn memory_megabytes() -> Option<u64> {
+        let text = std::fs::read_to_string("/proc/meminfo").ok()?;
+        let kilobytes = text.strip_prefix("MemTotal:")?.split_whitespace().next()?;
+        Some(kilobytes.parse::<u64>().ok()? >> 10)
     }
 
     pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
@@ -89,11 +110,19 @@ mod implementation {
             Err(unsupported())
         }
 
+        pub fn command(&self, _program: &Path, _megabytes: Option<u64>) -> Command {
+            match *self {}
+        }
+
         pub fn spawn(&self, _command: &mut Command) -> io::Result<Child> {
             match *self {}
         }
 
         pub fn kill(&self) {}
+    }
+
+    pub fn memory_megabytes() -> Option<u64> {
+        None
     }
 
     pub fn symlink(_target: &Path, _link: &Path) -> io::Result<()> {

@@ -115,7 +115,8 @@ fn rust(filter: &[String]) -> Result<()> {
         ("make", "make"),
         ("cmake", "cmake"),
     ])?;
-    let tools = setup::environment(&[NVCC, NVCC_13, HIPCC, HIPCC_5_2, IN_HIP_5_7, CHROMIUM])?;
+    let tools =
+        setup::environment(&[NVCC, NVCC_13, HIPCC, HIPCC_5_2, IN_HIP_5_7, CHROMIUM, NEOVIM])?;
     let mut cargo = shell::cargo();
     cargo.args(["test", "--locked", "--workspace", "--no-fail-fast"]).args(filter).envs(tools);
     run_with_new_cache(&mut cargo)

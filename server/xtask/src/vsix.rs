@@ -33,6 +33,7 @@ pub(crate) fn pack(server: &Path, vsix: &Path) -> Result<()> {
     for name in ["package.json", "README.md"] {
         fs::copy(sources().join(name), stage.join(name))?;
     }
+    fs::copy(root().join("docs/cuhip.schema.json"), stage.join("cuhip.schema.json"))?;
     fs::write(stage.join("LICENSE.txt"), licences()?)?;
     fs::write(stage.join(".vscodeignore"), "")?;
 

@@ -7,19 +7,19 @@ use std::time::{Duration, Instant};
 use cuhip::toolchain::{Cancel, CompileError};
 
 use super::{Rig, script};
-use crate::support::{cuhip, folder_with};
+use crate::support::{cuhip, folder_with, stderr};
 
 /// A compiler that answers questions at once, and runs `body` to compile.
-fn fake(folder: &Path, body: &str) -> PathBuf {
+pub(super) fn fake(folder: &Path, body: &str) -> PathBuf {
     let answer = r#"case " $* " in *" --version "* | *" --dryrun "*) exit 0;; esac"#;
     script(&folder.join("nvcc"), &format!("{answer}\nout='{}'\n{body}", folder.display()))
 }
 
 /// It starts a child of its own that ignores SIGTERM, and then says who and where it is.
-const HANG: &str = r#"(trap '' TERM; exec sleep 100000) &
+pub(super) const HANG: &str = r#"(trap '' TERM; exec sleep 100000) &
 printf '%s\n' $$ $! "$PWD" > "$out/new"; mv "$out/new" "$out/started"; wait"#;
 
-fn wait_until(what: &str, is_done: impl Fn() -> bool) {
+pub(super) fn wait_until(what: &str, is_done: impl Fn() -> bool) {
     let started = Instant::now();
     while !is_done() {
         assert!(started.elapsed() < Duration::from_secs(300), "waited in vain until {what}");
@@ -27,7 +27,7 @@ fn wait_until(what: &str, is_done: impl Fn() -> bool) {
     }
 }
 
-fn assert_nothing_is_left(folder: &Path) {
+pub(super) fn assert_nothing_is_left(folder: &Path) {
     let started = fs::read_to_string(folder.join("started")).unwrap();
     let [parent, child, job] = started.lines().collect::<Vec<_>>()[..] else { panic!("{started}") };
     let is_gone =
@@ -77,6 +77,17 @@ fn a_hang_a_flood_and_a_crash_are_each_named() {
     assert!(outcome("kill -KILL $$", 1200).starts_with("nvcc crashed (signal: 9"));
     assert_eq!(outcome("echo out of cheese >&2; exit 3", 1200), "nvcc failed: out of cheese");
     assert!(outcome("exit 0", 1200).starts_with("cannot read the compiler's output"));
+}
+
+#[test]
+fn a_real_compiler_that_takes_all_memory_is_stopped() {
+    let folder = folder_with(&[("a.cu", "#include \"/dev/zero\"\n"), ("cuhip.toml", "")]);
+    let mut command = cuhip();
+    command.args(["asm", "a.cu", "--target", "sm_80"]).current_dir(&folder);
+    let output = command.env("CUHIP_COMPILE_MB", "400").output().unwrap();
+    let said = stderr(&output);
+    assert!(said.contains("ran out of memory; CUHIP_COMPILE_MB allows it 400 MB"), "{said}");
+    assert_eq!(output.status.code(), Some(2));
 }
 
 #[test]

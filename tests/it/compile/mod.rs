@@ -5,10 +5,11 @@ mod command;
 mod faults;
 mod listings;
 mod occupancy;
+mod server_cache;
+mod server_faults;
 mod set_up;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ use cuhip::text::LineMap;
 use cuhip::toolchain::{Cancel, CompileError, CompilerPaths, Flags, Options, Request, Toolchains};
 use cuhip::unit::{Unit, UnitFile, Vendor};
 
-use crate::support::tool;
+use crate::support::{script, tool};
 
 /// One compiler and one target, with a project folder and a cache of their own.
 struct Rig {
@@ -110,15 +111,4 @@ fn uses_constant(listing: &Listing, number: u32) -> bool {
 
 fn texts(kernel: &Kernel) -> Vec<&str> {
     kernel.instructions.iter().map(|instruction| &*instruction.text).collect()
-}
-
-/// A child process writes the script. Were this one to, another test's fork could still hold the
-/// file open when it is run, which Linux refuses.
-fn script(path: &Path, body: &str) -> PathBuf {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    let mut write = std::process::Command::new("sh");
-    write.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" > "$0""#]).arg(path).arg(body);
-    assert!(write.status().unwrap().success());
-    fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
-    path.to_owned()
 }

@@ -92,7 +92,12 @@ impl Setup {
     }
 
     pub fn start(self) -> Client {
-        let mut command = support::cuhip();
+        self.start_as(support::cuhip())
+    }
+
+    /// `command` runs cuhip. As editors do, it is started in the project's folder.
+    pub fn start_as(self, mut command: std::process::Command) -> Client {
+        command.current_dir(&self.folder);
         command.arg("lsp").envs(self.environment).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut server = command.spawn().unwrap();
         let (sender, messages) = mpsc::channel();
@@ -254,6 +259,11 @@ impl Client {
         }
         assert!(Instant::now() < deadline, "the server goes on");
         self.server.wait().unwrap()
+    }
+
+    /// Ends the server with SIGKILL.
+    pub fn kill(&mut self) {
+        self.server.kill().unwrap();
     }
 
     pub fn process_id(&self) -> u32 {

@@ -1,7 +1,7 @@
 //! The language server, driven through the real binary.
 
 mod actions;
-mod client;
+pub mod client;
 mod compiled;
 mod diagnostics;
 mod hover;
@@ -36,14 +36,14 @@ fn fence<'a>(markdown: &'a str, tag: &str) -> &'a str {
 }
 
 #[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
+pub fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }
 }
 
 #[track_caller]
-fn assert_lacks(text: &str, parts: &[&str]) {
+pub fn assert_lacks(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(!text.contains(part), "{part:?} is in:\n{text}");
     }

@@ -66,6 +66,12 @@ impl State {
     }
 
     pub(super) fn toolchains(&mut self) -> Arc<Toolchains> {
+        let replaced =
+            self.toolchains.as_ref().and_then(|it| it.successor(&self.settings.compilers));
+        if let Some(successor) = replaced {
+            self.toolchains = Some(Arc::new(successor));
+            self.projects.forget_hip_targets();
+        }
         let discover = || Arc::new(Toolchains::discover(&self.settings.compilers));
         self.toolchains.get_or_insert_with(discover).clone()
     }

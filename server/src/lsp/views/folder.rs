@@ -2,17 +2,15 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
 
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::NamedTempFile;
 use tower_lsp::lsp_types::Url;
 
-/// The age at which a folder is taken to be left by a server that was killed.
-const ABANDONED: Duration = Duration::from_secs(7 * 24 * 3600);
+use crate::toolchain::{Scratch, cache_dir};
 
 /// Made on first use, and deleted when dropped.
 #[derive(Default)]
-pub(super) struct Folder(Option<TempDir>);
+pub(super) struct Folder(Option<Scratch>);
 
 impl Folder {
     /// The URI of a file in the folder, whose own folder then exists.
@@ -44,16 +42,10 @@ pub(super) fn write(path: &Path, text: &str) {
     }
 }
 
-fn create() -> io::Result<TempDir> {
-    let parent = crate::toolchain::cache_dir().map(|cache| cache.join("views"));
-    let Some(parent) = parent.filter(|parent| std::fs::create_dir_all(parent).is_ok()) else {
-        return TempDir::with_prefix("cuhip-");
-    };
-    for entry in parent.read_dir()?.flatten() {
-        let written = entry.metadata().and_then(|metadata| metadata.modified());
-        if written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED)) {
-            _ = std::fs::remove_dir_all(entry.path());
-        }
-    }
-    TempDir::with_prefix_in("", parent).or_else(|_| TempDir::with_prefix("cuhip-"))
+/// A cache that is full or read-only leaves the system's temporary folder.
+fn create() -> io::Result<Scratch> {
+    let parent = cache_dir().map(|cache| cache.join("views"));
+    let parent = parent.filter(|parent| std::fs::create_dir_all(parent).is_ok());
+    let in_cache = parent.and_then(|parent| Scratch::new_in(&parent).ok());
+    in_cache.map_or_else(|| Scratch::new_in(&std::env::temp_dir()), Ok)
 }

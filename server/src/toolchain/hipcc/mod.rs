@@ -4,13 +4,14 @@ mod preamble;
 mod precompiled;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::dependencies::Dependencies;
 use super::files::{self, Files};
-use super::job::{self, Output};
+use super::inputs::{as_text, entry_file, response_file};
+use super::job::Output;
 use super::{Cancel, Compilation, CompileError, Compiler, Request, Version, messages};
 use crate::listing::{self, Listing, Place};
 use crate::unit::Vendor;
@@ -88,7 +89,7 @@ impl<'a> Clang<'a> {
 
     fn plain_inputs(&self) -> Result<Inputs<'a>, CompileError> {
         let Request { unit, instantiate, .. } = self.compilation.request;
-        let entry = files::entry_file(files::as_text(&unit.main().path)?, instantiate)?;
+        let entry = entry_file(as_text(&unit.main().path)?, instantiate)?;
         Ok(Inputs { entry, overrides: Vec::new(), flags: Vec::new() })
     }
 
@@ -118,8 +119,11 @@ impl<'a> Clang<'a> {
     fn write_inputs(&self, inputs: &Inputs) -> Result<(), CompileError> {
         let Compilation { request, job, .. } = *self.compilation;
         let unit = request.unit.files.iter().rev().map(|file| (&*file.path, &*file.text));
+        let (forced, stand_ins) = forced_includes(request)?;
+        let stand_ins = stand_ins.iter().map(|(path, text)| (&**path, &**text));
+        let all = unit.chain(stand_ins).chain(inputs.overrides.iter().copied());
         let mut overlay = BTreeMap::new();
-        for (index, (path, text)) in unit.chain(inputs.overrides.iter().copied()).enumerate() {
+        for (index, (path, text)) in all.enumerate() {
             let copy = format!("text{index}");
             job.write(&copy, text)?;
             // Clang matches paths as they are written, and a flag may name the folder either way.
@@ -127,7 +131,7 @@ impl<'a> Clang<'a> {
         }
         let mut roots = Vec::new();
         for (path, copy) in &overlay {
-            let (name, copy) = (files::as_text(path)?, job.folder().join(copy));
+            let (name, copy) = (as_text(path)?, job.folder().join(copy));
             roots.push(json!({"type": "file", "name": name, "external-contents": copy}));
         }
         let overlay = json!({"version": 0, "use-external-names": false, "roots": roots});
@@ -136,14 +140,12 @@ impl<'a> Clang<'a> {
         let fixed = "-ivfsoverlay overlay.json -dependency-file deps.d -MT main -sys-header-deps";
         let mut arguments: Vec<String> = fixed.split(' ').map(Into::into).collect();
         for (search, folder) in request.search_folders() {
-            arguments.extend([search.flag(), files::as_text(&folder)?].map(str::to_owned));
+            arguments.extend([search.flag(), as_text(&folder)?].map(str::to_owned));
         }
-        for header in request.flags.forced_includes() {
-            arguments.push(format!("-include{}", files::as_text(header)?));
-        }
+        arguments.extend(forced);
         arguments.extend(request.flags.macro_arguments(Vendor::Amd));
         arguments.extend_from_slice(&inputs.flags);
-        job.write("flags.rsp", job::response_file(&arguments))?;
+        job.write("flags.rsp", response_file(&arguments))?;
         Ok(job.write("main.hip", &inputs.entry)?)
     }
 
@@ -209,6 +211,24 @@ impl<'a> Clang<'a> {
             _ => Ok(()),
         }
     }
+}
+
+type VirtualFiles = Vec<(PathBuf, String)>;
+
+/// The `-include` flags. Clang puts a path between quotes as it is, so a path that has a quote of
+/// its own is included by a virtual file instead.
+fn forced_includes(request: Request) -> Result<(Vec<String>, VirtualFiles), CompileError> {
+    let (mut flags, mut stand_ins) = (Vec::new(), Vec::new());
+    for (index, header) in request.flags.forced_includes().iter().enumerate() {
+        let mut name = as_text(header)?.to_owned();
+        if name.contains('"') {
+            let text = entry_file(&name, &[])?;
+            name = format!("/.cuhip-forced-{index}.h");
+            stand_ins.push((PathBuf::from(&name), text));
+        }
+        flags.push(format!("-include{name}"));
+    }
+    Ok((flags, stand_ins))
 }
 
 /// Reads `a.hip:5:1: remark: Function Name: _Z1kv [-Rpass…]`, whose line is the opening brace's.

@@ -13,9 +13,10 @@ use super::{Clang, Inputs, PREAMBLE};
 use crate::listing::Listing;
 use crate::syntax::Source;
 use crate::toolchain::cache::Key;
-use crate::toolchain::dependencies::{Dependencies, Stamp};
+use crate::toolchain::dependencies::Dependencies;
+use crate::toolchain::inputs::{as_text, entry_file};
 use crate::toolchain::job::Job;
-use crate::toolchain::{Compilation, CompileError, files};
+use crate::toolchain::{Compilation, CompileError, Rejection, Stamp, files};
 use crate::unit::Unit;
 
 #[derive(Serialize, Deserialize)]
@@ -42,6 +43,9 @@ type Compiled = Result<(Listing, Dependencies), CompileError>;
 /// How long a failure to use a header is remembered. Its cause may pass, as a full disk does.
 const RETRY_AFTER: Duration = Duration::from_secs(3600);
 
+/// A header takes some 10 MB. A cache that could not keep it would have it built for every edit.
+const SMALLEST_USEFUL_CACHE: u64 = 32 << 20;
+
 pub(super) fn compile(clang: &Clang) -> Compiled {
     let cache = clang.compilation.cache;
     let (split, key) = choose_split(clang);
@@ -50,6 +54,7 @@ pub(super) fn compile(clang: &Clang) -> Compiled {
         Some(State::Unusable(since)) if since.elapsed().is_ok_and(|age| age < RETRY_AFTER) => {
             return clang.compile_plainly();
         }
+        _ if cache.most_bytes() < SMALLEST_USEFUL_CACHE => return clang.compile_plainly(),
         None if !clang.compilation.expects_edits || cache.check_writable().is_err() => {
             cache.put(&key, &State::Seen);
             return clang.compile_plainly();
@@ -110,7 +115,7 @@ fn build(clang: &Clang, split: &Split, key: &Key) -> Result<Box<Header>, Compile
     let preamble = preamble_path(clang);
     let flags = ["-emit-pch", "-fpch-instantiate-templates", "-fno-pch-timestamp"];
     clang.run(Inputs {
-        entry: files::entry_file(files::as_text(&preamble)?, &[])?,
+        entry: entry_file(as_text(&preamble)?, &[])?,
         overrides: vec![(&preamble, &split.preamble)],
         flags: flags.map(str::to_owned).to_vec(),
     })?;
@@ -145,15 +150,15 @@ fn compile_with(clang: &Clang, split: &Split, header: Header) -> Compiled {
         std::fs::copy(&header.path, &path)?;
     }
     let (main, preamble) = (&request.unit.main().path, preamble_path(clang));
-    let old_entry = files::entry_file(files::as_text(&preamble)?, &[])?;
+    let old_entry = entry_file(as_text(&preamble)?, &[])?;
     let log = clang.run(Inputs {
-        entry: files::entry_file(files::as_text(main)?, request.instantiate)?,
+        entry: entry_file(as_text(main)?, request.instantiate)?,
         overrides: vec![
             (main, &split.rest),
             (&preamble, &split.preamble),
             (&header.entry_path, &old_entry),
         ],
-        flags: vec!["-include-pch".to_owned(), files::as_text(&path)?.to_owned()],
+        flags: vec!["-include-pch".to_owned(), as_text(&path)?.to_owned()],
     })?;
     clang.read_listing(&log, header.dependencies)
 }
@@ -180,7 +185,7 @@ fn preamble_path(clang: &Clang) -> PathBuf {
     clang.compilation.request.unit.main().path.with_file_name(PREAMBLE)
 }
 
-fn blames_the_header(rejection: &crate::toolchain::Rejection) -> bool {
+fn blames_the_header(rejection: &Rejection) -> bool {
     let signs = ["precompiled", "PCH", "AST file", "redefinition"];
     rejection.messages.iter().any(|message| signs.iter().any(|sign| message.text.contains(sign)))
 }

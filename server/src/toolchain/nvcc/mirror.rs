@@ -9,7 +9,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::toolchain::files::{MIRROR, real};
-use crate::toolchain::job::{Job, is_shell_safe};
+use crate::toolchain::inputs::is_shell_safe;
+use crate::toolchain::job::Job;
 use crate::toolchain::platform::symlink;
 use crate::unit::Unit;
 

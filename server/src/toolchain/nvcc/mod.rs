@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use self::mirror::Mirror;
 use self::numbered::NumberedPtx;
 use super::cache::Key;
-use super::compiler::Plan;
 use super::dependencies::Dependencies;
-use super::files::{self, Files};
+use super::files::Files;
+use super::inputs::{as_text, entry_file, response_file};
 use super::job::{self, Job};
+use super::plan::Plan;
 use super::{Compilation, CompileError, Flags, Request, messages};
 use crate::listing::{self, Isa, Listing, StoredListing};
 use crate::unit::Vendor;
@@ -132,22 +133,22 @@ fn write_inputs(job: &Job, request: Request) -> Result<(), CompileError> {
     let (searches, folders): (Vec<_>, Vec<_>) = request.search_folders().into_iter().unzip();
     let mut mirror = Mirror::new(job, request.unit, &folders)?;
     let main = mirror.file_alias(&request.unit.main().path)?;
-    job.write("main.cu", files::entry_file(&main, request.instantiate)?)?;
+    job.write("main.cu", entry_file(&main, request.instantiate)?)?;
 
     let mut arguments = ["-MD", "-MF", "deps.d"].map(str::to_owned).to_vec();
     for (search, folder) in searches.into_iter().zip(&folders) {
         arguments.extend([search.flag().to_owned(), mirror.folder_alias(folder)?]);
     }
     arguments.extend(request.flags.macro_arguments(Vendor::Nvidia));
-    job.write("flags.rsp", job::response_file(&arguments))?;
+    job.write("flags.rsp", response_file(&arguments))?;
 
     let mut forced = String::new();
     for header in request.flags.forced_includes() {
         let name = match header.is_absolute() {
             true => mirror.file_alias(header)?,
-            false => files::as_text(header)?.to_owned(),
+            false => as_text(header)?.to_owned(),
         };
-        forced += &files::entry_file(&name, &[])?;
+        forced += &entry_file(&name, &[])?;
     }
     Ok(job.write("forced.h", forced)?)
 }
