@@ -8,7 +8,6 @@ use object::{FileKind, Object, ObjectSection};
 
 use super::error::{Cause, Error, inconsistent};
 use super::images::{Content, Image};
-use super::packing::Packing;
 use super::region::Region;
 use super::{assembly, bundle, fatbin, printable};
 
@@ -26,12 +25,6 @@ pub fn is_built(path: &Path) -> bool {
 }
 
 const SOURCE_EXTENSIONS: &str = "cu cuh hip c cc cpp cxx c++ h hh hpp hxx h++ inl ipp tpp";
-
-/// The images of a file, not yet read.
-#[derive(Default)]
-pub(super) struct Contents {
-    pub images: Vec<Image>,
-}
 
 /// What the first bytes of a file or an image say that it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,21 +63,16 @@ impl Kind {
     }
 }
 
-pub(super) fn walk(name: &str, file: &Region) -> Result<Contents, Error> {
-    let mut walker = Walker { name, contents: Contents::default() };
+/// The images of a file, not yet read.
+pub(super) fn walk(name: &str, file: &Region) -> Result<Vec<Image>, Error> {
+    let mut walker = Walker { name, images: Vec::new() };
     walker.walk(file, "", 0)?;
-    Ok(walker.contents)
-}
-
-impl Contents {
-    pub fn to_recover(file: Region) -> Contents {
-        Contents { images: vec![Image::new(file, Content::Remains)] }
-    }
+    Ok(walker.images)
 }
 
 struct Walker<'a> {
     name: &'a str,
-    contents: Contents,
+    images: Vec<Image>,
 }
 
 const MOST_NESTED_ARCHIVES: usize = 4;
@@ -111,7 +99,7 @@ impl Walker<'_> {
             let name = if is_linked { format!("{member}#{}", index + 1) } else { member.into() };
             let member: std::sync::Arc<str> = name.into();
             let images = unit.into_iter().map(|image| Image { member: member.clone(), ..image });
-            self.contents.images.extend(images);
+            self.images.extend(images);
         }
         Ok(())
     }
@@ -208,10 +196,4 @@ fn host_units(region: &Region) -> Result<Vec<Vec<Image>>, Cause> {
         units.push(vec![Image::new(region.clone(), Content::Remains)]);
     }
     Ok(units)
-}
-
-impl Image {
-    pub(super) fn new(region: Region, content: Content) -> Image {
-        Image { region, content, packing: Packing::Plain, target: None, member: "".into() }
-    }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::containers::{Contents, Kind};
+use super::containers::Kind;
 use super::error::{Cause, Error, inconsistent};
 use super::packing::{MOST_UNPACKED_BYTES, Packing, Unpacker};
 use super::region::Region;
@@ -54,11 +54,16 @@ pub(super) struct Module {
     pub kernels: Vec<Found>,
 }
 
+impl Image {
+    pub(super) fn new(region: Region, content: Content) -> Image {
+        Image { region, content, packing: Packing::Plain, target: None, member: "".into() }
+    }
+}
+
 /// Each holds an unpacked image, so this bounds the memory on a machine with many cores.
 const MOST_THREADS: usize = 6;
 
-pub(super) fn list(name: &str, contents: Contents, options: Options) -> Result<Artifact, Error> {
-    let Contents { images } = contents;
+pub(super) fn list(name: &str, images: Vec<Image>, options: Options) -> Result<Artifact, Error> {
     let (mut entries, mut targets, mut damage) = (Vec::new(), BTreeSet::new(), None);
     let mut remarks: BTreeMap<&str, Vec<(&str, Option<Target>)>> = BTreeMap::new();
     let all = list_all(&images, options).map_err(|cause| cause.at(name, ""))?;

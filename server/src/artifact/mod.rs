@@ -18,6 +18,7 @@ mod error;
 mod fatbin;
 mod images;
 mod packing;
+mod printed_resources;
 mod recover;
 mod region;
 
@@ -30,7 +31,7 @@ pub use error::{Cause, Error};
 pub use packing::MOST_UNPACKED_BYTES;
 
 use crate::listing::{Kernel, Target};
-use images::Image;
+use images::{Content, Image};
 use region::Region;
 
 /// The kernels of one built file. It holds little of the file in memory, and no open handle.
@@ -132,7 +133,7 @@ impl Artifact {
 
     fn read(name: String, region: Region, options: Options) -> Result<Artifact, Error> {
         let error = match containers::walk(&name, &region) {
-            Ok(contents) => match images::list(&name, contents, options) {
+            Ok(found) => match images::list(&name, found, options) {
                 Ok(artifact) => return Ok(artifact),
                 Err(error) => error,
             },
@@ -143,7 +144,7 @@ impl Artifact {
         if !is_damage && !matches!(error.cause, Cause::UnknownFormat) {
             return Err(error);
         }
-        match images::list(&name, containers::Contents::to_recover(region), options) {
+        match images::list(&name, vec![Image::new(region, Content::Remains)], options) {
             Ok(mut artifact) if !artifact.targets.is_empty() => {
                 artifact.notes.extend(is_damage.then(|| error.to_string()));
                 artifact.damage = is_damage.then_some(error);

@@ -11,7 +11,7 @@ use crate::api::HipVersion;
 use crate::listing::Target;
 use crate::project::{self, Config, Project, Selection, WarpSetting};
 use crate::syntax::Source;
-use crate::toolchain::{Compiler, CompilerPaths, Toolchains, hip_target};
+use crate::toolchain::{Compiler, CompilerPaths, Toolchains, hip_target_and_failure};
 use crate::unit::Vendor;
 
 /// A run that ends sooner than this shows no progress.
@@ -43,7 +43,13 @@ impl PortingFor {
         config.hip_version = self.hip_version.or(config.hip_version);
         let toolchains = Toolchains::discover(&CompilerPaths::default());
         let hipcc = toolchains.compiler(Vendor::Amd).ok().map(Compiler::path);
-        let target = hip_target(hipcc, config.hip_version);
+        let (target, failure) = hip_target_and_failure(hipcc, config.hip_version);
+        if let Some(failure) = failure {
+            let version = target.version();
+            eprintln!(
+                "warning: HIP {version} is assumed, as its headers cannot be read: {failure}"
+            );
+        }
         Ok(Project::new(root.to_owned(), config, target))
     }
 

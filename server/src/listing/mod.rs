@@ -26,8 +26,7 @@ pub use mix::{Category, Mix};
 pub use names::demangle;
 pub use occupancy::{Launch, Limit, Occupancy, Saving, Step};
 pub use opcodes::{Explanation, explain};
-pub(crate) use read::Dump;
-pub(crate) use read::file_table;
+pub(crate) use read::{Dump, file_table, ptx_outline};
 pub use read::{read, read_gcn, read_ptx, read_ptxas_report, read_sass};
 pub use render::{Line, LineKind, RenderOptions, Rendered, SourceLines, render};
 pub(crate) use stored::StoredListing;
@@ -215,6 +214,11 @@ impl Kernel {
 }
 
 impl Resources {
+    /// AMD's spills, of both kinds of register.
+    pub(crate) fn spilled_registers(&self) -> Option<u32> {
+        self.vgpr_spills.map(|count| count.saturating_add(self.sgpr_spills.unwrap_or(0)))
+    }
+
     /// Whether any register went to memory or, on AMD, to another kind of register.
     pub fn spills(&self) -> bool {
         let counts = [self.spill_store_bytes, self.vgpr_spills, self.sgpr_spills];

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::Path;
-use std::time::SystemTime;
 
 use crate::syntax::Source;
 use crate::text::{Encoding, NotText, decode};
@@ -17,17 +16,6 @@ pub enum ReadError {
     NotAFile,
     #[error("it is larger than the limit of {} MiB", Source::LARGEST >> 20)]
     TooLarge,
-}
-
-/// Tells cheaply whether a file has changed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Stamp(Option<SystemTime>, u64);
-
-impl Stamp {
-    pub fn of(path: &Path) -> Option<Stamp> {
-        let metadata = path.metadata().ok()?;
-        Some(Stamp(metadata.modified().ok(), metadata.len()))
-    }
 }
 
 /// A source file's text, and how to write it back.

@@ -30,7 +30,7 @@ use crate::compat::{self, WarpStrategy};
 use crate::listing::Target;
 use crate::rules::{self, Context, File, Finding};
 use crate::syntax::{FileKind, Source};
-use crate::toolchain::Flags;
+use crate::toolchain::{Flags, Stamp};
 use crate::unit::Vendor;
 
 /// All paths that go in and come out are absolute. Share one between threads.
@@ -55,7 +55,7 @@ pub struct Project {
 #[derive(Debug, Default)]
 struct State {
     buffers: FxHashMap<PathBuf, Arc<Source>>,
-    on_disk: FxHashMap<PathBuf, (disk::Stamp, Arc<Source>)>,
+    on_disk: FxHashMap<PathBuf, (Stamp, Arc<Source>)>,
     /// The last version of each file whose includes were resolved.
     resolved: FxHashMap<PathBuf, Arc<File>>,
     index: Arc<OnceLock<Arc<index::Index>>>,
@@ -243,7 +243,7 @@ impl Project {
         if let Some(buffer) = self.state().buffers.get(path) {
             return Some(buffer.clone());
         }
-        let stamp = disk::Stamp::of(path)?;
+        let stamp = Stamp::of(path)?;
         if let Some((_, source)) = self.state().on_disk.get(path).filter(|(old, _)| *old == stamp) {
             return Some(source.clone());
         }

@@ -36,16 +36,7 @@ pub(super) fn root_of(path: &Path) -> PathBuf {
 
 /// The path from the working directory, with `.` and `..` worked out. Links are not followed.
 pub fn absolute(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => _ = plain.pop(),
-            Component::CurDir => {}
-            _ => plain.push(part),
-        }
-    }
-    plain
+    crate::toolchain::tidy(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }
 
 /// The way from a folder to a path, both absolute.

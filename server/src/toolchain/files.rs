@@ -140,7 +140,7 @@ impl<'a> Files<'a> {
 }
 
 /// The path without `.` and `..`.
-pub(super) fn tidy(path: &Path) -> PathBuf {
+pub(crate) fn tidy(path: &Path) -> PathBuf {
     let mut tidied = PathBuf::new();
     for component in path.components() {
         match component {

@@ -9,9 +9,9 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Key};
-use super::job::Job;
+use super::job::{Job, Output};
 use super::stamp::Stamp;
-use super::{Cancel, CompileError, Options, environment};
+use super::{Cancel, CompileError, Options, environment, messages};
 use crate::api::declarations::{self, Declared};
 use crate::api::{HipTarget, HipVersion, InstalledHeaders};
 
@@ -20,11 +20,22 @@ use crate::api::{HipTarget, HipVersion, InstalledHeaders};
 /// The installed headers count only if they are of that version. A hipcc that does not work counts
 /// as none.
 pub fn hip_target(hipcc: Option<&Path>, requested: Option<HipVersion>) -> HipTarget {
-    match hipcc.and_then(installed) {
-        Some(found) if requested.is_none_or(|version| version == found.version) => {
-            HipTarget::new(found.version).with_installed(found.names.split(' ').collect())
+    hip_target_and_failure(hipcc, requested).0
+}
+
+/// As [`hip_target`], with the reason why a hipcc that exists did not count.
+pub(crate) fn hip_target_and_failure(
+    hipcc: Option<&Path>,
+    requested: Option<HipVersion>,
+) -> (HipTarget, Option<CompileError>) {
+    let hipcc = hipcc.and_then(|hipcc| std::path::absolute(which::which(hipcc).ok()?).ok());
+    match hipcc.as_deref().map(installed) {
+        Some(Ok(found)) if requested.is_none_or(|version| version == found.version) => {
+            (HipTarget::new(found.version).with_installed(found.names.split(' ').collect()), None)
         }
-        _ => HipTarget::new(requested.unwrap_or(HipVersion::NEWEST)),
+        other => {
+            (HipTarget::new(requested.unwrap_or(HipVersion::NEWEST)), other.and_then(Result::err))
+        }
     }
 }
 
@@ -37,27 +48,25 @@ struct Installed {
     names: String,
 }
 
-fn installed(hipcc: &Path) -> Option<Installed> {
-    let hipcc = std::path::absolute(which::which(hipcc).ok()?).ok()?;
+fn installed(hipcc: &Path) -> Result<Installed, CompileError> {
     let options = Options::default();
     let cache = Cache::new(options.cache_dir.as_deref(), options.cache_bytes);
     // A change behind a wrapper shows in no stamp, so an answer is trusted for a day at most.
     let day = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() / (24 * 60 * 60);
-    let key =
-        Key::of(("hip headers", &hipcc, Stamp::of(&hipcc), environment::for_compilers(), day));
+    let key = Key::of(("hip headers", hipcc, Stamp::of(hipcc), environment::for_compilers(), day));
     let is_current =
         |known: &Installed| known.folders.iter().all(|(folder, then)| Stamp::of(folder) == *then);
     if let Some(known) = cache.get(&key).filter(is_current) {
-        return Some(known);
+        return Ok(known);
     }
-    let text = preprocess(&hipcc, options.timeout);
-    let text = text.inspect_err(|error| tracing::warn!("cannot read HIP's headers: {error}"));
-    let found = read(&text.ok()?)?;
+    let output = preprocess(hipcc, options.timeout)?;
+    let found =
+        read(&output.stdout).ok_or_else(|| messages::driver_failure("hipcc", &output.stderr))?;
     cache.put(&key, &found);
-    Some(found)
+    Ok(found)
 }
 
-fn preprocess(hipcc: &Path, timeout: Duration) -> Result<String, CompileError> {
+fn preprocess(hipcc: &Path, timeout: Duration) -> Result<Output, CompileError> {
     #[rustfmt::skip]
     const ARGUMENTS: [&str; 12] = [
         "-E", "-dD", "-std=c++17", "--offload-arch=gfx90a", "--cuda-device-only",
@@ -68,7 +77,7 @@ fn preprocess(hipcc: &Path, timeout: Duration) -> Result<String, CompileError> {
     let cancel = Cancel::default();
     let job = Job::new(&cancel, timeout)?;
     job.write("probe.hip", declarations::probe(InstalledHeaders::known_headers()))?;
-    Ok(job.run(hipcc, &ARGUMENTS, &[])?.stdout)
+    job.run(hipcc, &ARGUMENTS, &[])
 }
 
 /// Reads the probe's output. A library whose headers are broken ends it early, and then counts as

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use super::inputs::is_shell_safe;
 use super::platform::{self, Group};
-use super::{Cancel, CompileError, Scratch, environment, messages};
+use super::{Cancel, CompileError, Scratch, advice, environment};
 
 const MOST_MESSAGE_BYTES: u64 = 32 << 20;
 const MOST_OUTPUT_BYTES: u64 = 512 << 20;
@@ -124,7 +124,7 @@ impl<'a> Job<'a> {
             return Err(error);
         };
         let stderr = read_bounded(&stderr, MOST_MESSAGE_BYTES)?;
-        if !status.success() && messages::says_out_of_memory(&stderr) {
+        if !status.success() && advice::says_out_of_memory(&stderr) {
             let limit =
                 MOST_MEGABYTES.map(|most| format!("; CUHIP_COMPILE_MB allows it {most} MB"));
             let limit = limit.unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{CompileError, Message, Rejection};
+use super::{CompileError, Message, Rejection, advice};
 use crate::listing::Place;
 use crate::unit::Vendor;
 
@@ -17,12 +17,14 @@ pub(super) fn failure(
 ) -> CompileError {
     let messages = read(log, locate);
     let broke = ["PLEASE submit a bug report", "Segmentation fault", "No space left on device"];
-    if messages.is_empty() || set_up_advice(log).is_some() || broke.iter().any(|s| log.contains(s))
+    if messages.is_empty()
+        || advice::for_set_up(log).is_some()
+        || broke.iter().any(|s| log.contains(s))
     {
         return driver_failure(vendor.compiler_name(), log);
     }
-    let advice = messages.iter().find_map(|message| missing_header(&message.text));
-    Rejection { advice: advice.map(|header| header_advice(vendor, header)), messages }.into()
+    let advice = messages.iter().find_map(|message| advice::missing_header(&message.text));
+    Rejection { advice: advice.map(|header| advice::for_header(vendor, header)), messages }.into()
 }
 
 /// The error for a compiler that failed through no fault of the code.
@@ -31,45 +33,8 @@ pub(super) fn driver_failure(program: &str, log: &str) -> CompileError {
     let says_why = |line: &&str| ["error", "fatal", "No space"].iter().any(|w| line.contains(w));
     let cause = lines.clone().find(says_why).or_else(|| lines.next_back());
     let cause = cause.map_or("it gave no reason".to_owned(), tidy);
-    let advice = set_up_advice(log).map(|advice| format!("; {advice}")).unwrap_or_default();
+    let advice = advice::for_set_up(log).map(|advice| format!("; {advice}")).unwrap_or_default();
     CompileError::Failed(format!("{program} failed: {cause}{advice}"))
-}
-
-/// Knows the words of GCC, LLVM, the C++ library, nvcc's front end and ptxas.
-pub(super) fn says_out_of_memory(log: &str) -> bool {
-    let signs = [
-        ": out of memory allocating",
-        "virtual memory exhausted",
-        "LLVM ERROR: out of memory",
-        "an instance of 'std::bad_alloc'",
-        "atastrophic error: out of memory",
-        ": Memory allocation failure",
-    ];
-    signs.iter().any(|sign| log.contains(sign))
-}
-
-fn set_up_advice(log: &str) -> Option<&'static str> {
-    let install_gxx = "install a C++ compiler, as with `sudo apt install g++`";
-    let known = [
-        ("unsupported GNU version", "install an older g++, and set NVCC_CCBIN to its path"),
-        ("Failed to preprocess host compiler properties", install_gxx),
-        ("cannot execute 'cc1plus'", install_gxx),
-        ("fatal error: 'cmath' file not found", "install the libstdc++-dev of the newest GCC here"),
-        (
-            "cannot find ROCm device library",
-            "install it, as with `sudo apt install rocm-device-libs`",
-        ),
-        (
-            "Unsupported gpu architecture",
-            "choose another target; `nvcc --list-gpu-code` lists them",
-        ),
-        ("invalid target ID", "this hipcc is too old for that target, or its name is wrong"),
-        (
-            "exception specification is incompatible with that of previous function \"cospi\"",
-            "this CUDA is too old for this glibc; `cuhip toolchain install cuda` installs a newer",
-        ),
-    ];
-    known.into_iter().find(|(sign, _)| log.contains(sign)).map(|(_, advice)| advice)
 }
 
 fn read(log: &str, locate: &dyn Fn(&Path, u32) -> Option<Place>) -> Vec<Message> {
@@ -166,40 +131,6 @@ fn tidy(text: &str) -> String {
     words.join(" ").chars().filter(|c| !c.is_control()).take(LONGEST_MESSAGE).collect()
 }
 
-fn missing_header(message: &str) -> Option<&str> {
-    let of_clang = message.strip_prefix('\'').and_then(|rest| rest.split_once("' file not found"));
-    of_clang.or_else(|| message.split_once(": No such file or directory")).map(|(name, _)| name)
-}
-
-fn header_advice(vendor: Vendor, header: &str) -> String {
-    let by_flag = "add its folder with -I: to `flags` in cuhip.toml, to compile_flags.txt, or \
-        behind `--` on the command line. cuhip also reads compile_commands.json";
-    let stem = header.split(['/', '.', '_', '-']).next().unwrap_or(header).to_ascii_lowercase();
-    let library = ["blas", "fft", "rand", "solver", "sparse"].into_iter().find(|library| {
-        let rest = ["cu", "hip"].iter().find_map(|prefix| stem.strip_prefix(prefix));
-        rest.is_some_and(|rest| rest.starts_with(library))
-    });
-    let package = match (vendor, library, &*stem) {
-        (Vendor::Nvidia, Some(library), _) => format!("libcu{library}-dev"),
-        (Vendor::Nvidia, _, "nccl") => "libnccl-dev".to_owned(),
-        (Vendor::Amd, Some(_), "hipblaslt") => "hipblaslt-dev".to_owned(),
-        (Vendor::Amd, Some(library), _) if stem.starts_with("hip") => {
-            format!("libhip{library}-dev")
-        }
-        (Vendor::Amd, _, "hipcub" | "rccl" | "rocprim" | "rocrand") => format!("lib{stem}-dev"),
-        (Vendor::Amd, _, "thrust") => "librocthrust-dev".to_owned(),
-        _ if vendor == Vendor::Amd && is_cudas(header) => {
-            return format!("{header} is CUDA's and was not ported; `cuhip check` says why");
-        }
-        _ => return format!("To supply {header}, {by_flag}."),
-    };
-    format!("To supply {header}, install the package {package}, or {by_flag}.")
-}
-
-fn is_cudas(header: &str) -> bool {
-    crate::api::cuda_header(header, &crate::api::HipTarget::default()).is_some()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -244,12 +175,5 @@ mod tests {
         let included =
             "In file included from a.cu:3,\n     from main.cu:1:\n/usr/x.h:1:2: error: no\n";
         assert_eq!(check(included), ["a.cu:3: no (in x.h:1)"]);
-    }
-
-    #[test]
-    fn a_missing_library_header_names_its_package() {
-        assert!(header_advice(Vendor::Amd, "hipblas/hipblas.h").contains("libhipblas-dev"));
-        assert!(header_advice(Vendor::Nvidia, "curand_kernel.h").contains("libcurand-dev"));
-        assert!(!header_advice(Vendor::Nvidia, "custom.h").contains("package"));
     }
 }

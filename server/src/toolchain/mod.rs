@@ -2,6 +2,7 @@
 //!
 //! Everything here blocks: call it from a thread that may wait.
 
+mod advice;
 mod cache;
 mod compiler;
 mod dependencies;
@@ -36,8 +37,10 @@ use std::time::Duration;
 pub use cache::{Cache, cache_dir};
 pub use compiler::{Compiler, Version};
 pub use error::{CompileError, Message, Missing, Rejection};
+pub(crate) use files::tidy;
 pub use flags::Flags;
 pub use hip_headers::hip_target;
+pub(crate) use hip_headers::hip_target_and_failure;
 pub use request::Request;
 pub(crate) use scratch::Scratch;
 pub(crate) use stamp::Stamp;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use cuhip::toolchain::{Cancel, CompileError};
 
 use super::{Rig, script};
+use crate::lsp::assert_has;
 use crate::support::{cuhip, folder_with, stderr};
 
 /// A compiler that answers questions at once, and runs `body` to compile.
@@ -77,6 +78,20 @@ fn a_hang_a_flood_and_a_crash_are_each_named() {
     assert!(outcome("kill -KILL $$", 1200).starts_with("nvcc crashed (signal: 9"));
     assert_eq!(outcome("echo out of cheese >&2; exit 3", 1200), "nvcc failed: out of cheese");
     assert!(outcome("exit 0", 1200).starts_with("cannot read the compiler's output"));
+}
+
+#[test]
+fn a_port_goes_on_without_a_hipcc_that_fails_and_says_so() {
+    let folder = folder_with(&[("a.cu", "int a = cudaSuccess;\n"), ("cuhip.toml", "")]);
+    for (body, cause) in [("kill -SEGV $$", "hipcc crashed"), (HANG, "did not finish in 3 s")] {
+        let hipcc = script(&folder.path().join("hipcc"), &format!("out=.\n{body}"));
+        let mut command = cuhip();
+        command.args(["port", "a.cu"]).current_dir(&folder).env("CUHIP_HIPCC", hipcc);
+        command.envs((body == HANG).then_some(("CUHIP_COMPILE_TIMEOUT", "3")));
+        let output = command.output().unwrap();
+        assert_has(&stderr(&output), &["is assumed, as its headers cannot be read", cause]);
+        assert_has(&String::from_utf8_lossy(&output.stdout), &["+int a = hipSuccess;"]);
+    }
 }
 
 #[test]

@@ -51,9 +51,11 @@ fn two_servers_share_a_cache_that_is_cleaned_and_damaged_under_them() {
     for (client, new) in clients.iter_mut().zip(["0x1000 + 1", "0x1000 + 2"]) {
         client.replace(&file, "0x1000", new);
     }
-    while clients[0].hover(&file, "k(").contains("compiling…") {
+    let clean_and_hover = |client: &mut Client| {
         stdout_of(cuhip().args(["cache", "clean"]).env("CUHIP_CACHE_DIR", cache.path()));
-    }
+        client.hover(&file, "k(")
+    };
+    clients[0].until(clean_and_hover, |hover| !hover.contains("compiling…"));
     expect(&mut clients[0], &file, 0x1001);
     expect(&mut clients[1], &file, 0x1002);
 

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{bail, ensure};
 
 use super::diff::Pair;
-use super::{Arguments, Findings, Found, matches_pattern};
+use super::names::matches_pattern;
+use super::{Arguments, Contents, Found};
 use crate::artifact::{Artifact, Entry, Options};
 use crate::listing::Target;
 use crate::toolchain::{Cancel, CompilerPaths, Toolchains};
@@ -18,7 +19,7 @@ pub(super) fn list(
     file: &Path,
     targets: &[Target],
     arguments: &Arguments,
-) -> anyhow::Result<Findings> {
+) -> anyhow::Result<Contents> {
     let options = Options { targets, fingerprints: arguments.newer.is_some() };
     let artifact = Artifact::open_with(file, options)?;
     let failure = artifact.damage().map(|damage| anyhow::anyhow!("{damage}"));
@@ -62,15 +63,15 @@ pub(super) fn list(
         }
     }
     let artifact = Some(artifact);
-    Ok(Findings { kernels, targets: found_targets, failure, artifact, was_rejected: false })
+    Ok(Contents { kernels, targets: found_targets, failure, artifact, was_rejected: false })
 }
 
 /// Reads the instructions of every kernel, or gives `false` if there are too many.
-pub(super) fn read_all(findings: &mut Findings, arguments: &Arguments) -> anyhow::Result<bool> {
-    let unread: Vec<_> = findings.kernels.iter().filter_map(|found| found.unread).collect();
+pub(super) fn read_all(contents: &mut Contents, arguments: &Arguments) -> anyhow::Result<bool> {
+    let unread: Vec<_> = contents.kernels.iter().filter_map(|found| found.unread).collect();
     let is_few = is_few(unread.len(), arguments);
     if is_few {
-        read(findings, &unread)?;
+        read(contents, &unread)?;
     }
     Ok(is_few)
 }
@@ -92,12 +93,12 @@ pub(super) fn to_compare(pairs: &[Pair], arguments: &Arguments) -> [Vec<usize>; 
 }
 
 /// `wanted` holds indexes of the artifact's entries.
-pub(super) fn read(findings: &mut Findings, wanted: &[usize]) -> anyhow::Result<()> {
-    let Some(artifact) = findings.artifact.as_ref().filter(|_| !wanted.is_empty()) else {
+pub(super) fn read(contents: &mut Contents, wanted: &[usize]) -> anyhow::Result<()> {
+    let Some(artifact) = contents.artifact.as_ref().filter(|_| !wanted.is_empty()) else {
         return Ok(());
     };
     let wanted: rustc_hash::FxHashSet<usize> = wanted.iter().copied().collect();
-    let (found, entries): (Vec<&mut Found>, Vec<&Entry>) = (findings.kernels.iter_mut())
+    let (found, entries): (Vec<&mut Found>, Vec<&Entry>) = (contents.kernels.iter_mut())
         .filter_map(|found| {
             let index = found.unread.take_if(|index| wanted.contains(index))?;
             Some((found, &artifact.entries()[index]))

@@ -6,7 +6,8 @@ use anyhow::bail;
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use super::{Arguments, Findings, Format, Found, is_wanted};
+use super::names::is_wanted;
+use super::{Arguments, Contents, Format, Found};
 use crate::listing::{self, Comparison, Kernel, Target};
 
 pub(super) enum Pair<'a> {
@@ -16,11 +17,11 @@ pub(super) enum Pair<'a> {
 }
 
 pub(super) fn pairs<'a>(
-    older: &'a Findings,
-    newer: Option<&'a Findings>,
+    older: &'a Contents,
+    newer: Option<&'a Contents>,
     arguments: &Arguments,
 ) -> anyhow::Result<Vec<Pair<'a>>> {
-    let all = |findings: &'a Findings| findings.kernels.iter();
+    let all = |contents: &'a Contents| contents.kernels.iter();
     let of_target = |target: &Target| -> Vec<&Found> {
         all(older).filter(|it| it.kernel.target == *target).collect()
     };

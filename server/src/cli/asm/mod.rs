@@ -1,14 +1,16 @@
 //! `cuhip asm`: finds kernels, picks those that were asked for, and prints or compares them.
 
+mod absent;
 mod built;
 mod diff;
+mod names;
 mod print;
 mod ranking;
 mod source;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 
 use self::ranking::{Regression, SortKey};
 use super::Outcome;
@@ -76,7 +78,7 @@ struct Found {
 
 /// What one file gave.
 #[derive(Default)]
-struct Findings {
+struct Contents {
     kernels: Vec<Found>,
     /// The targets that could be read, in the order to show them.
     targets: Vec<Target>,
@@ -101,17 +103,17 @@ pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
     let targets = if follows_older { &older.targets } else { &arguments.targets };
     let mut newer = arguments.newer.as_ref().map(|it| find(it, targets, &arguments)).transpose()?;
 
-    let mut all: Vec<&mut Findings> = [&mut older].into_iter().chain(&mut newer).collect();
-    let was_rejected = all.iter().any(|findings| findings.was_rejected);
-    let failure = all.iter_mut().find_map(|findings| findings.failure.take());
+    let mut all: Vec<&mut Contents> = [&mut older].into_iter().chain(&mut newer).collect();
+    let was_rejected = all.iter().any(|contents| contents.was_rejected);
+    let failure = all.iter_mut().find_map(|contents| contents.failure.take());
     let is_whole = !was_rejected && failure.is_none();
     if is_whole {
-        check_names(&arguments.kernels, &all)?;
+        names::check(&arguments.kernels, &all)?;
     }
-    for findings in all {
-        findings.kernels.retain(|found| arguments.wants(&found.kernel));
+    for contents in all {
+        contents.kernels.retain(|found| arguments.wants(&found.kernel));
         if let Some(key) = arguments.sort {
-            ranking::sort(&mut findings.kernels, key, arguments.launch());
+            ranking::sort(&mut contents.kernels, key, arguments.launch());
         }
     }
     let mut got_worse = false;
@@ -129,7 +131,7 @@ pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
 }
 
 /// With no `targets`, the file's own or the default ones are taken.
-fn find(file: &Path, targets: &[Target], arguments: &Arguments) -> anyhow::Result<Findings> {
+fn find(file: &Path, targets: &[Target], arguments: &Arguments) -> anyhow::Result<Contents> {
     if artifact::is_built(file) {
         return built::list(file, targets, arguments);
     }
@@ -139,8 +141,8 @@ fn find(file: &Path, targets: &[Target], arguments: &Arguments) -> anyhow::Resul
 
 /// Prints the comparison, and tells whether `--fail-on` found anything.
 fn compare(
-    mut older: Findings,
-    mut newer: Option<Findings>,
+    mut older: Contents,
+    mut newer: Option<Contents>,
     arguments: &Arguments,
 ) -> anyhow::Result<bool> {
     let [before, after] =
@@ -166,37 +168,6 @@ fn compare(
     if regressions.is_empty() { printed.map(|()| false) } else { Ok(true) }
 }
 
-fn check_names(wanted: &[String], all: &[&mut Findings]) -> anyhow::Result<()> {
-    let kernels = || all.iter().flat_map(|findings| &findings.kernels).map(|found| &found.kernel);
-    let is_missing = |name: &&String| !kernels().any(|kernel| is_wanted(kernel, name));
-    let Some(missing) = wanted.iter().find(is_missing) else { return Ok(()) };
-    let names = kernels().map(Kernel::base_name);
-    match names.min_by_key(|name| strsim::levenshtein(name, missing)) {
-        Some(nearest) => bail!("no kernel is named `{missing}`; the nearest is `{nearest}`"),
-        None => bail!("no kernel is named `{missing}`; the file has none"),
-    }
-}
-
-fn is_wanted(kernel: &Kernel, name: &str) -> bool {
-    // In template arguments and parameters, a star is a pointer.
-    let is_pattern = name.split(['<', '(']).next().is_some_and(|start| start.contains('*'));
-    if !is_pattern {
-        return kernel.is_named(name);
-    }
-    [kernel.base_name(), kernel.name_without_parameters()]
-        .iter()
-        .any(|it| matches_pattern(it, name))
-}
-
-/// Whether the text is the pattern, in which `*` stands for anything.
-fn matches_pattern(text: &str, pattern: &str) -> bool {
-    let mut parts = pattern.split('*');
-    let Some(rest) = text.strip_prefix(parts.next().unwrap_or_default()) else { return false };
-    let Some(last) = parts.next_back() else { return rest.is_empty() };
-    let rest = parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1));
-    rest.is_some_and(|rest| rest.ends_with(last))
-}
-
 impl Found {
     /// Such as `scale(float*) [sm_90] in scale.o`.
     fn title(&self) -> String {
@@ -208,7 +179,7 @@ impl Found {
 
 impl Arguments {
     fn wants(&self, kernel: &Kernel) -> bool {
-        self.kernels.is_empty() || self.kernels.iter().any(|name| is_wanted(kernel, name))
+        self.kernels.is_empty() || self.kernels.iter().any(|name| names::is_wanted(kernel, name))
     }
 
     fn launch(&self) -> Launch {

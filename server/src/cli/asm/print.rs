@@ -57,8 +57,6 @@ fn table(output: &mut impl Write, kernels: &[Found], launch: Launch) -> std::io:
     let row = |Found { kernel, member, .. }: &Found| {
         let used = &kernel.resources;
         let show = |count: Option<u32>| count.map(|count| count.to_string()).unwrap_or_default();
-        let spilled =
-            used.vgpr_spills.map(|count| count.saturating_add(used.sgpr_spills.unwrap_or(0)));
         [
             kernel.target.to_string(),
             show(used.registers.or(used.vgprs)),
@@ -67,7 +65,7 @@ fn table(output: &mut impl Write, kernels: &[Found], launch: Launch) -> std::io:
             show(used.stack_bytes),
             match used.spill_store_bytes {
                 Some(bytes @ 1..) => format!("{bytes} B"),
-                bytes => show(bytes.or(spilled)),
+                bytes => show(bytes.or(used.spilled_registers())),
             },
             kernel.occupancy(launch).map(|it| format!("{}%", it.percent)).unwrap_or_default(),
             member.replace(char::is_control, " "),

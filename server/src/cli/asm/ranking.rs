@@ -89,7 +89,5 @@ fn lower_occupancy(before: &Kernel, after: &Kernel, launch: Launch) -> Option<St
 
 /// AMD counts registers, each of four bytes in a lane.
 fn spilled_bytes(used: &Resources) -> Option<u32> {
-    let registers =
-        used.vgpr_spills.map(|count| count.saturating_add(used.sgpr_spills.unwrap_or(0)));
-    used.spill_store_bytes.or(registers.map(|count| count.saturating_mul(4)))
+    used.spill_store_bytes.or(used.spilled_registers().map(|count| count.saturating_mul(4)))
 }

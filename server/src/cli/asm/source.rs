@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 use rayon::prelude::*;
 
-use super::{Arguments, Findings, Found};
+use super::{Arguments, Contents, Found, absent};
 use crate::api::HipTarget;
 use crate::cli::selection::shown;
 use crate::listing::{Kernel, Listing, Target};
@@ -30,7 +30,7 @@ pub(super) fn compile(
     file: &Path,
     targets: &[Target],
     arguments: &Arguments,
-) -> anyhow::Result<Findings> {
+) -> anyhow::Result<Contents> {
     let path = &project::absolute(file);
     project::read(path).with_context(|| format!("cannot read {}", file.display()))?;
     let options = Options { expects_edits: false, ..Options::default() };
@@ -68,17 +68,17 @@ pub(super) fn compile(
         _ => targets.par_iter().map(|target| compiles.listing(target)).collect(),
     };
 
-    let (mut findings, mut failures) = (Findings::default(), Vec::new());
+    let (mut contents, mut failures) = (Contents::default(), Vec::new());
     let has_any = results.iter().any(|result| !matches!(result, Err(CompileError::Missing(_))));
     for (target, result) in targets.into_iter().zip(results) {
         match result {
             Ok(listing) => {
-                findings.kernels.extend(compiles.found_in(listing));
-                findings.targets.push(target);
+                contents.kernels.extend(compiles.found_in(listing));
+                contents.targets.push(target);
             }
             Err(CompileError::Rejected(rejection)) => {
                 print_rejection(&rejection, &target, file);
-                findings.was_rejected = true;
+                contents.was_rejected = true;
             }
             Err(CompileError::Missing(missing)) if has_any && !is_named => {
                 eprintln!("note: no {} for {target}: {missing}", target.isa());
@@ -86,14 +86,14 @@ pub(super) fn compile(
             Err(error) => failures.push(format!("{target}: {error}")),
         }
     }
-    findings.failure = (!failures.is_empty()).then(|| anyhow::anyhow!(failures.join("\nerror: ")));
-    if !findings.targets.is_empty() {
-        let inlined = compiles.explain_what_is_absent(&findings);
+    contents.failure = (!failures.is_empty()).then(|| anyhow::anyhow!(failures.join("\nerror: ")));
+    if let Some(source) = project.source(path).filter(|_| !contents.targets.is_empty()) {
+        let inlined = absent::explain(path, &source, &contents.kernels, &arguments.kernels);
         let error =
             inlined.map(|name| anyhow::anyhow!("`{name}` is inlined, and has no code of its own"));
-        findings.failure = findings.failure.or(error);
+        contents.failure = contents.failure.or(error);
     }
-    Ok(findings)
+    Ok(contents)
 }
 
 impl Compiles<'_> {
@@ -172,48 +172,6 @@ impl Compiles<'_> {
             fingerprint: None,
             unread: None,
         })
-    }
-
-    /// Says why a function of the source has no code of its own. Gives the name of one that was
-    /// asked for and is inlined.
-    fn explain_what_is_absent(&self, findings: &Findings) -> Option<&String> {
-        let (source, mut inlined) = (self.project.source(self.path)?, None);
-        let kernels = || findings.kernels.iter().map(|found| &found.kernel);
-        let line = |offset| source.lines().line_of(offset) as u32 + 1;
-        let wanted = &self.arguments.kernels;
-        let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|it| it == name);
-        if source.text().contains("template") {
-            for template in source.kernels().iter().filter(|it| it.template_parameters.is_some()) {
-                let name = &template.name;
-                if template.body.is_some()
-                    && is_wanted(name)
-                    && !kernels().any(|it| it.base_name() == name)
-                {
-                    eprintln!(
-                        "note: nothing instantiates {name}; name one with --kernel '{name}<…>'"
-                    );
-                }
-            }
-        }
-        for name in wanted.iter().filter(|name| !kernels().any(|kernel| kernel.is_named(name))) {
-            for function in source.functions_named(name) {
-                let lines = line(function.span.start)..=line(function.span.end);
-                for kernel in kernels() {
-                    for (call, count) in kernel.inlined_calls(self.path, lines.clone()) {
-                        let (file, line) = (shown(&call.file).display(), call.line);
-                        let (caller, target) = (&kernel.name, &kernel.target);
-                        inlined = Some(name);
-                        eprintln!(
-                            "note: {name} is inlined in {caller} at {file}:{line}, as {count} instructions for {target}"
-                        );
-                    }
-                }
-            }
-        }
-        if wanted.is_empty() && findings.kernels.is_empty() {
-            eprintln!("note: {} gives no kernel", shown(self.path).display());
-        }
-        inlined
     }
 }
 

@@ -6,6 +6,7 @@ mod gcn;
 mod gcn_inlining;
 mod objdump;
 mod ptx;
+mod ptx_outline;
 mod ptxas;
 mod sass;
 
@@ -14,6 +15,7 @@ use std::sync::Arc;
 pub use gcn::read_gcn;
 pub(crate) use objdump::Dump;
 pub use ptx::read_ptx;
+pub(crate) use ptx_outline::ptx_outline;
 pub use ptxas::read_ptxas_report;
 pub use sass::read_sass;
 
