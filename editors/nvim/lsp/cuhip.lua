@@ -17,7 +17,15 @@ return {
   root_markers = { 'cuhip.toml', '.git' },
   capabilities = {
     workspace = { codeLens = { refreshSupport = true } },
-    experimental = { cuhip = { status = true, assemblyDocuments = true, prompts = true } },
+    experimental = {
+      cuhip = {
+        status = true,
+        assemblyDocuments = true,
+        prompts = true,
+        workspacePort = true,
+        portsOnDisk = true,
+      },
+    },
   },
   -- The first compile must already use the right compilers and targets.
   before_init = function(parameters, config)
@@ -34,6 +42,9 @@ return {
     ['cuhip/status'] = handler('status', 'receive'),
     ['cuhip/showAssembly'] = handler('assembly', 'show'),
     ['cuhip/assemblyChanged'] = handler('assembly', 'changed'),
+    ['cuhip/buffers'] = handler('workspace', 'buffers'),
+    ['cuhip/previewPort'] = handler('preview', 'show'),
+    ['cuhip/applyPort'] = handler('workspace', 'apply'),
     ['cuhip/pick'] = handler('prompts', 'pick'),
     ['cuhip/input'] = handler('prompts', 'input'),
   },

@@ -6,6 +6,7 @@ import { ExecuteCommandRequest } from "vscode-languageclient/node";
 import { cursorOf, serverUri } from "./documents.ts";
 import { plain } from "./prompts.ts";
 import type { Server } from "./server.ts";
+import { runOnFolder } from "./workspace.ts";
 
 interface Manifest {
   contributes: { commands: { command: string }[] };
@@ -15,7 +16,14 @@ export function registerCommands(
   context: vscode.ExtensionContext,
   server: Server,
 ): vscode.Disposable[] {
-  const local: Record<string, () => Promise<void> | void> = {
+  const local: Record<string, (given?: object) => Promise<void> | void> = {
+    "cuhip.portWorkspace": (given) => runOnFolder(server, "cuhip.portWorkspace", given),
+    "cuhip.portWorkspaceAsSingleSource": (given) =>
+      runOnFolder(server, "cuhip.portWorkspace", given, { singleSource: true }),
+    "cuhip.checkWorkspace": async (given) => {
+      await runOnFolder(server, "cuhip.checkWorkspace", given);
+      await vscode.commands.executeCommand("workbench.panel.markers.view.focus");
+    },
     "cuhip.restart": () => server.restart(),
     "cuhip.showLog": () => {
       server.client.outputChannel.show(true);
@@ -27,7 +35,7 @@ export function registerCommands(
     vscode.commands.registerCommand(command, async (given?: object) => {
       try {
         const run = local[command] ?? (() => send(server, command, given));
-        await run();
+        await run(given);
       } catch (error) {
         const message = error instanceof Error ? error.message : String(error);
         void vscode.window.showErrorMessage(`cuhip: ${plain(message)}`);
@@ -53,6 +61,9 @@ async function argumentFor(command: string, given?: object): Promise<object | un
   }
   if (given && "uri" in given) {
     return given;
+  }
+  if (command === "cuhip.clearFindings") {
+    return {};
   }
   if (command === "cuhip.openBuiltFile") {
     const title = "An object, library, executable, cubin or code object";

@@ -9,6 +9,7 @@ import { highlightLinkedLines } from "./links.ts";
 import { answerPrompts } from "./prompts.ts";
 import { Server } from "./server.ts";
 import { showStatus } from "./status.ts";
+import { answerPortRequests } from "./workspace.ts";
 
 let server: Server | undefined;
 
@@ -23,6 +24,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     ...registerCommands(context, started),
     ...answerPrompts(started.client),
+    ...answerPortRequests(started.client),
     ...showStatus(started.client),
     ...showAssemblyDocuments(started.client, highlightLinkedLines(context, started.client)),
     vscode.workspace.onDidOpenTextDocument(open),

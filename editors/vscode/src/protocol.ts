@@ -1,6 +1,12 @@
 /** cuhip's extensions to LSP, as docs/protocol.md describes them. */
 
-import { NotificationType, type Position, RequestType } from "vscode-languageclient/node";
+import {
+  type ApplyWorkspaceEditParams,
+  type ApplyWorkspaceEditResult,
+  NotificationType,
+  type Position,
+  RequestType,
+} from "vscode-languageclient/node";
 
 export interface Cursor {
   uri: string;
@@ -34,6 +40,7 @@ export const capabilities = {
   assemblyDocuments: true,
   prompts: true,
   commandLinks: true,
+  workspacePort: true,
 };
 
 /** The only commands that a link in a hover may run. */
@@ -56,4 +63,13 @@ export const linkedLines = new RequestType<Cursor, LinkedLines[] | null, void>("
 export const pick = new RequestType<Pick, number | null, void>("cuhip/pick");
 export const input = new RequestType<{ title: string; value: string }, string | null, void>(
   "cuhip/input",
+);
+export const buffers = new RequestType<{ uris: string[] }, { uri: string; text: string }[], void>(
+  "cuhip/buffers",
+);
+export const previewPort = new RequestType<{ summary: string[]; diff: string }, boolean, void>(
+  "cuhip/previewPort",
+);
+export const applyPort = new RequestType<ApplyWorkspaceEditParams, ApplyWorkspaceEditResult, void>(
+  "cuhip/applyPort",
 );

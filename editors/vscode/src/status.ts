@@ -25,6 +25,10 @@ export function showStatus(client: LanguageClient): Disposable[] {
     const status = document && statuses.get(document.uri.toString());
     const isSource = status !== undefined || document?.languageId === "cuda-cpp";
     void vscode.commands.executeCommand("setContext", "cuhip.isSource", isSource);
+    if (isSource) {
+      // The Explorer's menu would be clutter in a project with no GPU code.
+      void vscode.commands.executeCommand("setContext", "cuhip.hasSources", true);
+    }
     if (!status) {
       item.hide();
       return;

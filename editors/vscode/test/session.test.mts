@@ -4,13 +4,13 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { after, before } from "node:test";
 import { promisify } from "node:util";
 
+import { root, session } from "./steps.mts";
 import { expect, User } from "./user.mts";
 import { variable, Workbench } from "./workbench.mts";
 
-const root = join(import.meta.dirname, "../../..");
 const fixture = join(root, "tests/fixtures/editors/kernels.cu");
 const source = "kernels.cu";
 const status = ".statusbar-item[id*=cuhip]";
@@ -31,26 +31,7 @@ before(async () => {
 
 after(() => workbench.close());
 
-const steps: { name: string; body: () => Promise<unknown> }[] = [];
-
-function step(name: string, body: () => Promise<unknown>): void {
-  steps.push({ name, body });
-}
-
-// Each step builds on the last, so the first failure ends the session.
-void test("a session in VS Code", async (session) => {
-  for (const { name, body } of steps) {
-    const outcome = { hasPassed: false };
-    await session.test(name, async () => {
-      await body();
-      outcome.hasPassed = true;
-    });
-    if (!outcome.hasPassed) {
-      await user.page.screenshot({ path: join(root, "target/vscode-failure.png") });
-      return;
-    }
-  }
-});
+const step = session("a session in VS Code", () => user.page);
 
 async function compile(compiler: string, ...flags: string[]): Promise<void> {
   const env = { ...process.env, HIP_PLATFORM: "amd" };
@@ -64,9 +45,7 @@ async function changeOperator(from: string, to: string): Promise<void> {
 }
 
 async function openFile(name: string): Promise<void> {
-  await user.page.keyboard.press("F1");
-  await user.types(join(workbench.folder, name));
-  await user.picks(name);
+  await user.opens(join(workbench.folder, name));
 }
 
 step("in Restricted Mode a quick fix works", async () => {
@@ -85,13 +64,7 @@ step("a launch becomes hipLaunchKernelGGL", async () => {
 step("no compiler runs until the folder is trusted", async () => {
   await user.clicks(source, "scale(");
   assert.doesNotMatch(await user.hovers(/trust/i), /FMUL|v_mul_f32/);
-  await user.page.locator(".statusbar-item a", { hasText: "Restricted Mode" }).first().click();
-  await user.page
-    .getByRole("button", { name: /^Trust\b/ })
-    .first()
-    .click();
-  await user.page.getByText("You trust this folder").waitFor();
-  await user.page.keyboard.press("Escape");
+  await user.trusts();
   await openFile(source);
 });
 

@@ -1,5 +1,6 @@
 /** What a user does in VS Code, and what they see. */
 
+import { basename } from "node:path";
 import { setTimeout } from "node:timers/promises";
 
 import type { Locator, Page } from "playwright-core";
@@ -74,6 +75,22 @@ export class User {
         .then(String, () => "");
     }, /./);
     await this.picks(command);
+  }
+
+  async opens(path: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.types(path);
+    await this.picks(basename(path));
+  }
+
+  async trusts(): Promise<void> {
+    await this.page.locator(".statusbar-item a", { hasText: "Restricted Mode" }).first().click();
+    await this.page
+      .getByRole("button", { name: /^Trust\b/ })
+      .first()
+      .click();
+    await this.page.getByText("You trust this folder").waitFor();
+    await this.page.keyboard.press("Escape");
   }
 
   async types(text: string): Promise<void> {

@@ -132,6 +132,26 @@ impl SourceDocument {
 }
 
 impl Snapshot {
+    /// For a file that need not be open.
+    pub(super) fn of_file(
+        project: &Arc<Project>,
+        path: &Path,
+        encoding: Encoding,
+    ) -> Option<Snapshot> {
+        Some(Snapshot {
+            uri: Url::from_file_path(path).ok()?,
+            version: 0,
+            path: path.to_owned(),
+            source: project.source(path)?,
+            project: project.clone(),
+            is_gpu: true,
+            encoding,
+            findings: OnceLock::new(),
+            sight: OnceLock::new(),
+            launches: OnceLock::new(),
+        })
+    }
+
     pub(super) fn positions(&self) -> Positions<'_> {
         self.positions_in(&self.source)
     }

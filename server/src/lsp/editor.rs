@@ -13,6 +13,7 @@ use tower_lsp::lsp_types::{
 use super::extensions::{Extensions, Input, Pick, PickItem};
 use super::position::Encoding;
 use super::transport::Outbox;
+use crate::markdown::without_links;
 
 /// A message box holds only so many buttons.
 const MOST_BUTTONS: usize = 40;
@@ -59,8 +60,30 @@ impl Editor {
     }
 
     pub(super) fn show(&self, typ: MessageType, message: impl Into<String>) {
-        let message = crate::markdown::without_links(&message.into());
-        self.notify::<ShowMessage>(ShowMessageParams { typ, message });
+        self.notify::<ShowMessage>(ShowMessageParams {
+            typ,
+            message: without_links(&message.into()),
+        });
+    }
+
+    /// Shows a message with buttons, and gives the index of the one pressed. `None` means dismissed.
+    pub(super) async fn ask(
+        &self,
+        message: &str,
+        buttons: &[impl AsRef<str>],
+    ) -> jsonrpc::Result<Option<usize>> {
+        let titles = || buttons.iter().map(AsRef::as_ref);
+        let button = |title: &str| MessageActionItem {
+            title: title.to_owned(),
+            properties: Default::default(),
+        };
+        let question = ShowMessageRequestParams {
+            typ: MessageType::INFO,
+            message: without_links(message),
+            actions: Some(titles().map(button).collect()),
+        };
+        let chosen = self.request::<ShowMessageRequest>(question).await?;
+        Ok(chosen.and_then(|chosen| titles().position(|title| title == chosen.title)))
     }
 
     /// Sends a request at once. The answer may be awaited or dropped: tower-lsp's own future
@@ -97,23 +120,15 @@ impl Editor {
 
     async fn pick_by_message(&self, title: &str, items: &[PickItem]) -> Option<usize> {
         // The answer is a button's title, so each title has its number to make it unique.
-        let button = |title| MessageActionItem { title, properties: Default::default() };
         let mut first = 0;
         loop {
             let page = items.iter().enumerate().skip(first).take(MOST_BUTTONS);
-            let mut buttons: Vec<_> = page
-                .map(|(index, item)| button(format!("{}. {}", index + 1, item.label)))
-                .collect();
+            let mut buttons: Vec<_> =
+                page.map(|(index, item)| format!("{}. {}", index + 1, item.label)).collect();
             if first + MOST_BUTTONS < items.len() {
-                buttons.push(button("More…".to_owned()));
+                buttons.push("More…".to_owned());
             }
-            let question = ShowMessageRequestParams {
-                typ: MessageType::INFO,
-                message: crate::markdown::without_links(title),
-                actions: Some(buttons.clone()),
-            };
-            let chosen = self.request::<ShowMessageRequest>(question).await.ok()??;
-            match buttons.iter().position(|button| button.title == chosen.title)? {
+            match self.ask(title, &buttons).await.ok()?? {
                 MOST_BUTTONS => first += MOST_BUTTONS,
                 index => return Some(first + index),
             }

@@ -9,12 +9,13 @@ use tower_lsp::lsp_types::*;
 
 use super::commands::CREATE_HEADER;
 use super::documents::{DocumentKey, Snapshot};
+use super::editor::Abilities;
 use super::server::{Server, refusal};
 use super::transport::SUBSTITUTE;
 use crate::compat::WarpStrategy;
 use crate::port::{self, Changes, HeaderChange};
 use crate::project;
-use crate::text::Span;
+use crate::text::{Edit, Span};
 
 pub(super) const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.cuhip");
 
@@ -66,15 +67,7 @@ pub(super) fn prepare(
     changes: &Changes,
 ) -> Result<Prepared> {
     let abilities = server.editor.abilities();
-    if changes
-        .edits
-        .iter()
-        .any(|edit| edit.text.contains([SUBSTITUTE, char::REPLACEMENT_CHARACTER]))
-    {
-        return Err(refusal(
-            "This would rewrite text that is not valid Unicode. Use `cuhip port`.",
-        ));
-    }
+    require_unicode(&changes.edits)?;
     let positions = snapshot.positions();
     let edits = changes
         .edits
@@ -91,19 +84,11 @@ pub(super) fn prepare(
         if header.old.is_none() && !abilities.creates_files {
             to_create.push(json!({"uri": uri, "text": header.text}));
         } else {
-            let create = CreateFile { uri: uri.clone(), options: None, annotation_id: None };
-            let create = DocumentChangeOperation::Op(ResourceOp::Create(create));
-            operations.extend(header.old.is_none().then_some(create));
+            operations.extend(header.old.is_none().then(|| creation_of(uri.clone())));
             operations.push(edit_of(uri, version, vec![TextEdit::new(whole, header.text)]));
         }
     }
-    let edit = match abilities.versioned_edits {
-        true => WorkspaceEdit {
-            document_changes: Some(DocumentChanges::Operations(operations)),
-            ..WorkspaceEdit::default()
-        },
-        false => WorkspaceEdit::new(operations.into_iter().filter_map(unversioned).collect()),
-    };
+    let edit = workspace_edit(operations, abilities);
     let command = (!to_create.is_empty())
         .then(|| Command::new(String::new(), CREATE_HEADER.to_owned(), Some(to_create)));
     Ok(Prepared { edit, command })
@@ -125,7 +110,39 @@ fn identify(server: &Arc<Server>, header: &HeaderChange) -> Result<(Url, Option<
     }
 }
 
-fn edit_of(uri: Url, version: Option<i32>, edits: Vec<TextEdit>) -> DocumentChangeOperation {
+/// What an editor could not read has become a substitute, which must not be written back.
+pub(super) fn require_unicode(edits: &[Edit]) -> Result<()> {
+    match edits.iter().any(|edit| edit.text.contains([SUBSTITUTE, char::REPLACEMENT_CHARACTER])) {
+        true => {
+            Err(refusal("This would rewrite text that is not valid Unicode. Use `cuhip port`."))
+        }
+        false => Ok(()),
+    }
+}
+
+pub(super) fn workspace_edit(
+    operations: Vec<DocumentChangeOperation>,
+    abilities: Abilities,
+) -> WorkspaceEdit {
+    match abilities.versioned_edits {
+        true => WorkspaceEdit {
+            document_changes: Some(DocumentChanges::Operations(operations)),
+            ..WorkspaceEdit::default()
+        },
+        false => WorkspaceEdit::new(operations.into_iter().filter_map(unversioned).collect()),
+    }
+}
+
+pub(super) fn creation_of(uri: Url) -> DocumentChangeOperation {
+    let create = CreateFile { uri, options: None, annotation_id: None };
+    DocumentChangeOperation::Op(ResourceOp::Create(create))
+}
+
+pub(super) fn edit_of(
+    uri: Url,
+    version: Option<i32>,
+    edits: Vec<TextEdit>,
+) -> DocumentChangeOperation {
     DocumentChangeOperation::Edit(TextDocumentEdit {
         text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
         edits: edits.into_iter().map(OneOf::Left).collect(),

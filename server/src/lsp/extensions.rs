@@ -1,9 +1,9 @@
 //! The messages that cuhip adds to LSP. `docs/protocol.md` describes them.
 
 use serde::{Deserialize, Serialize};
-use tower_lsp::lsp_types::Url;
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::request::Request;
+use tower_lsp::lsp_types::{ApplyWorkspaceEditParams, ApplyWorkspaceEditResponse, Url};
 
 /// What a plugin announces in `capabilities.experimental.cuhip`.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -13,6 +13,8 @@ pub(super) struct Extensions {
     pub(super) assembly_documents: bool,
     pub(super) prompts: bool,
     pub(super) command_links: bool,
+    pub(super) workspace_port: bool,
+    pub(super) ports_on_disk: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -105,4 +107,41 @@ impl Request for Input {
     type Params = Input;
     type Result = Option<String>;
     const METHOD: &str = "cuhip/input";
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Buffers {
+    pub(super) uris: Vec<Url>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct BufferText {
+    pub(super) uri: Url,
+    pub(super) text: String,
+}
+
+impl Request for Buffers {
+    type Params = Buffers;
+    type Result = Vec<BufferText>;
+    const METHOD: &str = "cuhip/buffers";
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct PreviewPort {
+    pub(super) summary: Vec<String>,
+    pub(super) diff: String,
+}
+
+impl Request for PreviewPort {
+    type Params = PreviewPort;
+    type Result = bool;
+    const METHOD: &str = "cuhip/previewPort";
+}
+
+pub(super) enum ApplyPort {}
+
+impl Request for ApplyPort {
+    type Params = ApplyWorkspaceEditParams;
+    type Result = ApplyWorkspaceEditResponse;
+    const METHOD: &str = "cuhip/applyPort";
 }

@@ -15,6 +15,7 @@ mod hover;
 mod kernels;
 mod methods;
 mod position;
+mod progress;
 mod publisher;
 mod scheduler;
 mod server;
@@ -25,6 +26,7 @@ mod state;
 mod status;
 mod transport;
 mod views;
+mod workspace;
 
 use std::io::{self, Read, Write};
 use std::time::Duration;

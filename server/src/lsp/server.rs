@@ -11,6 +11,8 @@ use tower_lsp::lsp_types::Url;
 
 use super::documents::{DocumentKey, Snapshot};
 use super::editor::Editor;
+use super::methods::workspace_symbol::KnownKernels;
+use super::progress::Cancellable;
 use super::publisher;
 use super::scheduler::{Limit, Results};
 use super::settings::Settings;
@@ -24,6 +26,8 @@ pub(super) struct Server {
     pub(super) publisher: Notify,
     /// Since when the settings, or the version of the installed HIP, have been awaited.
     pub(super) unsettled_since: watch::Sender<Option<Instant>>,
+    pub(super) cancellable: Mutex<Cancellable>,
+    pub(super) known_kernels: Mutex<KnownKernels>,
     state: Mutex<State>,
 }
 
@@ -41,6 +45,8 @@ impl Server {
             limit: Limit::new(Settings::default().jobs),
             publisher: Notify::new(),
             unsettled_since: watch::Sender::new(None),
+            cancellable: Mutex::default(),
+            known_kernels: Mutex::default(),
             state: Mutex::default(),
         }
     }

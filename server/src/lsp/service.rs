@@ -24,6 +24,7 @@ pub(super) fn build(outbox: Outbox) -> (LspService<Routes>, ClientSocket) {
     .custom_method("cuhip/assembly", Routes::assembly)
     .custom_method("cuhip/linkedLines", Routes::linked_lines)
     .custom_method("cuhip/didGrantTrust", Routes::did_grant_trust)
+    .custom_method("window/workDoneProgress/cancel", Routes::cancel_progress)
     .finish()
 }
 
@@ -93,6 +94,17 @@ impl LanguageServer for Routes {
         methods::definition::handle(&self.server, params).await
     }
 
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        methods::references::handle(&self.server, params).await
+    }
+
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<Vec<SymbolInformation>>> {
+        methods::workspace_symbol::handle(&self.server, params).await
+    }
+
     async fn document_highlight(
         &self,
         params: DocumentHighlightParams,
@@ -122,6 +134,10 @@ impl Routes {
         params: methods::linked_lines::Params,
     ) -> Result<Vec<LinkedLines>> {
         methods::linked_lines::handle(&self.server, params).await
+    }
+
+    async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
+        methods::cancel_progress::handle(&self.server, params);
     }
 
     async fn did_grant_trust(&self, _: Value) {

@@ -87,7 +87,7 @@ impl Edits {
 }
 
 /// Edits of whole lines that turn one text into the other.
-pub(super) fn edits_between(old: &str, new: &str) -> Vec<Edit> {
+pub(crate) fn edits_between(old: &str, new: &str) -> Vec<Edit> {
     let [old_lines, new_lines] =
         [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let mut offset = 0;

@@ -13,6 +13,7 @@ pub mod write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use combine::edits_between;
 pub use header::HeaderChange;
 pub(crate) use header::HeaderNeeds;
 pub use memory::unit;

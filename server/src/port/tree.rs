@@ -61,8 +61,8 @@ impl FilePort {
     ) -> anyhow::Result<FilePort> {
         let ported = super::file(project, path, source, options);
         let (text, edits) = (source.text(), &ported.changes.edits);
-        let change =
-            (!edits.is_empty()).then(|| FileChange::new(path, Some(text), &apply(text, edits)));
+        let change = (!edits.is_empty())
+            .then(|| FileChange::of(project, path, Some(text), &apply(text, edits)));
         let lines =
             if ported.left.is_empty() { LineMap::default() } else { LineMap::new(text, edits) };
         let left = ported.left.into_iter().map(|finding| {
@@ -102,6 +102,14 @@ impl FileChange {
         Ok(FileChange { path: path.to_owned(), old, new: encoding.encode(new) })
     }
 
+    /// The same for a file of a project, whose text may be an editor's and then is UTF-8.
+    fn of(project: &Project, path: &Path, old: Option<&str>, new: &str) -> anyhow::Result<Self> {
+        if !project.has_buffer(path) {
+            return FileChange::new(path, old, new);
+        }
+        Ok(FileChange { path: path.to_owned(), old: old.map(Vec::from), new: new.into() })
+    }
+
     /// Whether the file is one of cuhip's own headers.
     pub fn is_generated(&self) -> bool {
         project::is_generated(&self.path)
@@ -132,7 +140,7 @@ impl Plan {
             .flat_map(|(folder, paths)| single_source::header_changes(project, &folder, paths));
         for header in headers.chain(translating) {
             let old = header.old.as_deref().map(Source::text);
-            self.changes.insert(0, FileChange::new(&header.path, old, &header.text)?);
+            self.changes.insert(0, FileChange::of(project, &header.path, old, &header.text)?);
         }
         Ok(())
     }

@@ -23,7 +23,7 @@ pub fn read(path: &Path) -> Result<(String, Encoding), ReadError> {
     Ok(decode(&read_bytes(path)?)?)
 }
 
-pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, ReadError> {
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, ReadError> {
     // An include can name a pipe or a device, which would never end.
     let metadata = path.metadata()?;
     if !metadata.is_file() {

@@ -13,13 +13,16 @@ mod single_source;
 mod warp;
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use config::{Config, ConfigError, WarpSetting};
+pub(crate) use disk::read_bytes;
 pub use disk::{ReadError, read};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 pub use index::walk;
+pub(crate) use paths::shared_depth;
 pub use paths::{absolute, relative};
 use rustc_hash::FxHashMap;
 pub use selection::{Selection, common_folder, select};
@@ -208,6 +211,15 @@ impl Project {
         if state.buffers.insert(path.to_owned(), source).is_none() && !path.exists() {
             state.resolved.clear();
         }
+    }
+
+    pub(crate) fn has_buffer(&self, path: &Path) -> bool {
+        self.state().buffers.contains_key(path)
+    }
+
+    /// Its source files on disk, and the editor's buffers.
+    pub(crate) fn source_paths(&self) -> BTreeSet<PathBuf> {
+        self.index().files.iter().cloned().chain(self.buffer_paths()).collect()
     }
 
     pub fn close_buffer(&self, path: &Path) {

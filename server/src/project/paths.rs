@@ -46,7 +46,7 @@ pub fn relative(folder: &Path, path: &Path) -> PathBuf {
     up.chain(path.components().skip(shared)).collect()
 }
 
-pub(super) fn shared_depth(left: &Path, right: &Path) -> usize {
+pub(crate) fn shared_depth(left: &Path, right: &Path) -> usize {
     left.components().zip(right.components()).take_while(|(left, right)| left == right).count()
 }
 

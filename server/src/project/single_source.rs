@@ -39,7 +39,7 @@ impl Project {
     /// The files that use the headers in this folder, or will once it is there.
     pub(crate) fn files_served_by(&self, folder: &Path) -> BTreeSet<PathBuf> {
         let top = folder.parent().unwrap_or(folder);
-        let all = self.index().files.iter().cloned().chain(self.buffer_paths()).collect::<Vec<_>>();
+        let all = self.source_paths();
         let has_nearer = |path: &Path| {
             let nearest = self.single_source_folder(path);
             nearest.is_some_and(|nearest| nearest != folder && nearest.starts_with(top))

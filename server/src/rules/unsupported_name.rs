@@ -2,7 +2,8 @@ use rustc_hash::FxHashSet;
 
 use super::cuda_name::toolkit_uses;
 use super::{
-    Context, Finding, Rule, advisory_call, compiler_macro, namespaces, switch_case, version_test,
+    Context, Finding, Rule, advisory_call, compiler_macro, implicit_include, namespaces,
+    switch_case, version_test,
 };
 use crate::api::{self, Entry, Library, Partner};
 use crate::compat;
@@ -30,7 +31,9 @@ The target is the HIP of the hipcc found, unless `hip_version` names another.",
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     // Such as the warp functions, which have rules of their own.
-    let mut known: FxHashSet<Span> = findings.iter().map(|finding| finding.span).collect();
+    // A missing include is reported at the file's first name, and says nothing of that name.
+    let about_names = findings.iter().filter(|finding| finding.rule != implicit_include::RULE.name);
+    let mut known: FxHashSet<Span> = about_names.map(|finding| finding.span).collect();
     let advisory = findings.iter().filter(|finding| finding.rule == advisory_call::RULE.name);
     known.extend(
         advisory.flat_map(|finding| context.source.tokens_in(finding.span).iter().map(Token::span)),
@@ -128,6 +131,12 @@ mod tests {
             case(text).warnings(),
             [("unsupported-name", "cudaGraphConditionalHandleCreate")]
         );
+    }
+
+    #[test]
+    fn the_first_name_of_a_file_is_reported_too() {
+        let case = Case::new(&[("a.cu", "cublasLtHandle_t handle;")], "hip_version = '5.7'");
+        assert_eq!(case.warnings(), [("unsupported-name", "cublasLtHandle_t")]);
     }
 
     #[test]

@@ -39,6 +39,8 @@ pub struct Client {
     pub settings: Value,
     /// What the user does at each coming question: a part of a label, or the text to type.
     pub answers: Vec<&'static str>,
+    /// A request of the server that the test answers itself.
+    pub held: Option<&'static str>,
 }
 
 impl Setup {
@@ -116,6 +118,7 @@ impl Setup {
             greeting: Value::Null,
             settings: Value::Null,
             answers: Vec::new(),
+            held: None,
         };
         let params = json!({
             "rootUri": client.uri(""),
@@ -213,7 +216,9 @@ impl Client {
     }
 
     fn receive(&mut self, message: Value) {
-        if let (Some(id), Some(method)) = (message.get("id"), message["method"].as_str()) {
+        if let (Some(id), Some(method)) = (message.get("id"), message["method"].as_str())
+            && self.held != Some(method)
+        {
             let result = self.answer(method, &message["params"]);
             if let Some(input) = &mut self.input {
                 // The server may have ended since it asked.
@@ -293,7 +298,7 @@ impl Client {
             "h" => "cpp",
             extension => extension,
         };
-        self.open_text(name, language, &text);
+        self.open_text(name, language, text.trim_start_matches('\u{feff}'));
     }
 
     pub fn open_text(&mut self, name: &str, language: &str, text: &str) {
@@ -312,6 +317,13 @@ impl Client {
     pub fn save(&mut self, name: &str) {
         std::fs::write(self.path(name), self.text(name)).unwrap();
         self.notify("textDocument/didSave", self.document(name));
+    }
+
+    pub fn save_all(&mut self) {
+        for uri in self.buffers.keys().cloned().collect::<Vec<_>>() {
+            let path = Url::parse(&uri).unwrap().to_file_path().unwrap();
+            self.save(path.to_str().unwrap());
+        }
     }
 
     /// Replaces the first `old` in a buffer.
@@ -341,7 +353,9 @@ impl Client {
         for change in edit["documentChanges"].as_array().into_iter().flatten() {
             if change["kind"] == "create" {
                 let path = Url::parse(change["uri"].as_str().unwrap()).unwrap().to_file_path();
-                std::fs::File::create_new(path.unwrap()).unwrap();
+                let path = path.unwrap();
+                std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+                std::fs::File::create_new(path).unwrap();
                 continue;
             }
             let uri = change["textDocument"]["uri"].as_str().unwrap();

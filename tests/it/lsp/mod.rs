@@ -5,11 +5,13 @@ pub mod client;
 mod compiled;
 mod diagnostics;
 mod hover;
+mod navigation;
 mod random;
 mod scheduler;
 mod settings;
 mod transport;
 mod views;
+mod workspace;
 
 const SAXPY: &str = "\
 #include <cuda_runtime.h>

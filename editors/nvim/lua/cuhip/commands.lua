@@ -43,15 +43,36 @@ local function at_cursor(name, answers)
   end
 end
 
+---For a command that needs no source in sight.
+---@return vim.lsp.Client?
+local function any_client()
+  local client = server.any_client()
+  if not client then
+    fail('the server did not start. See :checkhealth cuhip')
+  end
+  return client
+end
+
+---@param words string[]
+local function port(words)
+  if not words[1] then
+    return at_cursor('portFile')
+  end
+  if words[1] ~= 'workspace' and words[1] ~= 'single-source' then
+    return fail(('`%s` is not one of: workspace, single-source'):format(words[1]))
+  end
+  local client = any_client()
+  if client then
+    require('cuhip.workspace').port(client, words[1] == 'single-source')
+  end
+end
+
 ---@param path? string
 ---@param kernel? string
 local function open_built_file(path, kernel)
-  if not path then
+  local client = path and any_client()
+  if not path or not client then
     return
-  end
-  local client = server.any_client()
-  if not client then
-    return fail('the server did not start. See :checkhealth cuhip')
   end
   execute(
     client,
@@ -79,9 +100,29 @@ end
 
 ---@type table<string, cuhip.Subcommand>
 local subcommands = {
-  port = {
+  port = { run = port, complete = one_of({ 'workspace', 'single-source' }) },
+  check = {
     run = function()
-      at_cursor('portFile')
+      local client = any_client()
+      if client then
+        require('cuhip.workspace').check(client)
+      end
+    end,
+  },
+  clear = {
+    run = function()
+      for _, client in ipairs(vim.lsp.get_clients({ name = 'cuhip' })) do
+        execute(client, 'clearFindings', vim.empty_dict())
+      end
+      if vim.fn.getqflist({ title = true }).title == 'cuhip' then
+        vim.fn.setqflist({}, 'r')
+        vim.cmd.cclose()
+      end
+    end,
+  },
+  cancel = {
+    run = function()
+      require('cuhip.workspace').cancel()
     end,
   },
   asm = {

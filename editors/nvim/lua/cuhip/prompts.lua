@@ -6,7 +6,7 @@ local M = {}
 ---server's request in a coroutine.
 ---@param ask fun(answer: fun(value: any))
 ---@return any
-local function await(ask)
+function M.await(ask)
   local thread = coroutine.running()
   ask(vim.schedule_wrap(function(value)
     coroutine.resume(thread, value)
@@ -21,7 +21,7 @@ function M.pick(question)
     local has_detail = type(item.detail) == 'string' and item.detail ~= ''
     return has_detail and ('%s  (%s)'):format(item.label, item.detail) or item.label
   end
-  return await(function(answer)
+  return M.await(function(answer)
     local options = { prompt = question.title, format_item = format_item, kind = 'cuhip' }
     vim.ui.select(question.items, options, function(_, index)
       answer(index and index - 1)
@@ -32,7 +32,7 @@ end
 ---@param question { title: string, value: string }
 ---@return string|vim.NIL
 function M.input(question)
-  return await(function(answer)
+  return M.await(function(answer)
     vim.ui.input({ prompt = question.title .. ': ', default = question.value }, answer)
   end)
 end

@@ -2,6 +2,7 @@
 //!
 //! Each starts from the cursor and asks the user for whatever its arguments leave open.
 
+pub(super) mod check_workspace;
 pub(super) mod compare;
 pub(super) mod compile;
 pub(super) mod create_header;
@@ -10,10 +11,13 @@ pub(super) mod instantiate;
 pub(super) mod open_built_file;
 pub(super) mod pin;
 pub(super) mod port_file;
+pub(super) mod port_workspace;
 pub(super) mod select_targets;
 pub(super) mod show_assembly;
+mod started;
 
 use serde::Deserialize;
+use started::Started;
 use tower_lsp::jsonrpc::Error;
 use tower_lsp::lsp_types::{Position, Url};
 
@@ -21,6 +25,9 @@ use super::server::refusal;
 use crate::listing::{BadTarget, Target};
 
 pub(super) const PORT_FILE: &str = "cuhip.portFile";
+pub(super) const PORT_WORKSPACE: &str = "cuhip.portWorkspace";
+pub(super) const CHECK_WORKSPACE: &str = "cuhip.checkWorkspace";
+pub(super) const CLEAR_FINDINGS: &str = "cuhip.clearFindings";
 pub(super) const COMPILE: &str = "cuhip.compile";
 pub(super) const SHOW_ASSEMBLY: &str = "cuhip.showAssembly";
 pub(super) const SELECT_TARGETS: &str = "cuhip.selectTargets";
@@ -42,6 +49,9 @@ pub(super) struct Arguments {
     with: Option<compare::With>,
     other: Option<String>,
     text: Option<String>,
+    #[serde(default, rename = "singleSource")]
+    single_source: bool,
+    preview: Option<bool>,
 }
 
 /// Why a command did not run to its end.
@@ -76,6 +86,11 @@ impl From<BadTarget> for Stop {
 
 fn failed(message: impl Into<String>) -> Stop {
     Stop::Failed(refusal(message))
+}
+
+fn not_applied(reason: Option<String>) -> Stop {
+    let reason = reason.unwrap_or_else(|| "the file may have changed".to_owned());
+    failed(format!("The editor did not apply the port: {reason}."))
 }
 
 fn no_gpu_code() -> Stop {

@@ -6,7 +6,7 @@ use serde_json::json;
 use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
 use tower_lsp::lsp_types::{ApplyWorkspaceEditParams, MessageType};
 
-use super::{Arguments, Outcome, create_header, failed, no_gpu_code};
+use super::{Arguments, Outcome, create_header, no_gpu_code, not_applied};
 use crate::lsp::documents::file_name;
 use crate::lsp::edits;
 use crate::lsp::markdown::count;
@@ -36,9 +36,7 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
         ApplyWorkspaceEditParams { label: Some("Port to HIP".to_owned()), edit: prepared.edit };
     let answer = server.editor.request::<ApplyWorkspaceEdit>(params).await?;
     if !answer.applied {
-        let reason =
-            answer.failure_reason.unwrap_or_else(|| "the file may have changed".to_owned());
-        return Err(failed(format!("The editor did not apply the port: {reason}.")));
+        return Err(not_applied(answer.failure_reason));
     }
     let headers = prepared.command.into_iter().flat_map(|command| command.arguments).flatten();
     create_header::run(server, headers.map(|one| serde_json::from_value(one).unwrap_or_default()))?;

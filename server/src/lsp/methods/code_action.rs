@@ -47,6 +47,7 @@ pub(in crate::lsp) async fn handle(
         offer.port_of_selection();
         offer.port_of_file();
         offer.commands(&results);
+        offer.workspace_commands();
         server.require_newest(snapshot)?;
         Ok(Some(offer.actions.into_iter().map(Into::into).collect()))
     })
@@ -166,9 +167,7 @@ impl Offer<'_> {
         let position = snapshot.positions().position(self.selection.start);
         let mut offer = |title: String, command: &str, target: Option<&str>| {
             let argument = json!({"uri": snapshot.uri, "position": position, "target": target});
-            let command =
-                Some(Command::new(title.clone(), command.to_owned(), Some(vec![argument])));
-            self.actions.push(CodeAction { title, command, ..CodeAction::default() });
+            self.actions.push(command_action(title, command, argument));
         };
         let name = selector.label();
         let usable =
@@ -196,6 +195,33 @@ impl Offer<'_> {
             offer("Switch targets…".to_owned(), commands::SELECT_TARGETS, None);
         }
         Some(())
+    }
+
+    /// For a client with no plugin, and only when the user asks for actions.
+    fn workspace_commands(&mut self) {
+        if self.server.editor.abilities().extensions.workspace_port
+            || self.context.only.is_some()
+            || self.context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC)
+        {
+            return;
+        }
+        let has_work = self.portable().next().is_some();
+        let are_shown = self.server.state().workspace_findings.are_shown();
+        let offers = [
+            ("Port the workspace to HIP…", commands::PORT_WORKSPACE, false),
+            ("Port the workspace as a single source…", commands::PORT_WORKSPACE, true),
+            ("Check the workspace", commands::CHECK_WORKSPACE, false),
+        ];
+        let clear = are_shown.then_some((
+            "Clear the workspace's findings",
+            commands::CLEAR_FINDINGS,
+            false,
+        ));
+        for (title, command, single_source) in offers.into_iter().filter(|_| has_work).chain(clear)
+        {
+            let argument = json!({"uri": self.snapshot.uri, "singleSource": single_source});
+            self.actions.push(command_action(title.to_owned(), command, argument));
+        }
     }
 
     fn action_for(&self, fix: &Fix, kind: CodeActionKind) -> Option<CodeAction> {
@@ -255,6 +281,11 @@ impl Offer<'_> {
         };
         self.context.only.as_ref().is_none_or(|only| only.iter().any(covers))
     }
+}
+
+fn command_action(title: String, command: &str, argument: serde_json::Value) -> CodeAction {
+    let command = Some(Command::new(title.clone(), command.to_owned(), Some(vec![argument])));
+    CodeAction { title, command, ..CodeAction::default() }
 }
 
 /// A fix may be only an include to add. One with neither stands for another file's port.

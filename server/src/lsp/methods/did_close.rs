@@ -7,6 +7,7 @@ use tower_lsp::lsp_types::{DidCloseTextDocumentParams, PublishDiagnosticsParams}
 
 use crate::lsp::documents::DocumentKey;
 use crate::lsp::server::Server;
+use crate::lsp::workspace::findings;
 
 pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidCloseTextDocumentParams) {
     let key = DocumentKey::of(&params.text_document.uri);
@@ -22,4 +23,5 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidCloseTextDocumentP
         let cleared = PublishDiagnosticsParams::new(params.text_document.uri, Vec::new(), None);
         server.editor.notify::<PublishDiagnostics>(cleared);
     }
+    key.file().inspect(|path| findings::outdate(server, &mut state, path));
 }

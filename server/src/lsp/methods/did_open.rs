@@ -10,6 +10,7 @@ use crate::lsp::assembly::{self, AssemblyText};
 use crate::lsp::documents::{AssemblyDocument, Buffer, DocumentKey, SourceDocument};
 use crate::lsp::scheduler::{Build, Trigger};
 use crate::lsp::server::Server;
+use crate::lsp::workspace::findings;
 use crate::project::Project;
 use crate::syntax::FileKind;
 
@@ -52,5 +53,6 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidOpenTextDocumentPa
         diagnostics_sent: None,
     };
     state.sources.insert(key.clone(), document);
+    key.file().inspect(|path| findings::outdate(server, &mut state, path));
     state.buffer_changed(&key, Trigger::Save);
 }

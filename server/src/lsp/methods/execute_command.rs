@@ -9,8 +9,11 @@ use tower_lsp::lsp_types::ExecuteCommandParams;
 use crate::lsp::commands::{self, *};
 use crate::lsp::server::Server;
 
-pub(super) const COMMANDS: [&str; 9] = [
+pub(super) const COMMANDS: [&str; 12] = [
     PORT_FILE,
+    PORT_WORKSPACE,
+    CHECK_WORKSPACE,
+    CLEAR_FINDINGS,
     COMPILE,
     SHOW_ASSEMBLY,
     SELECT_TARGETS,
@@ -31,8 +34,12 @@ pub(in crate::lsp) async fn handle(
         .map_err(|cause| Error::invalid_params(format!("{command}: {cause}")))?
         .into_iter();
     let arguments = all.next().unwrap_or_default();
+    let token = params.work_done_progress_params.work_done_token;
     let outcome = match command {
         PORT_FILE => port_file::run(server, arguments).await,
+        PORT_WORKSPACE => port_workspace::run(server, arguments, token).await,
+        CHECK_WORKSPACE => check_workspace::run(server, arguments, token).await,
+        CLEAR_FINDINGS => check_workspace::clear(server),
         COMPILE => compile::run(server, arguments),
         SHOW_ASSEMBLY => show_assembly::run(server, arguments).await,
         SELECT_TARGETS => select_targets::run(server, arguments).await,

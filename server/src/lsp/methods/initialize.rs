@@ -54,11 +54,17 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         inlay_hint_provider: Some(OneOf::Left(true)),
         definition_provider: Some(OneOf::Left(true)),
+        references_provider: Some(OneOf::Left(true)),
+        workspace_symbol_provider: Some(OneOf::Left(true)),
         document_highlight_provider: Some(OneOf::Left(true)),
-        document_symbol_provider: Some(OneOf::Left(true)),
+        // Beside clangd, VS Code shows two outlines and needs a name for each.
+        document_symbol_provider: Some(OneOf::Right(DocumentSymbolOptions {
+            label: Some("Kernels".to_owned()),
+            work_done_progress_options: Default::default(),
+        })),
         execute_command_provider: Some(ExecuteCommandOptions {
             commands: execute_command::COMMANDS.map(String::from).into(),
-            ..Default::default()
+            work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
         }),
         ..Default::default()
     }

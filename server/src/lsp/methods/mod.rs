@@ -4,6 +4,7 @@
 //! handlers run in the order of the client's messages.
 
 pub(super) mod assembly;
+pub(super) mod cancel_progress;
 pub(super) mod code_action;
 pub(super) mod code_action_resolve;
 pub(super) mod code_lens;
@@ -23,4 +24,6 @@ pub(super) mod initialize;
 pub(super) mod initialized;
 pub(super) mod inlay_hint;
 pub(super) mod linked_lines;
+pub(super) mod references;
 pub(super) mod shutdown;
+pub(super) mod workspace_symbol;

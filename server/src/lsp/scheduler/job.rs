@@ -7,10 +7,10 @@ use futures::future::join_all;
 use tower_lsp::jsonrpc;
 
 use super::plan::{Inputs, Plan};
-use super::progress::Progress;
 use super::{Build, Compiled, Standing, TargetResult};
 use crate::listing::{Listing, Target};
 use crate::lsp::documents::{DocumentKey, file_name};
+use crate::lsp::progress::Progress;
 use crate::lsp::server::{Server, in_background};
 use crate::lsp::stamp::Stamp;
 use crate::toolchain::{Cancel, CompileError};

@@ -23,7 +23,6 @@
 mod job;
 mod limit;
 mod plan;
-mod progress;
 mod results;
 
 use std::path::Path;

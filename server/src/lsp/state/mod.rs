@@ -38,6 +38,7 @@ pub(super) struct State {
     pub(super) sources: HashMap<DocumentKey, SourceDocument>,
     pub(super) assemblies: HashMap<DocumentKey, AssemblyDocument>,
     pub(super) views: Views,
+    pub(super) workspace_findings: super::workspace::findings::Findings,
     pub(super) pins: VecDeque<Pin>,
     /// Documents whose diagnostics may have changed, the most urgent first.
     pub(super) unpublished: VecDeque<DocumentKey>,

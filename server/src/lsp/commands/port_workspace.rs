@@ -1,0 +1,146 @@
+//! `cuhip.portWorkspace`: ports every file of a folder as one edit, which the user sees first.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::json;
+use tower_lsp::lsp_types::request::{ApplyWorkspaceEdit, ShowDocument};
+use tower_lsp::lsp_types::{
+    ApplyWorkspaceEditParams, MessageType, ProgressToken, ShowDocumentParams, Url,
+};
+
+use super::{Arguments, Outcome, Started, Stop, failed};
+use crate::lsp::extensions::{ApplyPort, PreviewPort};
+use crate::lsp::server::{Server, in_background};
+use crate::lsp::workspace::port::WorkspacePort;
+use crate::lsp::workspace::{Workspace, findings};
+use crate::port::{self, FileChange, Options};
+
+pub(in crate::lsp) async fn run(
+    server: &Arc<Server>,
+    arguments: Arguments,
+    token: Option<ProgressToken>,
+) -> Outcome {
+    let Started { task, folder, workspace, project, files } =
+        Started::new(server, &arguments, "Porting the workspace", token).await?;
+    let options = Options { single_source: arguments.single_source, ..Options::default() };
+    let (total, abilities) = (files.len(), server.editor.abilities());
+    let work = move |meter: &_| {
+        WorkspacePort::new(workspace, &project, &files, &options, abilities, meter)
+    };
+    let port = Arc::new(task.run(total, work).await??);
+    drop(task);
+
+    let tell = |first: String| {
+        server.editor.show(MessageType::INFO, [vec![first], port.remarks()].concat().join(" "));
+    };
+    if port.changes().next().is_none() {
+        tell("The workspace has nothing to port.".to_owned());
+        return Ok(json!(false));
+    }
+    let is_asked = arguments.preview.unwrap_or(true);
+    if is_asked {
+        preview(server, &port).await?;
+    }
+    apply(server, &port, folder).await?;
+    let ported = match port.fragile_remark() {
+        Some(remark) if is_asked && !agrees_to_write(server, &remark).await => {
+            "Ported the workspace, but for the files that an editor would damage.".to_owned()
+        }
+        _ => write(server, port.fragile()).map(|()| format!("Ported {}.", port.extent()))?,
+    };
+    for change in port.changes() {
+        findings::outdate(server, &mut server.state(), &change.path);
+    }
+    tell(ported);
+    Ok(json!(true))
+}
+
+/// Ends the command unless the user accepts.
+async fn preview(server: &Arc<Server>, port: &Arc<WorkspacePort>) -> Outcome<()> {
+    let mut summary = vec![format!("The port changes {}.", port.extent())];
+    summary.extend(port.remarks());
+    summary.extend(port.fragile_remark().map(|it| format!("{it} You are asked about that next.")));
+    let shared = port.clone();
+    let diff = in_background(move || shared.diff()).await?;
+    let is_accepted = match server.editor.abilities().extensions.workspace_port {
+        true => server.editor.request::<PreviewPort>(PreviewPort { summary, diff }).await?,
+        false => preview_with_no_plugin(server, &summary.join(" "), &diff).await?,
+    };
+    if is_accepted { Ok(()) } else { Err(Stop::Dismissed) }
+}
+
+async fn preview_with_no_plugin(server: &Arc<Server>, summary: &str, diff: &str) -> Outcome<bool> {
+    const BUTTONS: [&str; 3] = ["Apply", "Show the diff", "Cancel"];
+    let cannot_ask =
+        |_| failed(r#"This editor cannot ask you first. Give the command {"preview": false}."#);
+    let mut shown = None;
+    loop {
+        match server.editor.ask(summary, &BUTTONS).await.map_err(cannot_ask)? {
+            Some(1) if shown.is_none() => shown = Some(show_diff(server, diff)?),
+            Some(1) => {}
+            answer => return Ok(answer == Some(0)),
+        }
+    }
+}
+
+/// The file is deleted when the result is dropped.
+fn show_diff(server: &Server, diff: &str) -> Outcome<tempfile::NamedTempFile> {
+    let file = tempfile::Builder::new().prefix("cuhip-port-").suffix(".diff").tempfile();
+    let file = file.and_then(|mut file| file.write_all(diff.as_bytes()).map(|()| file));
+    let file = file.map_err(|cause| failed(format!("The diff cannot be written: {cause}")))?;
+    match Url::from_file_path(file.path())
+        .ok()
+        .filter(|_| server.editor.abilities().shows_documents)
+    {
+        Some(uri) => {
+            let params =
+                ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+            drop(server.editor.request::<ShowDocument>(params));
+        }
+        None => {
+            server
+                .editor
+                .show(MessageType::INFO, format!("The diff is in {}", file.path().display()));
+        }
+    }
+    Ok(file)
+}
+
+async fn apply(server: &Arc<Server>, port: &Arc<WorkspacePort>, folder: PathBuf) -> Outcome<()> {
+    let mut now = Workspace::now(&mut server.state(), folder);
+    now.ask_for_buffers(server, port.files()).await?;
+    let (shared, abilities) = (port.clone(), server.editor.abilities());
+    if let Some(edit) = in_background(move || shared.edit(now, abilities)).await?? {
+        let params = ApplyWorkspaceEditParams { label: Some("Port to HIP".to_owned()), edit };
+        let answer = match abilities.extensions.workspace_port {
+            true => server.editor.request::<ApplyPort>(params).await?,
+            false => server.editor.request::<ApplyWorkspaceEdit>(params).await?,
+        };
+        match (answer.applied, answer.failure_reason) {
+            (true, _) => {}
+            (false, None) if abilities.extensions.workspace_port => return Err(Stop::Dismissed),
+            (false, reason) => return Err(super::not_applied(reason)),
+        }
+    }
+    write(server, port.on_disk())
+}
+
+async fn agrees_to_write(server: &Server, remark: &str) -> bool {
+    let question = format!("{remark} cuhip can port that on the disk, where undo does not reach.");
+    server.editor.ask(&question, &["Port on the disk", "Leave as it is"]).await == Ok(Some(0))
+}
+
+/// Writes as `cuhip port --write` does, which keeps every other byte and refuses a changed file.
+fn write(server: &Arc<Server>, changes: &[FileChange]) -> Outcome<()> {
+    let mut failures = Vec::new();
+    for change in changes {
+        failures.extend(port::write::in_place(change).err().map(|error| format!("{error:#}")));
+        server.state().disk_changed(&change.path);
+    }
+    match failures.is_empty() {
+        true => Ok(()),
+        false => Err(failed(format!("The rest is ported, but cuhip {}.", failures.join("; ")))),
+    }
+}

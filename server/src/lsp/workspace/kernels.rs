@@ -1,0 +1,204 @@
+//! Finds a kernel from a launch of it, and its launches from the kernel, in any file of a project.
+//!
+//! It goes by names, as no compiler is asked. A tree of samples has many kernels called `kernel`, so
+//! a name means only those that its file can see, and of these the ones that fit best.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use tower_lsp::lsp_types::{Location, Url};
+
+use crate::lsp::documents::Snapshot;
+use crate::lsp::server::Server;
+use crate::project::{self, Project};
+use crate::rules::File;
+use crate::syntax::{Function, Source, Token};
+use crate::text::Span;
+
+/// A place that names a kernel.
+#[derive(Clone)]
+pub(in crate::lsp) struct Mention {
+    file: Arc<File>,
+    name: Span,
+    pub(in crate::lsp) role: Role,
+    /// The namespaces that it stands in and is written with, as `a::b::`.
+    scope: String,
+    /// The namespace right before its name, if one is written.
+    qualifier: Option<String>,
+    /// The number of its parameters or arguments, where that shows.
+    arity: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::lsp) enum Role {
+    Definition,
+    Declaration,
+    Launch,
+}
+
+/// The definitions of the kernel whose name is at an offset. It blocks.
+pub(in crate::lsp) fn definitions(snapshot: &Snapshot, offset: usize) -> Option<Vec<Mention>> {
+    let (project, mention) = (&*snapshot.project, mention_at(snapshot, offset)?);
+    let in_sight = sight(project, &mention.file);
+    let near: Vec<_> = in_sight.iter().flat_map(|file| mentions(file, mention.text())).collect();
+    let found = mention.meanings(project, &near);
+    if !found.is_empty() {
+        return Some(found);
+    }
+    Some(mention.meanings(project, &mentions_in_project(project, &mention)))
+}
+
+/// Every mention of the kernel whose name is at an offset. It blocks.
+pub(in crate::lsp) fn references(snapshot: &Snapshot, offset: usize) -> Option<Vec<Mention>> {
+    let (project, mention) = (&*snapshot.project, mention_at(snapshot, offset)?);
+    let all = mentions_in_project(project, &mention);
+    let meant = mention.meanings(project, &all);
+    let is_meant = |found: &Mention| meant.iter().any(|one| one.is(found));
+    let means_it = |other: &&Mention| match meant.is_empty() {
+        // A kernel that a macro makes, or that a library has, is known only by its launches.
+        true => other.file.path == mention.file.path,
+        false => other.meanings(project, &all).iter().any(is_meant),
+    };
+    Some(all.iter().filter(means_it).cloned().collect())
+}
+
+/// The kernels of a file for an outline: a declaration counts only if no definition follows it.
+pub(in crate::lsp) fn outline(source: &Source) -> impl Iterator<Item = &Function> {
+    let defined = source.kernels().iter().filter(|kernel| kernel.body.is_some());
+    let defined: rustc_hash::FxHashSet<_> = defined.map(|kernel| &kernel.qualified_name).collect();
+    let kernels = source.kernels().iter();
+    kernels.filter(move |kernel| kernel.body.is_some() || !defined.contains(&kernel.qualified_name))
+}
+
+impl Mention {
+    pub(in crate::lsp) fn location(
+        &self,
+        server: &Arc<Server>,
+        from: &Snapshot,
+    ) -> Option<Location> {
+        let uri: Url = match self.file.path == from.path {
+            true => from.uri.clone(),
+            false => server.state().uri_of(&self.file.path)?,
+        };
+        Some(Location::new(uri, from.positions_in(&self.file.source).range(self.name)))
+    }
+
+    /// The definitions among `all` that it can mean.
+    fn meanings(&self, project: &Project, all: &[Mention]) -> Vec<Mention> {
+        if self.role == Role::Definition {
+            return vec![self.clone()];
+        }
+        let in_sight = sight(project, &self.file);
+        let is_seen = |other: &Mention| in_sight.iter().any(|file| file.path == other.file.path);
+        let defined = || all.iter().filter(|it| it.role == Role::Definition && self.may_mean(it));
+        let mut left: Vec<_> = defined().filter(|other| is_seen(other)).collect();
+        if left.is_empty() {
+            // A header's launch can mean a kernel of the file that includes the header.
+            let sees_this = |other: &&Mention| {
+                sight(project, &other.file).iter().any(|file| file.path == self.file.path)
+            };
+            let is_declared = all.iter().any(|it| it.role == Role::Declaration && is_seen(it));
+            left = defined().filter(|it| is_declared && !it.is_static() || sees_this(it)).collect();
+            keep_best(&mut left, |other| project::shared_depth(&self.file.path, &other.file.path));
+        }
+        keep_best(&mut left, |other| {
+            self.scope.starts_with(&other.scope).then_some(other.scope.len())
+        });
+        keep_best(&mut left, |other| self.arity == other.arity);
+        left.into_iter().cloned().collect()
+    }
+
+    fn may_mean(&self, definition: &Mention) -> bool {
+        let innermost = definition.scope.rsplit("::").nth(1);
+        self.qualifier.is_none() || self.qualifier.as_deref() == innermost
+    }
+
+    fn is_static(&self) -> bool {
+        let source = &self.file.source;
+        let start = source.function_at(self.name.start).map_or(self.name, |it| it.span).start;
+        source.tokens_in(Span::new(start, self.name.start)).contains("static")
+    }
+
+    fn is(&self, other: &Mention) -> bool {
+        self.name == other.name && self.file.path == other.file.path
+    }
+
+    fn text(&self) -> &str {
+        &self.file.source.text()[self.name]
+    }
+}
+
+fn mention_at(snapshot: &Snapshot, offset: usize) -> Option<Mention> {
+    let name = snapshot.source.identifier_at(offset)?;
+    let file = snapshot.project.file_with(&snapshot.path, &snapshot.source);
+    mentions(&file, &snapshot.source.text()[name]).into_iter().find(|it| it.name == name)
+}
+
+/// Only the files that hold the name are parsed.
+fn mentions_in_project(project: &Project, like: &Mention) -> Vec<Mention> {
+    let name = like.text();
+    let has_name = |path: &&PathBuf| {
+        let holds = |bytes: Vec<u8>| memchr::memmem::find(&bytes, name.as_bytes()).is_some();
+        project.has_buffer(path) || project::read_bytes(path).is_ok_and(holds)
+    };
+    let mut files = sight(project, &like.file);
+    let is_new = |path: &Path| files.iter().all(|file| file.path != path);
+    let others = project.source_paths();
+    let others = others.par_iter().filter(|path| is_new(path)).filter(has_name);
+    let others: Vec<_> = others.filter_map(|path| project.file(path)).collect();
+    files.extend(others);
+    files.iter().flat_map(|file| mentions(file, name)).collect()
+}
+
+fn mentions(file: &Arc<File>, name: &str) -> Vec<Mention> {
+    let source = &file.source;
+    let mention = |token: Token| {
+        let span = token.span();
+        let launches = source.launches();
+        let launch = launches.get(launches.partition_point(|it| it.span.end < span.end));
+        let (role, arity) = if let Some(launch) = launch.filter(|it| it.name_span == span) {
+            (Role::Launch, launch.argument_list.map(|_| launch.arguments.len()))
+        } else if is_launched_by_address(token) {
+            (Role::Launch, None)
+        } else {
+            let kernel = source.kernels().iter().find(|kernel| kernel.name_span == span)?;
+            let role = if kernel.body.is_some() { Role::Definition } else { Role::Declaration };
+            (role, Some(number_of_parameters(source, kernel)))
+        };
+        let qualifier = token.qualifier().map(|qualifier| qualifier.text().to_owned());
+        let written = qualifier.as_ref().map(|name| format!("{name}::")).unwrap_or_default();
+        let scope = format!("{}{written}", source.namespace_at(span.start));
+        Some(Mention { file: file.clone(), name: span, role, scope, qualifier, arity })
+    };
+    source.occurrences(name).filter_map(mention).collect()
+}
+
+/// As in `cudaLaunchCooperativeKernel((void *)kernel, …)`, or with a configuration before it.
+fn is_launched_by_address(name: Token) -> bool {
+    let mut brackets = std::iter::successors(name.enclosing(), |open| open.enclosing());
+    brackets.find_map(|open| {
+        let function = open.previous_text();
+        let rest = function.strip_prefix("cuda").or_else(|| function.strip_prefix("hip"))?;
+        let is_launch =
+            rest.starts_with("Launch") && rest.contains("Kernel") && !rest.ends_with("GGL");
+        let index = usize::from(rest.contains("KernelEx"));
+        Some(is_launch && open.inside()?.split_at_commas().get(index)?.span().covers(name.span()))
+    }) == Some(true)
+}
+
+fn number_of_parameters(source: &Source, kernel: &Function) -> usize {
+    let list = source.tokens_in(kernel.parameters).first().and_then(Token::inside);
+    let list = list.filter(|list| !list.is_empty() && list.text() != "void");
+    list.map_or(0, |list| list.split_at_commas().len())
+}
+
+/// A file and its headers.
+fn sight(project: &Project, file: &Arc<File>) -> Vec<Arc<File>> {
+    std::iter::once(file.clone()).chain(project.headers(file)).collect()
+}
+
+fn keep_best<K: Ord>(mentions: &mut Vec<&Mention>, rank: impl Fn(&Mention) -> K) {
+    let best = mentions.iter().map(|mention| rank(mention)).max();
+    mentions.retain(|mention| Some(rank(mention)) == best);
+}
