@@ -52,6 +52,10 @@ impl Repository {
             ("$(mark).rsp", &shlex::try_join(response.iter().map(String::as_str)).unwrap()),
             ("compile_commands.json", &database.to_string()),
             ("cuhip.toml", &format!("flags = {}\n", users_flags(&root, 1))),
+            ("Makefile", "NVCC := $(shell mark)\nall:\n\tmark\n"),
+            ("CMakeLists.txt", "execute_process(COMMAND mark)\nproject(a CUDA)\n"),
+            ("setup.py", "import os\nos.system('mark')\n"),
+            (".git/config", "[core]\nfsmonitor = mark\n"),
             // A program that took libraries from here would not start.
             ("libc.so.6", "no library"),
             ("nvcc.profile", "PATH += .:\n"),
@@ -137,6 +141,7 @@ fn the_server_uses_the_harmless_flags_and_runs_and_writes_nothing() {
     }
     client.command("cuhip.showAssembly", file, "k(", json!({"target": "sm_80"}));
     assert!(!client.actions(file, "cuda_runtime").is_empty());
+    client.command("cuhip.checkWorkspace", file, "k(", json!({}));
     client.close_input();
     assert!(client.exit_status().success());
     repository.assert_untouched();
@@ -159,6 +164,7 @@ fn the_commands_that_only_read_run_and_write_nothing() {
     assert_eq!(code.matches("0x54121").count(), 2, "{code}");
     assert_has(&run(&["port", "."]), &["+#include <hip/hip_runtime.h>"]);
     assert_lacks(&run(&["check", "--compile", "--format=json", "."]), &["\"error\""]);
+    assert_has(&run(&["report", ".", "--format=json"]), &["名.cu"]);
     assert_lacks(&run(&["doctor"]), &["PROBLEM"]);
     repository.assert_untouched();
 }

@@ -5,7 +5,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::{LazyLock, mpsc};
 use std::time::{Duration, Instant};
@@ -16,6 +16,7 @@ use super::{Cancel, CompileError, Scratch, advice, environment};
 
 const MOST_MESSAGE_BYTES: u64 = 32 << 20;
 const MOST_OUTPUT_BYTES: u64 = 512 << 20;
+const ROOM_FOR_A_COMPILE: usize = 4 << 20;
 const POLL: Duration = Duration::from_millis(15);
 
 /// What each of a compiler's processes may allocate. `#include "/dev/zero"` would take it all.
@@ -124,6 +125,9 @@ impl<'a> Job<'a> {
             return Err(error);
         };
         let stderr = read_bounded(&stderr, MOST_MESSAGE_BYTES)?;
+        // On a full disk a program may cut its output short and succeed, or fail to say why it fails.
+        let is_mute = !status.success() && stderr.is_empty();
+        self.folder.check_room(if is_mute { ROOM_FOR_A_COMPILE } else { 1 })?;
         if !status.success() && advice::says_out_of_memory(&stderr) {
             let limit =
                 MOST_MEGABYTES.map(|most| format!("; CUHIP_COMPILE_MB allows it {most} MB"));
@@ -147,6 +151,8 @@ fn read_bounded(path: &Path, most: u64) -> io::Result<String> {
 
 impl From<io::Error> for CompileError {
     fn from(error: io::Error) -> CompileError {
-        CompileError::Failed(format!("cannot prepare a temporary folder for the compiler: {error}"))
+        let is_full = matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
+        let remedy = if is_full { "; make room, or set TMPDIR" } else { "" };
+        CompileError::Failed(format!("cannot use the compiler's temporary folder: {error}{remedy}"))
     }
 }

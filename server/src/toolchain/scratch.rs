@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -28,8 +28,13 @@ impl Scratch {
         remove_abandoned_once(parent);
         let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)?;
         platform::make_private(folder.path())?;
-        io::Write::write_all(&mut tempfile::tempfile_in(&folder)?, b"test")?;
-        Ok(Scratch { _lock: lock(folder.path()), folder })
+        let scratch = Scratch { _lock: lock(folder.path()), folder };
+        scratch.check_room(1).map(|()| scratch)
+    }
+
+    /// Says why so many bytes cannot be written, if they cannot.
+    pub(crate) fn check_room(&self, bytes: usize) -> io::Result<()> {
+        tempfile::tempfile_in(self.path())?.write_all(&vec![0; bytes])
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use cuhip::toolchain::{Cancel, CompileError};
 
+use super::server_cache::on_its_own_disk;
 use super::{Rig, script};
 use crate::lsp::assert_has;
 use crate::support::{cuhip, folder_with, stderr};
@@ -92,6 +93,16 @@ fn a_port_goes_on_without_a_hipcc_that_fails_and_says_so() {
         assert_has(&stderr(&output), &["is assumed, as its headers cannot be read", cause]);
         assert_has(&String::from_utf8_lossy(&output.stdout), &["+int a = hipSuccess;"]);
     }
+}
+
+#[test]
+fn a_temporary_folder_that_fills_up_is_named() {
+    let folder = folder_with(&[("a.cu", "__global__ void full() {}\n"), ("tmp/keep", "")]);
+    let temporary = folder.path().join("tmp");
+    let mut command = on_its_own_disk(&temporary, "true");
+    command.args(["asm", "a.cu", "--target", "sm_80"]).current_dir(&folder);
+    let output = command.env("TMPDIR", temporary).output().unwrap();
+    assert_has(&stderr(&output), &["No space left on device", "make room, or set TMPDIR"]);
 }
 
 #[test]

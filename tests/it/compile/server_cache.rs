@@ -29,13 +29,13 @@ fn entries(cache: &Path) -> Vec<PathBuf> {
     fs::read_dir(cache.join("compiled")).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
-/// cuhip in a world where the cache is a small disk, which `prepare` may fill or remount.
+/// cuhip in a world where a folder is a small disk, which `prepare` may fill or remount.
 /// Permissions would not do, as they do not hold for root.
-fn on_its_own_disk(cache: &Path, prepare: &str) -> Command {
+pub(super) fn on_its_own_disk(folder: &Path, prepare: &str) -> Command {
     let script = format!(r#"mount -t tmpfs -o size=64k none "$0" && {prepare}; exec "$@""#);
     let mut command = Command::new("unshare");
     command.args(["--map-root-user", "--mount", "sh", "-ec", &script]);
-    command.arg(cache).arg(cuhip().get_program());
+    command.arg(folder).arg(cuhip().get_program());
     command
 }
 
