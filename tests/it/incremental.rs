@@ -1,14 +1,15 @@
 //! Seeded properties of parsing and porting, on the cases' files under random edits.
 
+#[path = "../fuzz/src/source.rs"]
+mod checks;
+
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use cuhip::api::{HipTarget, HipVersion};
-use cuhip::port::{self, Options};
 use cuhip::project::{Config, Project};
 use cuhip::syntax::Source;
 use cuhip::text::{self, Span};
-use cuhip::unit::Vendor;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -116,22 +117,15 @@ proptest! {
     }
 
     #[test]
-    fn a_port_of_any_text_keeps_its_comments(file in any::<Index>(), changes in changes(), way in 0..3) {
+    fn any_text_passes_the_checks_of_the_fuzz_targets(file in any::<Index>(), changes in changes()) {
         let text = changes.iter().fold(file.get(&FILES).clone(), |text, change| changed(&text, change));
-        let source = Arc::new(Source::new(text));
-        let options = Options { to: if way == 0 { Vendor::Nvidia } else { Vendor::Amd }, ggl: way == 2, ..Options::default() };
-        let edits = port::file(&project(), Path::new(PATH), &source, &options).changes.edits;
-        prop_assert!(edits.windows(2).all(|pair| pair[0].span.end <= pair[1].span.start), "{edits:?}");
-        let ported = text::apply(source.text(), &edits);
-        for &comment in source.comments() {
-            prop_assert!(ported.contains(&source.text()[comment]), "{}\nbecame\n{ported}", source.text());
+        for check in [checks::lex, checks::mask, checks::port] {
+            check(text.as_bytes());
         }
     }
 
     #[test]
     fn any_bytes_are_written_back_as_they_were_read(bytes in prop::collection::vec(1..=255u8, 0..64)) {
-        if let Ok((text, encoding)) = text::decode(&bytes) {
-            prop_assert_eq!(encoding.encode(&text), bytes);
-        }
+        checks::lex(&bytes);
     }
 }

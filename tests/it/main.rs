@@ -12,6 +12,7 @@ mod compile;
 mod faults;
 mod incremental;
 mod installing;
+mod limits;
 mod lsp;
 mod port;
 mod report;

@@ -71,9 +71,10 @@ pub fn macro_before_header(hip_path: &str, target: &HipTarget) -> Option<&'stati
 
 /// Whether `path` fits a pattern with at most one `*`.
 fn fits(pattern: &str, path: &str) -> bool {
-    match pattern.split_once('*') {
-        Some((start, end)) => path.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-        None => pattern == path,
+    let same = pattern.bytes().zip(path.bytes()).take_while(|(left, right)| left == right).count();
+    match pattern.as_bytes()[same..] {
+        [b'*', ref end @ ..] => path.as_bytes()[same..].ends_with(end),
+        _ => pattern == path,
     }
 }
 

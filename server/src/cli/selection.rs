@@ -77,7 +77,7 @@ pub(super) fn for_each_file<T: Send>(
     );
     progress.set_style(ProgressStyle::with_template("{bar:30} {pos}/{len} files")?);
     let results = selection.files.par_iter().map(|path| {
-        let result = project.source(path).map(|source| work(path, &source));
+        let result = project.source_to_check(path).map(|source| work(path, &source));
         if selection.files.len() > MOST_KEPT {
             project.release(path);
         }

@@ -4,7 +4,7 @@
 //! that were replaced before their turn cost nothing. It waits for the client to read each message
 //! before it makes the next, so a slow client gets the newest state and no backlog.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -49,7 +49,7 @@ fn publish_diagnostics(server: &Arc<Server>, key: &DocumentKey) -> Option<()> {
         (state.snapshot(key)?, state.sources.get(key)?.build.results.clone())
     };
     let findings = diagnostics::all_findings(&snapshot, &results);
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = rustc_hash::FxHasher::default();
     for finding in findings.iter() {
         (finding.span, &finding.message, finding.severity).hash(&mut hasher);
     }

@@ -136,15 +136,18 @@ fn in_form(
         return ported;
     }
     let mut text = apply(source.text(), &ported.changes.edits);
+    let mut is_finished = false;
     for _ in 1..MOST_ROUNDS {
         let (next, is_whole) =
             round(project, path, &Arc::new(Source::new(text.clone())), options, form);
         text = apply(&text, &next.changes.edits);
         ported.changes.header_needs.extend(next.changes.header_needs);
         if is_whole {
+            is_finished = !next.left.iter().any(Finding::is_refusal);
             break;
         }
     }
+    ported.left.extend((!is_finished).then(Finding::of_unfinished_port));
     ported.changes.edits = combine::edits_between(source.text(), &text);
     ported
 }
@@ -169,6 +172,9 @@ fn round(
 ) -> (Ported, bool) {
     let is_chosen = |span: Span| options.within.is_none_or(|within| within.touches(span));
     let mut findings = project.check(path, source, options.to, options.warp);
+    if findings.first().is_some_and(Finding::is_refusal) {
+        return (Ported { left: findings, ..Ported::default() }, true);
+    }
     findings.retain(|finding| is_chosen(finding.span));
 
     let launches = source.launches().iter().filter(|launch| {

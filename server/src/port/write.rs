@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use super::FileChange;
-use crate::project::walk;
+use crate::project::walk_where;
 
 /// Replaces one file. It is whole at every moment, so a kill or a full disk loses nothing.
 pub fn in_place(change: &FileChange) -> anyhow::Result<()> {
@@ -49,7 +49,7 @@ pub fn copy(
             entry.file_name() != ".git"
                 && !(is_folder && entry.path().canonicalize().is_ok_and(|real| real == real_out))
         };
-        let entries = walk(path).hidden(false).filter_entry(is_wanted).build().flatten();
+        let entries = walk_where(path, is_wanted).hidden(false).build().flatten();
         files.extend(entries.map(|entry| (entry.into_path(), None)));
     }
     files.extend(changes.iter().map(|change| (change.path.clone(), Some(change))));

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use crate::syntax::Source;
+use crate::syntax::{Excess, Source};
 use crate::text::{Encoding, NotText, decode};
 
 #[derive(Debug, thiserror::Error)]
@@ -14,7 +14,7 @@ pub enum ReadError {
     NotText(#[from] NotText),
     #[error("it is not a regular file")]
     NotAFile,
-    #[error("it is larger than the limit of {} MiB", Source::LARGEST >> 20)]
+    #[error("{}", Excess::Bytes)]
     TooLarge,
 }
 

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::paths::shared_depth;
+use super::walk;
 use crate::syntax::FileKind;
 
 /// The walk stops here, in case the root is a home folder and not a project.
@@ -19,13 +20,6 @@ pub(super) struct Index {
     by_name: FxHashMap<OsString, Vec<usize>>,
     /// For a file name, the files with an include line that ends in it.
     named_by: OnceLock<FxHashMap<OsString, Vec<usize>>>,
-}
-
-/// Walks a folder as git sees it: no ignored or hidden files, and no links followed.
-pub fn walk(folder: &Path) -> ignore::WalkBuilder {
-    let mut walk = ignore::WalkBuilder::new(folder);
-    walk.require_git(false).sort_by_file_name(std::ffi::OsStr::cmp);
-    walk
 }
 
 impl Index {

@@ -10,6 +10,7 @@ mod paths;
 mod reported;
 mod selection;
 mod single_source;
+mod walk;
 mod warp;
 
 use std::cell::LazyCell;
@@ -21,18 +22,19 @@ pub use config::{Config, ConfigError, WarpSetting};
 pub(crate) use disk::read_bytes;
 pub use disk::{ReadError, read};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-pub use index::walk;
 pub(crate) use paths::shared_depth;
 pub use paths::{absolute, relative};
 use rustc_hash::FxHashMap;
 pub use selection::{Selection, common_folder, select};
 pub(crate) use single_source::{Generated, is_generated};
+pub use walk::walk;
+pub(crate) use walk::walk_where;
 
 use crate::api::HipTarget;
 use crate::compat::{self, WarpStrategy};
 use crate::listing::Target;
 use crate::rules::{self, Context, File, Finding};
-use crate::syntax::{FileKind, Source};
+use crate::syntax::{Excess, FileKind, Source};
 use crate::toolchain::{Flags, Stamp};
 use crate::unit::Vendor;
 
@@ -180,6 +182,7 @@ impl Project {
             mappings: &self.config.mappings,
             warp: LazyCell::new(Box::new(warp)),
             warp_code: Default::default(),
+            memos: Default::default(),
         })
     }
 
@@ -262,6 +265,15 @@ impl Project {
         let source = Arc::new(Source::new(read(path).ok()?.0));
         self.state().on_disk.insert(path.to_owned(), (stamp, source.clone()));
         Some(source)
+    }
+
+    /// The same for a file to be checked or ported, where one that is too large to be read must
+    /// be refused and not passed over.
+    pub(crate) fn source_to_check(&self, path: &Path) -> Option<Arc<Source>> {
+        self.source(path).or_else(|| {
+            matches!(read(path), Err(ReadError::TooLarge))
+                .then(|| Arc::new(Source::past(Excess::Bytes)))
+        })
     }
 
     /// A file with its includes resolved.

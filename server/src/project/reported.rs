@@ -11,6 +11,9 @@ impl Project {
     /// A port takes its fixes from before this step: a silenced warning must not become a port
     /// that is silently wrong.
     pub fn reported(&self, source: &Source, findings: Vec<Finding>) -> Vec<Finding> {
+        if findings.first().is_some_and(Finding::is_refusal) {
+            return findings;
+        }
         let silenced = Silenced::of(source);
         let heard = findings.into_iter().filter(|finding| !silenced.covers(finding));
         let mut reported: Vec<_> =

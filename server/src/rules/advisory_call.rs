@@ -84,8 +84,7 @@ fn mode_declaration(statement: Run<'_>) -> Option<Run<'_>> {
     let variable = declaration.iter().take(2).find(|word| word.is("cublasMath_t"))?.next()?;
     let block = variable.enclosing()?.inside()?.span();
     let both = declaration.span().to(statement.span());
-    let mut uses =
-        variable.source().occurrences(variable.text()).filter(|token| block.covers(token.span()));
+    let mut uses = variable.source().occurrences_in(variable.text(), block);
     uses.all(|token| both.covers(token.span())).then_some(declaration)
 }
 

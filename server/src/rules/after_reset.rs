@@ -29,6 +29,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let starts_anew = |word: &str| {
             word.contains("StreamCreate")
                 || word.ends_with("SetDevice")
+                || word.ends_with("DeviceReset")
                 || matches!(word, "return" | "exit" | "break" | "#")
         };
         let mut rest = rest.iter().take_while(|word| !starts_anew(word.text()));

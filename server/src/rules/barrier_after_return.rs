@@ -40,8 +40,8 @@ const ARITHMETIC: &[&str] = &[
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let barriers = context.uses_of(BARRIERS);
     for (_, body) in first_in_each_body(barriers.iter().copied()) {
-        let barriers =
-            barriers.iter().copied().filter(|barrier| body.span().covers(barrier.span()));
+        let before = |offset| barriers.partition_point(|barrier| barrier.span().start < offset);
+        let barriers = barriers[before(body.span().start)..before(body.span().end)].iter().copied();
         let last_barrier = barriers.clone().next_back().map_or(0, |barrier| barrier.span().start);
         let early = body.iter().take_while(|token| token.span().start < last_barrier);
         let mut returns =

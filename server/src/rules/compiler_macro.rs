@@ -91,8 +91,8 @@ fn is_plain_test(name: Token) -> bool {
     let source = name.source();
     let offset = name.span().start;
     let is_its_test = |branch: &crate::syntax::Branch| branch.directive.span.contains(offset);
-    let around = source.conditionals().iter().filter(|found| found.span.contains(offset));
-    around
+    source
+        .conditionals_around(offset)
         .filter(|found| !found.is_include_guard)
         .find(|found| found.branches.iter().any(is_its_test))
         .is_some_and(|found| {

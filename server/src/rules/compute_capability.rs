@@ -131,11 +131,10 @@ fn later_uses<'a>(
 ) -> impl Iterator<Item = Reading<'a>> {
     let is_global = variable.resolve().is_none_or(|found| found.scope.is_none());
     let end = body_around(variable).map_or(0, |body| body.span().end);
-    let uses = variable.source().occurrences(variable.text()).filter(move |found| {
-        !found.is_member()
-            && !variable.is_member()
-            && (is_global || (origin.end..end).contains(&found.span().start))
-    });
+    let reach =
+        if is_global { Span::new(0, usize::MAX) } else { Span::new(origin.end.min(end), end) };
+    let uses = variable.source().occurrences_in(variable.text(), reach);
+    let uses = uses.filter(move |found| !found.is_member() && !variable.is_member());
     uses.map(move |at| Reading { at, formula, origin: Some(origin) })
 }
 

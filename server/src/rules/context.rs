@@ -55,6 +55,7 @@ pub struct Context<'a> {
     /// Choosing it may read the whole project, so it is done only for a file that asks.
     pub warp: LazyCell<WarpStrategy, Box<dyn FnOnce() -> WarpStrategy + 'a>>,
     pub(crate) warp_code: OnceCell<super::warp::WarpCode<'a>>,
+    pub(crate) memos: super::memo::Memos<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -100,8 +101,9 @@ impl<'a> Context<'a> {
         // A filter's output has the header's text inside it.
         let mut headers =
             files.filter(|file| file.source.names().any(|name| name.starts_with("CUHIP_HAS_")));
-        let is_there =
-            headers.any(|header| compat::pieces_in(header.source.text()).contains(&piece));
+        let is_there = self.memos.has_piece.get(piece, || {
+            headers.any(|header| compat::pieces_in(header.source.text()).contains(&piece))
+        });
         let title = format!("Take it from `{}`", compat::FILE_NAME);
         (!is_there).then(|| Fix::safe(title, []).needing([Need::Compat(piece)]))
     }

@@ -96,7 +96,10 @@ impl Finding {
     }
 
     pub fn with_fix(mut self, fix: impl Into<Option<Fix>>) -> Finding {
-        self.fixes.extend(fix.into());
+        let fix = fix.into();
+        // A list would grow to four at once, and a file can have many thousands of these.
+        self.fixes.reserve_exact(fix.iter().len());
+        self.fixes.extend(fix);
         self
     }
 

@@ -27,7 +27,8 @@ const ENDS: &[&str] = &["&&", "||", "?", ":", ",", ";", "=", "return"];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     for count in context.calls_of(&["atomicInc", "atomicAdd"]) {
-        let Some(body) = body_around(count.name) else { continue };
+        let body = body_around(count.name).filter(|body| body.contains("gridDim"));
+        let Some(body) = body else { continue };
         if let Some(test) = test_for_last(&count, body)
             && !body.iter().any(|name| name.text().contains("fence"))
         {
@@ -54,8 +55,8 @@ fn test_for_last<'a>(count: &Call<'a>, body: Run<'a>) -> Option<Run<'a>> {
         let equals = count.name.preceded_by("=")?;
         let variable = back_to(equals.previous()?, &[";", "else"]).through(equals);
         let variable = variable.outermost().filter(|word| word.is_identifier()).last()?;
-        let later = body.iter().filter(|name| name.span().start > count.span().end);
-        later.filter(|name| name.is(variable.text())).find_map(test_around)
+        let later = count.close.through(body.last()?);
+        later.occurrences(variable.text()).find_map(test_around)
     })
 }
 

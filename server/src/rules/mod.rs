@@ -36,6 +36,7 @@ mod missing_overload;
 mod multiprocessor_id;
 mod nvidia_module;
 mod object_as_integer;
+mod past_limit;
 mod pasted_name;
 mod refused_call;
 mod register_keyword;
@@ -71,8 +72,8 @@ pub use levels::Levels;
 pub(crate) use stale_headers::STALE_HEADERS;
 pub use support::constants::Constant;
 use support::{
-    constants, namespaces, own_names, questions, scalar, scale, signatures, statements, strings,
-    switch_case,
+    constants, memo, namespaces, own_names, questions, scalar, scale, signatures, statements,
+    strings, switch_case,
 };
 
 use crate::unit::Vendor;
@@ -162,6 +163,7 @@ pub const RULES: &[Rule] = &[
     HIPCC_ERROR,
     EMPTY_KERNEL,
     ONE_SIDED_SPILLS,
+    past_limit::RULE,
 ];
 
 /// Everything that the rules find for a port to this vendor, in the order of the rules.
@@ -170,9 +172,15 @@ pub fn check(context: &Context, to: Vendor) -> Vec<Finding> {
         Vendor::Amd => RULES,
         Vendor::Nvidia => to_cuda::RULES,
     };
+    if let Some(refusal) = past_limit::before_the_rules(context, to) {
+        return vec![refusal];
+    }
     let mut findings: Vec<Finding> = Vec::new();
     for rule in rules {
         (rule.check)(context, &mut findings);
+        if let Some(refusal) = past_limit::for_count(findings.len()) {
+            return vec![refusal];
+        }
         let first_new = findings
             .iter()
             .rposition(|finding| !finding.rule.is_empty())

@@ -1,3 +1,4 @@
+use super::statements::body_around;
 use super::{Context, Finding, Fix, Rule};
 use crate::syntax::Token;
 use crate::text::Edit;
@@ -28,8 +29,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         if let Some(variable) = name.next().filter(|next| next.is_identifier()) {
             let is_it =
                 |token: &Token| token.resolve().is_some_and(|found| found.name == variable.span());
-            let uses = context
-                .source
+            let rest = body_around(variable).unwrap_or(context.source.tokens());
+            let uses = rest
                 .occurrences(variable.text())
                 .filter(|token| !token.is_member() && token.previous_text() != ")");
             for token in uses.filter(|token| OPERATORS.contains(&token.next_text())).filter(is_it) {

@@ -70,7 +70,7 @@ fn is_member_of(context: &Context, field: Token, types: &[&str]) -> bool {
     if owner.is("]") {
         owner = owner.partner().and_then(Token::previous).unwrap_or(owner);
     }
-    let mentions = context.files().flat_map(|file| file.source.occurrences(owner.text()));
+    let mentions = context.files().flat_map(|file| file.source.possible_declarations(owner.text()));
     let mut declared =
         mentions.filter_map(|name| Some(&name.source().text()[name.declaration()?.type_span?]));
     declared.any(|declared| types.iter().any(|name| declared.contains(name)))

@@ -28,9 +28,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 }
 
 fn finding<'a>(context: &Context<'a>, allocation: &Call<'a>) -> Option<Finding> {
-    let launches = context.source.launches();
-    let is_launched = |name: &Token| launches.iter().any(|launch| launch.span.covers(name.span()));
-    if launches.is_empty() {
+    let is_launched = |name: &Token| context.source.launch_around(name.span()).is_some();
+    if context.source.launches().is_empty() {
         return None;
     }
     let uses = context.uses_of_allocation(allocation)?;

@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use super::{Context, Finding, Rule, standard_library};
 use crate::api::{self, Kind, Library};
 use crate::syntax::{Space, Token};
@@ -78,11 +80,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         ));
     }
     // One report for each function is enough to show what has to be rewritten.
-    let mut reported = Vec::new();
+    let mut reported = FxHashSet::default();
     let mut report = |name: Token, message: String| {
         let key = (source.item_span_at(name.span().start), message.clone());
-        if !reported.contains(&key) {
-            reported.push(key);
+        if reported.insert(key) {
             findings.push(Finding::blocker(name.span(), message));
         }
     };

@@ -78,10 +78,7 @@ fn is_a_use(context: &Context, entry: Entry, token: Token) -> bool {
     let has_fallback = context.files().any(|file| {
         let source = &file.source;
         let definitions = source.macros_named(entry.cuda).map(|found| found.name.span());
-        let declared = source
-            .occurrences(entry.cuda)
-            .filter(|name| !name.is_in_function())
-            .filter_map(Token::declaration);
+        let declared = source.declared_outside_functions(entry.cuda).iter();
         definitions.chain(declared.map(|found| found.name)).any(|name| {
             !source.is_unconditional(name.start) && !source.is_guarded_from(Vendor::Amd, name.start)
         })

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::lexer::RawToken;
+use super::limits::{DEEPEST, Excess};
 use super::{Directive, DirectiveKind, TokenKind};
 
 const NONE: u32 = u32::MAX;
@@ -17,10 +18,14 @@ pub(super) struct Brackets {
 }
 
 impl Brackets {
-    pub fn new(text: &str, tokens: &[RawToken], directives: &[Directive]) -> Brackets {
-        let (brackets, balanced) = Matcher::run(text, tokens, directives, false);
+    pub fn new(
+        text: &str,
+        tokens: &[RawToken],
+        directives: &[Directive],
+    ) -> Result<Brackets, Excess> {
+        let (brackets, balanced) = Matcher::run(text, tokens, directives, false)?;
         // While a `{` lacks its `}`, indentation tells which one it is.
-        if balanced { brackets } else { Matcher::run(text, tokens, directives, true).0 }
+        Ok(if balanced { brackets } else { Matcher::run(text, tokens, directives, true)?.0 })
     }
 
     pub fn partner(&self, index: usize) -> Option<usize> {
@@ -65,7 +70,7 @@ impl Matcher<'_> {
         tokens: &[RawToken],
         directives: &[Directive],
         trusts_indentation: bool,
-    ) -> (Brackets, bool) {
+    ) -> Result<(Brackets, bool), Excess> {
         let unset = vec![NONE; tokens.len()];
         let mut matcher = Matcher {
             text,
@@ -79,22 +84,22 @@ impl Matcher<'_> {
         };
         let mut next = 0;
         for directive in directives {
-            matcher.code(next..directive.tokens.start);
-            matcher.directive(directive);
+            matcher.code(next..directive.tokens.start)?;
+            matcher.directive(directive)?;
             next = directive.tokens.end;
         }
-        matcher.code(next..tokens.len());
-        (matcher.brackets, matcher.open.is_empty())
+        matcher.code(next..tokens.len())?;
+        Ok((matcher.brackets, matcher.open.is_empty()))
     }
 
-    fn code(&mut self, tokens: Range<usize>) {
+    fn code(&mut self, mut tokens: Range<usize>) -> Result<(), Excess> {
         self.last_code = tokens.clone().next_back().or(self.last_code);
-        tokens.for_each(|index| self.token(index));
+        tokens.try_for_each(|index| self.token(index))
     }
 
-    fn directive(&mut self, directive: &Directive) {
+    fn directive(&mut self, directive: &Directive) -> Result<(), Excess> {
         let floor = std::mem::replace(&mut self.floor, self.open.len());
-        directive.tokens.clone().for_each(|index| self.token(index));
+        directive.tokens.clone().try_for_each(|index| self.token(index))?;
         self.open.truncate(self.floor);
         self.floor = floor;
 
@@ -118,6 +123,10 @@ impl Matcher<'_> {
                 self.enter_branch(frame, hides, directive);
             }
         }
+        if self.conditionals.len() > DEEPEST {
+            return Err(Excess::Nesting(directive.span.start));
+        }
+        Ok(())
     }
 
     fn enter_branch(&mut self, mut frame: Frame, hides: bool, directive: &Directive) {
@@ -143,7 +152,7 @@ impl Matcher<'_> {
             !ends_statement || self.open.last().copied() != frame.innermost_at_start;
     }
 
-    fn token(&mut self, index: usize) {
+    fn token(&mut self, index: usize) -> Result<(), Excess> {
         let byte = self.byte(index);
         let opener = match byte {
             b')' => self.close(b'('),
@@ -160,8 +169,12 @@ impl Matcher<'_> {
             self.brackets.enclosing[index] = innermost;
         }
         if matches!(byte, b'(' | b'[' | b'{') {
+            if self.open.len() == DEEPEST {
+                return Err(Excess::Nesting(self.tokens[index].span().start));
+            }
             self.open.push(index as u32);
         }
+        Ok(())
     }
 
     fn close(&mut self, opener: u8) -> Option<u32> {

@@ -38,7 +38,7 @@ pub struct Declaration {
 }
 
 impl Declaration {
-    fn moved_by(self, offset: usize) -> Declaration {
+    pub(super) fn moved_by(self, offset: usize) -> Declaration {
         let moved = |span: Span| Span::new(span.start + offset, span.end + offset);
         Declaration {
             name: moved(self.name),
@@ -72,13 +72,35 @@ impl Source {
         &'a self,
         name: &str,
     ) -> impl Iterator<Item = Declaration> + use<'a> {
-        self.occurrences(name).filter_map(Token::declaration)
+        self.possible_declarations(name).filter_map(Token::declaration)
     }
 
-    pub(super) fn declarations_of_item<'a>(
+    /// The places of a name that its neighbours do not show to be mere uses. This costs no parse.
+    pub(crate) fn possible_declarations<'a>(
         &'a self,
-        item: &'a Item,
-    ) -> impl Iterator<Item = Declaration> {
+        name: &str,
+    ) -> impl Iterator<Item = Token<'a>> + use<'a> {
+        self.tokens_numbered(self.candidates(name))
+    }
+
+    /// Those of [`Source::declarations_of`] that stand in no function's body.
+    pub(crate) fn declared_outside_functions(&self, name: &str) -> &[Declaration] {
+        let Some(known) = self.name_index().get(name) else { return &[] };
+        known.declared_outside_functions.get_or_init(|| {
+            let outside = self.possible_declarations(name).filter(|token| !token.is_in_function());
+            outside.filter_map(Token::declaration).collect()
+        })
+    }
+
+    fn candidates(&self, name: &str) -> &[u32] {
+        let Some(known) = self.name_index().get(name) else { return &[] };
+        known.candidates.get_or_init(|| {
+            let all = self.occurrences(name).filter(|&token| may_be_declared(token));
+            all.map(|token| token.index as u32).collect()
+        })
+    }
+
+    fn declarations_of_item<'a>(&'a self, item: &'a Item) -> impl Iterator<Item = Declaration> {
         item.parsed(self).declarations.iter().map(|found| found.moved_by(item.span.start))
     }
 }
@@ -98,26 +120,29 @@ impl Token<'_> {
 
     /// The innermost declaration in this file that this use of a name can mean.
     pub fn resolve(self) -> Option<Declaration> {
-        let offset = self.span().start;
-        let text = self.source.text();
-        let means =
-            |found: &Declaration| &text[found.name] == self.text() && found.is_visible_at(offset);
-        let item = self.source.item_span_at(offset).unwrap_or_default();
-        let mut in_item = self
-            .source
-            .occurrences(self.text())
-            .skip_while(|token| token.span().start < item.start)
-            .take_while(|token| token.span().start < item.end);
-        let is_declared_here = in_item.any(may_be_declared);
-        let local = is_declared_here
-            .then(|| self.source.declarations_around(offset))
-            .into_iter()
-            .flatten()
-            .filter(means);
-        local.min_by_key(|found| found.scope.map_or(usize::MAX, Span::len)).or_else(|| {
-            let uses = self.source.occurrences(self.text());
-            uses.filter(|token| !token.is_in_function()).filter_map(Token::declaration).find(means)
+        self.resolve_in_item().or_else(|| {
+            let outside = self.source.declared_outside_functions(self.text());
+            outside.iter().copied().find(|found| found.is_visible_at(self.span().start))
         })
+    }
+
+    fn resolve_in_item(self) -> Option<Declaration> {
+        let item = self.source.item_at(self.span().start)?;
+        self.source.those_in(self.source.candidates(self.text()), item.span).first()?;
+        let offset = self.span().start - item.span.start;
+        let parsed = item.parsed(self.source);
+        let mut all = parsed.named(self.text());
+        // A function may declare one name in thousands of blocks. None can be nearer than the last
+        // that is in sight, but for those in its own scope.
+        let before = |all: &[u32], end| all.partition_point(|&at| parsed.at(at).name.start < end);
+        let earlier = all[..before(all, offset + 1)].iter().rev().map(|&at| parsed.at(at));
+        let is_visible = |found: &&Declaration| found.is_visible_at(offset);
+        if let Some(scope) = earlier.filter(is_visible).find_map(|found| found.scope) {
+            all = &all[before(all, scope.start)..before(all, scope.end)];
+        }
+        let visible = all.iter().map(|&at| parsed.at(at)).filter(is_visible);
+        let innermost = visible.min_by_key(|found| found.scope.map_or(usize::MAX, Span::len))?;
+        Some(innermost.moved_by(item.span.start))
     }
 }
 

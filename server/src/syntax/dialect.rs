@@ -42,6 +42,11 @@ impl Source {
 }
 
 fn dialect(source: &Source) -> Dialect {
+    if source.excess().is_some() {
+        let signs = ["cuda", "hip/", "__global__", "__device__"];
+        let has_sign = signs.iter().any(|sign| source.text().contains(sign));
+        return if has_sign { Dialect::Cuda } else { Dialect::Plain };
+    }
     let is_open = |offset| !source.is_guarded_from(Vendor::Amd, offset);
     let count = |find: fn(&str) -> Option<api::Entry>| -> usize {
         let names = source

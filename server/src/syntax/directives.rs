@@ -162,6 +162,16 @@ pub(super) fn conditionals(source: &Source) -> Vec<Conditional> {
     all
 }
 
+/// For each of them, the index of the one that it lies in.
+pub(super) fn outer_conditionals(all: &[Conditional]) -> Vec<Option<usize>> {
+    let mut outer: Vec<Option<usize>> = Vec::new();
+    for (index, conditional) in all.iter().enumerate() {
+        let mut chain = std::iter::successors(index.checked_sub(1), |&earlier| outer[earlier]);
+        outer.push(chain.find(|&earlier| all[earlier].span.covers(conditional.span)));
+    }
+    outer
+}
+
 fn is_include_guard(source: &Source, conditional: &Conditional) -> bool {
     let [branch] = &conditional.branches[..] else { return false };
     let test = branch.directive.operands(source);

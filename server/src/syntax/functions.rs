@@ -53,16 +53,24 @@ impl Source {
 
     /// The innermost function around an offset. Only its item is parsed.
     pub fn function_at(&self, offset: usize) -> Option<Function> {
-        let around = self.functions_of_item(self.item_at(offset)?);
-        around.filter(|function| function.span.contains(offset)).last()
+        let item = self.item_at(offset)?;
+        let all = item.parsed(self).functions.iter().map(|found| found.moved_by(item.span.start));
+        // A function reaches back to its qualifiers, which its declaration lacks.
+        let unfinished = all.filter(|found| offset < found.span.end);
+        let mut innermost = None;
+        for function in unfinished.filter_map(|found| function(self, item, found)) {
+            if offset < function.span.start {
+                break;
+            }
+            innermost = Some(function);
+        }
+        innermost
     }
 
     /// The functions of this name. Only items that may declare it are parsed.
     pub fn functions_named<'a>(&'a self, name: &str) -> impl Iterator<Item = Function> + use<'a> {
-        let declarations = self.occurrences(name).filter(|name| !name.is_in_function());
-        declarations
-            .filter_map(Token::declaration)
-            .filter_map(|found| function(self, self.item_at(found.name.start)?, found))
+        let declarations = self.declared_outside_functions(name).iter();
+        declarations.filter_map(|&found| function(self, self.item_at(found.name.start)?, found))
     }
 
     fn functions_of_items(&self, is_sign: impl Fn(Token) -> bool) -> Vec<Function> {
@@ -75,7 +83,8 @@ impl Source {
     }
 
     fn functions_of_item<'a>(&'a self, item: &'a Item) -> impl Iterator<Item = Function> {
-        self.declarations_of_item(item).filter_map(|found| function(self, item, found))
+        let all = item.parsed(self).functions.iter();
+        all.filter_map(|found| function(self, item, found.moved_by(item.span.start)))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::limits::MOST_TOKENS;
 use crate::text::Span;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,8 +42,10 @@ pub(super) struct Lexed {
     pub directives: Vec<(Range<usize>, Span)>,
 }
 
+/// It stops at the first token past the limit.
 pub(super) fn lex(text: &str) -> Lexed {
-    let lexed = Lexed { tokens: Vec::with_capacity(text.len() / 5), ..Lexed::default() };
+    let tokens = Vec::with_capacity((text.len() / 4).min(MOST_TOKENS + 1));
+    let lexed = Lexed { tokens, ..Lexed::default() };
     let at = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     let mut lexer = Lexer { bytes: text.as_bytes(), at, lexed, directive: None, starts_line: true };
     lexer.run();
@@ -85,6 +88,9 @@ impl Lexer<'_> {
                         in_directive: self.directive.is_some(),
                         starts_line: std::mem::take(&mut self.starts_line),
                     });
+                    if self.lexed.tokens.len() > MOST_TOKENS {
+                        return;
+                    }
                 }
             }
         }
@@ -113,9 +119,7 @@ impl Lexer<'_> {
 
     fn word(&mut self) -> TokenKind {
         let start = self.at;
-        while is_word_byte(self.peek(0)) {
-            self.at += 1;
-        }
+        self.at += self.bytes[start..].iter().take_while(|&&byte| is_word_byte(byte)).count();
         if self.peek(0) == b'"' {
             match &self.bytes[start..self.at] {
                 b"R" | b"LR" | b"uR" | b"UR" | b"u8R" if self.raw_string() => {
@@ -254,7 +258,7 @@ impl Lexer<'_> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || !byte.is_ascii()
+    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..)
 }
 
 fn punctuation_len(rest: &[u8]) -> usize {

@@ -4,6 +4,7 @@
 
 use super::items::is_visible;
 use super::{Run, Source, Token, TokenKind};
+use crate::text::Span;
 
 /// Words of CUDA, HIP and the host compilers that say nothing about a declaration's shape.
 const QUALIFIERS: &[&str] = &[
@@ -35,6 +36,14 @@ pub(super) const ATTRIBUTES_WITH_ARGUMENTS: &[&str] = &[
     "alignas",
     "_Pragma",
 ];
+
+impl Source {
+    /// Each top-level item's span and mask, for the fuzz target.
+    #[doc(hidden)]
+    pub fn masks(&self) -> impl Iterator<Item = (Span, Vec<u8>)> {
+        self.items().iter().map(|item| (item.span, mask(self, item.tokens(self))))
+    }
+}
 
 pub(super) fn mask(source: &Source, item: Run) -> Vec<u8> {
     let span = item.span();
@@ -72,12 +81,20 @@ pub(super) fn mask(source: &Source, item: Run) -> Vec<u8> {
 /// The last token of what must be blanked from here on.
 fn unknown_to_grammar(token: Token<'_>) -> Option<Token<'_>> {
     if !token.is_identifier() {
-        return None;
+        return end_of_table(token);
     }
     if token.is_any(ATTRIBUTES_WITH_ARGUMENTS) {
         return token.followed_by("(")?.partner();
     }
     (token.is_any(QUALIFIERS) || is_qualifier_macro(token)).then_some(token)
+}
+
+/// The last of the numbers of `= {1, 2, …}`, which declare nothing and can be millions.
+fn end_of_table(first: Token<'_>) -> Option<Token<'_>> {
+    let is_data =
+        |token: Token| token.kind() == TokenKind::Number || token.is_any(&[",", "-", "{", "}"]);
+    let open = Some(first).filter(|&first| is_data(first))?.preceded_by("{")?;
+    open.preceded_by("=").and(open.inside()).filter(|table| table.iter().all(is_data))?.last()
 }
 
 /// A name in capitals before a whole type and name, as in `HOST_DEVICE float norm(`.

@@ -13,6 +13,7 @@ mod guards;
 mod items;
 mod launches;
 mod lexer;
+mod limits;
 mod mask;
 mod names;
 #[cfg(test)]
@@ -31,6 +32,7 @@ pub use functions::{Function, Space};
 pub use guards::{is_hip_macro, taken_branches};
 pub use launches::{Launch, LaunchStyle};
 pub use lexer::TokenKind;
+pub(crate) use limits::Excess;
 pub use token::{Call, Run, Token};
 pub use tree::warm_up;
 
@@ -42,6 +44,7 @@ use crate::text::{LineIndex, Span, changed_range};
 #[derive(Debug, Default)]
 pub struct Source {
     text: String,
+    excess: Option<Excess>,
     raw_tokens: Vec<lexer::RawToken>,
     comments: Vec<Span>,
     directives: Vec<Directive>,
@@ -51,6 +54,10 @@ pub struct Source {
     items: OnceLock<Vec<items::Item>>,
     includes: OnceLock<Vec<Include>>,
     conditionals: OnceLock<Vec<Conditional>>,
+    /// For each conditional, the one around it.
+    outer_conditionals: OnceLock<Vec<Option<usize>>>,
+    /// The directives that define macros, in the order of their names.
+    definitions: OnceLock<Vec<usize>>,
     vendor_guards: OnceLock<guards::VendorGuards>,
     launches: OnceLock<Vec<Launch>>,
     functions: OnceLock<Vec<Function>>,
@@ -59,22 +66,23 @@ pub struct Source {
 }
 
 impl Source {
-    /// The most bytes that are read as source. A longer text has no tokens, and so no findings.
+    /// The most bytes that are read as source. A longer text has no tokens, and is refused.
     pub const LARGEST: usize = 64 << 20;
 
     pub fn new(text: String) -> Source {
-        let lexed = lexer::lex(if text.len() <= Source::LARGEST { &text } else { "" });
-        let directives: Vec<Directive> = (lexed.directives.into_iter())
-            .map(|(tokens, span)| Directive::new(&text, &lexed.tokens, tokens, span))
-            .collect();
-        Source {
-            brackets: brackets::Brackets::new(&text, &lexed.tokens, &directives),
-            text,
-            raw_tokens: lexed.tokens,
-            comments: lexed.comments,
-            directives,
-            ..Source::default()
+        match Source::read(&text) {
+            Ok(source) => Source { text, ..source },
+            Err(excess) => Source { text, ..Source::past(excess) },
         }
+    }
+
+    /// What stands for a file that is past a limit.
+    pub(crate) fn past(excess: Excess) -> Source {
+        Source { excess: Some(excess), ..Source::default() }
+    }
+
+    pub(crate) fn excess(&self) -> Option<Excess> {
+        self.excess
     }
 
     /// The next version. Items that the edit did not touch keep their trees and facts, and the
@@ -137,11 +145,25 @@ impl Source {
 
     /// Where an identifier stands, in order.
     pub fn occurrences<'a>(&'a self, name: &str) -> impl Iterator<Item = Token<'a>> + use<'a> {
-        self.name_index().tokens(name).map(|index| Token { source: self, index })
+        self.tokens_numbered(self.name_index().tokens(name))
+    }
+
+    /// The same inside a span, at no cost for those outside it.
+    pub(crate) fn occurrences_in<'a>(
+        &'a self,
+        name: &str,
+        span: Span,
+    ) -> impl DoubleEndedIterator<Item = Token<'a>> + Clone + use<'a> {
+        self.tokens_numbered(self.those_in(self.name_index().tokens(name), span))
     }
 
     pub fn mentions(&self, name: &str) -> bool {
-        self.occurrences(name).next().is_some()
+        self.name_index().get(name).is_some()
+    }
+
+    pub(crate) fn comment_at(&self, offset: usize) -> Option<Span> {
+        let index = self.comments.partition_point(|comment| comment.end <= offset);
+        self.comments.get(index).copied().filter(|comment| comment.contains(offset))
     }
 
     pub fn directives(&self) -> &[Directive] {
@@ -168,13 +190,31 @@ impl Source {
     }
 
     pub fn macros_named<'a>(&'a self, name: &str) -> impl Iterator<Item = Macro<'a>> + use<'a> {
-        let names = self.occurrences(name).filter(|name| name.in_directive());
-        names.filter_map(|name| self.macro_at(name.span().start).filter(|found| found.name == name))
+        let name_of =
+            |&index: &usize| self.directives[index].operands(self).first().map(Token::text);
+        let all = self.definitions.get_or_init(|| {
+            let is_definition =
+                |&index: &usize| self.directives[index].kind == DirectiveKind::Define;
+            let mut all: Vec<usize> = (0..self.directives.len()).filter(is_definition).collect();
+            all.sort_by_cached_key(name_of);
+            all
+        });
+        let first = all.partition_point(|index| name_of(index) < Some(name));
+        let count = all[first..].partition_point(|index| name_of(index) == Some(name));
+        all[first..first + count]
+            .iter()
+            .filter_map(|&index| Macro::new(self, &self.directives[index]))
     }
 
     /// In order.
     pub fn launches(&self) -> &[Launch] {
         self.launches.get_or_init(|| launches::launches(self))
+    }
+
+    pub(crate) fn launch_around(&self, span: Span) -> Option<&Launch> {
+        let launches = self.launches();
+        let earlier = &launches[..launches.partition_point(|it| it.span.start <= span.start)];
+        earlier.last().filter(|launch| launch.span.covers(span))
     }
 
     /// The top-level declaration or definition at an offset.
@@ -189,16 +229,21 @@ impl Source {
 
     /// The branches that an offset lies in, outermost first. An include guard is none.
     pub fn branches_at(&self, offset: usize) -> impl Iterator<Item = (&Conditional, usize)> {
-        let earlier =
-            self.conditionals().iter().take_while(move |found| found.span.start <= offset);
-        earlier
-            .filter(move |found| found.span.contains(offset) && !found.is_include_guard)
-            .filter_map(move |found| {
-                Some((
-                    found,
-                    found.branches.iter().position(|branch| branch.body.contains(offset))?,
-                ))
-            })
+        let around = self.conditionals_around(offset).filter(|found| !found.is_include_guard);
+        let branches = around.filter_map(|found| {
+            let index = found.branches.partition_point(|branch| branch.body.end <= offset);
+            found.branches.get(index)?.body.contains(offset).then_some((found, index))
+        });
+        Vec::from_iter(branches).into_iter().rev()
+    }
+
+    /// The conditionals that hold an offset, in a branch or in a test, innermost first.
+    pub(crate) fn conditionals_around(&self, offset: usize) -> impl Iterator<Item = &Conditional> {
+        let all = self.conditionals();
+        let outer = self.outer_conditionals.get_or_init(|| directives::outer_conditionals(all));
+        let last = all.partition_point(|found| found.span.start <= offset).checked_sub(1);
+        let chain = std::iter::successors(last, |&index| outer[index]).map(|index| &all[index]);
+        chain.filter(move |found| found.span.contains(offset))
     }
 
     /// Whether an offset lies outside every `#if`, an include guard apart.
@@ -212,6 +257,42 @@ impl Source {
         let lines = line(span.start).to(line(span.end));
         let around = [&self.text[lines.start..span.start], &self.text[span.end..lines.end]];
         around.iter().all(|text| text.trim().is_empty()).then_some(lines)
+    }
+
+    /// All but the text itself.
+    fn read(text: &str) -> Result<Source, Excess> {
+        if text.len() > Source::LARGEST {
+            return Err(Excess::Bytes);
+        }
+        let lexed = lexer::lex(text);
+        if lexed.tokens.len() > limits::MOST_TOKENS {
+            return Err(Excess::Tokens);
+        }
+        let directives: Vec<Directive> = (lexed.directives.into_iter())
+            .map(|(tokens, span)| Directive::new(text, &lexed.tokens, tokens, span))
+            .collect();
+        Ok(Source {
+            brackets: brackets::Brackets::new(text, &lexed.tokens, &directives)?,
+            raw_tokens: lexed.tokens,
+            comments: lexed.comments,
+            directives,
+            ..Source::default()
+        })
+    }
+
+    fn tokens_numbered<'a>(
+        &'a self,
+        indices: &'a [u32],
+    ) -> impl DoubleEndedIterator<Item = Token<'a>> + Clone {
+        indices.iter().map(|&index| Token { source: self, index: index as usize })
+    }
+
+    /// Of tokens in order, those that start inside a span.
+    fn those_in<'a>(&self, indices: &'a [u32], span: Span) -> &'a [u32] {
+        let before = |offset| {
+            indices.partition_point(|&index| self.raw_tokens[index as usize].span().start < offset)
+        };
+        &indices[before(span.start)..before(span.end.max(span.start))]
     }
 
     fn name_index(&self) -> &names::Names {

@@ -1,6 +1,7 @@
 //! Tokens and runs of tokens, as cheap handles that rules walk and match.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use super::lexer::RawToken;
 use super::{Source, TokenKind};
@@ -8,6 +9,9 @@ use crate::text::Span;
 
 /// How many tokens a list of template arguments may have. It bounds the search from a `<`.
 const LONGEST_TEMPLATE_ARGUMENTS: usize = 400;
+
+/// In a longer run, a name is looked up in the file's index.
+const LONGEST_SCANNED: usize = 64;
 
 /// One token of a [`Source`].
 #[derive(Clone, Copy)]
@@ -17,6 +21,7 @@ pub struct Token<'a> {
 }
 
 impl<'a> Token<'a> {
+    #[inline]
     pub fn text(self) -> &'a str {
         &self.source.text()[self.span()]
     }
@@ -33,12 +38,21 @@ impl<'a> Token<'a> {
         self.source
     }
 
+    // Inlined, a comparison with a literal takes a few instructions, and the rules make millions.
+    #[inline(always)]
     pub fn is(self, text: &str) -> bool {
-        self.text() == text
+        let Span { start, end } = self.span();
+        end - start == text.len()
+            && self.source.text().as_bytes()[start..].starts_with(text.as_bytes())
     }
 
+    #[inline(always)]
     pub fn is_any(self, texts: &[&str]) -> bool {
-        texts.contains(&self.text())
+        let own = self.text().as_bytes();
+        texts
+            .iter()
+            .map(|text| text.as_bytes())
+            .any(|text| text.first() == own.first() && text == own)
     }
 
     pub fn is_identifier(self) -> bool {
@@ -75,11 +89,13 @@ impl<'a> Token<'a> {
     }
 
     /// The next token, if it has this text.
+    #[inline]
     pub fn followed_by(self, text: &str) -> Option<Token<'a>> {
         self.next().filter(|token| token.is(text))
     }
 
     /// The token before, if it has this text.
+    #[inline]
     pub fn preceded_by(self, text: &str) -> Option<Token<'a>> {
         self.previous().filter(|token| token.is(text))
     }
@@ -197,6 +213,14 @@ impl PartialEq for Token<'_> {
     }
 }
 
+impl Eq for Token<'_> {}
+
+impl Hash for Token<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.index.hash(hasher);
+    }
+}
+
 impl fmt::Debug for Token<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{:?} at {}", self.text(), self.span().start)
@@ -279,7 +303,19 @@ impl<'a> Run<'a> {
     }
 
     pub fn contains(self, text: &str) -> bool {
+        let is_name = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+        if is_name && self.len() > LONGEST_SCANNED {
+            return self.occurrences(text).next().is_some();
+        }
         self.iter().any(|token| token.is(text))
+    }
+
+    /// Where an identifier stands in it, in order.
+    pub(crate) fn occurrences(
+        self,
+        name: &str,
+    ) -> impl DoubleEndedIterator<Item = Token<'a>> + Clone + use<'a> {
+        self.source.occurrences_in(name, self.span())
     }
 
     /// Without the round brackets that enclose all of it.

@@ -35,9 +35,13 @@ pub fn warm_up() {
 #[derive(Debug)]
 pub(super) struct Parsed {
     pub mask: Vec<u8>,
+    /// Only an item that is being edited keeps it, as it takes fifty times the memory of the text.
     tree: Option<Tree>,
     /// In the order of their names.
     pub declarations: Vec<Declaration>,
+    /// Indices of those, with the ones of a name together and in order.
+    by_name: Vec<u32>,
+    pub functions: Vec<Declaration>,
 }
 
 impl Parsed {
@@ -46,8 +50,29 @@ impl Parsed {
         // otherwise the same text could give other facts after edits than when opened.
         let reused = earlier.and_then(|earlier| parse(&mask, Some(&earlier.edited_tree(&mask)?)));
         let tree = reused.filter(is_clean).or_else(|| parse(&mask, None));
-        let declarations = tree.as_ref().map(|tree| declarations(tree, &mask)).unwrap_or_default();
-        Parsed { mask, tree: tree.filter(is_clean), declarations }
+        let declarations: Vec<_> =
+            tree.as_ref().map(|tree| declarations(tree, &mask)).unwrap_or_default();
+        let mut by_name = Vec::from_iter(0..declarations.len() as u32);
+        by_name.sort_by_key(|&index| name_in(&mask, &declarations[index as usize]));
+        let functions = declarations
+            .iter()
+            .filter(|it| it.kind == DeclarationKind::Function)
+            .copied()
+            .collect();
+        let tree = tree.filter(|tree| earlier.is_some() && is_clean(tree));
+        Parsed { mask, tree, declarations, by_name, functions }
+    }
+
+    /// The declarations of a name, in order, for [`Parsed::at`].
+    pub fn named(&self, name: &str) -> &[u32] {
+        let name_at = |index| name_in(&self.mask, self.at(index));
+        let first = self.by_name.partition_point(|&index| name_at(index) < name.as_bytes());
+        let rest = &self.by_name[first..];
+        &rest[..rest.partition_point(|&index| name_at(index) == name.as_bytes())]
+    }
+
+    pub fn at(&self, index: u32) -> &Declaration {
+        &self.declarations[index as usize]
     }
 
     fn edited_tree(&self, mask: &[u8]) -> Option<Tree> {
@@ -64,6 +89,10 @@ impl Parsed {
         });
         Some(tree)
     }
+}
+
+fn name_in<'a>(mask: &'a [u8], declaration: &Declaration) -> &'a [u8] {
+    &mask[declaration.name.start..declaration.name.end]
 }
 
 fn parse(mask: &[u8], old: Option<&Tree>) -> Option<Tree> {
@@ -90,6 +119,7 @@ fn declarations(tree: &Tree, mask: &[u8]) -> Vec<Declaration> {
         }
     }
     found.sort_by_key(|declaration| declaration.name);
+    found.shrink_to_fit();
     found
 }
 

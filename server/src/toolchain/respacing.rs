@@ -13,7 +13,7 @@ use crate::syntax::{DirectiveKind, Source, Token, TokenKind};
 
 /// The same for two texts that differ only in comments and spacing.
 pub(super) fn token_key(source: &Source) -> Key {
-    if source.text().len() > Source::LARGEST {
+    if source.excess().is_some() {
         return Key::of(source.text());
     }
     let mut spelling = Vec::with_capacity(source.text().len());

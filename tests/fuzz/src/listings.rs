@@ -1,4 +1,4 @@
 //! Gives libFuzzer's inputs to the readers of SASS, PTX and GCN.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| cuhip_fuzz::read_as_assembly(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| cuhip_fuzz::built::read_as_assembly(bytes));

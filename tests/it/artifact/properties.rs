@@ -1,6 +1,6 @@
 //! Real files with seeded damage, under the checks that the fuzz targets make.
 
-#[path = "../../fuzz/src/lib.rs"]
+#[path = "../../fuzz/src/built.rs"]
 mod checks;
 
 use proptest::prelude::*;

@@ -290,6 +290,10 @@ impl Client {
         self.buffers[&self.uri(name)].0.clone()
     }
 
+    pub fn version(&self, name: &str) -> i64 {
+        self.buffers[&self.uri(name)].1
+    }
+
     pub fn open(&mut self, name: &str) {
         let uri = Url::parse(&self.uri(name)).unwrap();
         let text = std::fs::read_to_string(uri.to_file_path().unwrap()).unwrap();
@@ -495,7 +499,7 @@ fn position(text: &str, offset: usize) -> Value {
     json!({"line": before.matches('\n').count(), "character": column})
 }
 
-fn offset(text: &str, position: &Value) -> usize {
+pub fn offset(text: &str, position: &Value) -> usize {
     let [line, column] = ["line", "character"].map(|key| position[key].as_u64().unwrap() as usize);
     let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
     let units: Vec<u16> = text[start..].encode_utf16().take(column).collect();

@@ -5,6 +5,7 @@ pub mod client;
 mod compiled;
 mod diagnostics;
 mod hover;
+mod limits;
 mod navigation;
 mod random;
 mod scheduler;

@@ -39,13 +39,15 @@ pub(super) fn run(porting_for: &PortingFor, options: &Options) -> anyhow::Result
     if let Some(header) = ported.changes.header(&project, &path) {
         text = with_header_inline(text, &header.text);
     }
-    std::io::stdout().write_all(&encoding.encode(&text))?;
 
     let left = ported.left.into_iter().map(|finding| {
         let line = source.lines().line_of(finding.span.start) + 1;
         Left { path: "<stdin>".into(), old_line: line, new_line: line, finding }
     });
-    eprint!("{}", summary::left(&left.collect::<Vec<_>>(), summary::Written::Diff));
+    let left: Vec<Left> = left.collect();
+    super::refuse_what_is_past_a_limit(&left)?;
+    std::io::stdout().write_all(&encoding.encode(&text))?;
+    eprint!("{}", summary::left(&left, summary::Written::Diff));
     Ok(Outcome::Done)
 }
 

@@ -100,6 +100,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         roots.push(selection.root);
     }
 
+    refuse_what_is_past_a_limit(&plan.left)?;
     if arguments.check {
         return Ok(check(&plan));
     }
@@ -135,6 +136,21 @@ fn check(plan: &Plan) -> Outcome {
     }
     eprintln!("The same command with --write in place of --check mends that.");
     Outcome::FoundProblems
+}
+
+/// A port without these files would only be a part of one.
+fn refuse_what_is_past_a_limit(left: &[port::Left]) -> anyhow::Result<()> {
+    let refusals = left.iter().filter(|left| left.finding.is_refusal()).map(|left| {
+        format!(
+            "\n{}:{}: {}",
+            super::selection::shown(&left.path).display(),
+            left.old_line,
+            left.finding.message
+        )
+    });
+    let refusals: String = refusals.collect();
+    anyhow::ensure!(refusals.is_empty(), "nothing was ported{refusals}");
+    Ok(())
 }
 
 /// Gives the files that could not be written. Without its headers no file is ported.

@@ -10,7 +10,7 @@ use super::{Arguments, Outcome, create_header, no_gpu_code, not_applied};
 use crate::lsp::documents::file_name;
 use crate::lsp::edits;
 use crate::lsp::markdown::count;
-use crate::lsp::server::{Server, in_background};
+use crate::lsp::server::{Server, in_background, refusal};
 use crate::port;
 
 pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> Outcome {
@@ -19,6 +19,12 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
     let (prepared, left) = in_background(move || {
         let ported =
             port::file(&snapshot.project, &snapshot.path, &snapshot.source, &Default::default());
+        if let Some(past) = ported.left.iter().find(|left| left.is_refusal()) {
+            return (
+                Some(Err(refusal(format!("{}: {}.", file_name(&snapshot.path), past.message)))),
+                0,
+            );
+        }
         let prepare = || edits::prepare(&shared, &snapshot, &ported.changes);
         let has_work = !ported.changes.edits.is_empty()
             || !ported.changes.headers(&snapshot.project, &snapshot.path).is_empty();

@@ -44,7 +44,7 @@ impl<'a> Context<'a> {
             && let Some((source, found)) = self.declaration_of(name)
             && found.type_span.is_some_and(|span| &source.text()[span] == "dim3")
         {
-            if found.kind == DeclarationKind::Parameter || is_changed(source, &found) {
+            if found.kind == DeclarationKind::Parameter || self.is_changed(source, &found) {
                 return None;
             }
             // `dim3 block(a, b)` reads as a function's declaration as well.
@@ -68,8 +68,8 @@ impl<'a> Context<'a> {
         }
         let is_qualified = name.previous_text() == "::";
         let mut all = self.files().flat_map(|file| {
-            let outside = file.source.occurrences(name.text()).filter(|at| !at.is_in_function());
-            outside.filter_map(|token| Some((token.source(), token.declaration()?)))
+            let outside = file.source.declared_outside_functions(name.text());
+            outside.iter().map(|&found| (&*file.source, found))
         });
         let fits = |found: &Declaration| found.scope.is_none() || is_qualified && found.is_member;
         let first = all.find(|(_, found)| fits(found))?;
@@ -95,6 +95,17 @@ impl<'a> Context<'a> {
         source: &'a Source,
         parameter: &Declaration,
     ) -> Option<Vec<Run<'a>>> {
+        let name = source.token_at(parameter.name.start)?;
+        self.memos.arguments.get(name, || self.find_arguments(source, parameter))
+    }
+
+    /// Whether a variable, or a member of it, may be given another value than its first.
+    fn is_changed(&self, source: &'a Source, found: &Declaration) -> bool {
+        let name = source.token_at(found.name.start);
+        name.is_none_or(|name| self.memos.is_changed.get(name, || is_changed(source, found)))
+    }
+
+    fn find_arguments(&self, source: &'a Source, parameter: &Declaration) -> Option<Vec<Run<'a>>> {
         let function = source.function_at(parameter.name.start)?;
         let list = [Some(function.parameters), function.template_parameters].into_iter().flatten();
         let list = list.into_iter().find(|list| list.covers(parameter.name))?;
@@ -150,7 +161,7 @@ impl<'a> Search<'_, 'a> {
             return Some(bodies);
         }
         let (source, found) = self.context.declaration_of(name)?;
-        if found.is_indirect || is_changed(source, &found) {
+        if found.is_indirect || self.context.is_changed(source, &found) {
             return None;
         }
         match found.kind {
@@ -167,21 +178,20 @@ impl<'a> Search<'_, 'a> {
 
 fn call_arguments(name: Token<'_>) -> Option<Vec<Run<'_>>> {
     let source = name.source();
-    match source.launches().iter().find(|launch| launch.name_span == name.span()) {
+    match source.launch_around(name.span()).filter(|launch| launch.name_span == name.span()) {
         Some(launch) => Some(launch.arguments.iter().map(|&span| source.tokens_in(span)).collect()),
         None => Some(name.call()?.arguments),
     }
 }
 
-/// Whether a variable, or a member of it, may be given another value than its first.
 fn is_changed(source: &Source, found: &Declaration) -> bool {
     let head = source.tokens_in(Span::new(found.span.start, found.name.start));
     if found.kind == DeclarationKind::Enumerator || head.iter().any(is_const) {
         return false;
     }
     let Some(scope) = found.scope.filter(|_| !found.is_member) else { return true };
-    let uses = source.occurrences(&source.text()[found.name]);
-    let mut uses = uses.filter(|name| scope.covers(name.span()) && name.span() != found.name);
+    let uses = source.occurrences_in(&source.text()[found.name], scope);
+    let mut uses = uses.filter(|name| name.span() != found.name);
     uses.any(|name| {
         let last = name.followed_by(".").and_then(Token::next).unwrap_or(name);
         let before = name.previous();

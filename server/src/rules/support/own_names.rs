@@ -1,5 +1,7 @@
 //! Finds where a name that the toolkit also has means something that the project declares.
 
+use std::cell::LazyCell;
+
 use crate::api;
 use crate::compat;
 use crate::rules::Context;
@@ -25,7 +27,7 @@ impl<'a> OwnName<'a> {
         for source in files.map(|file| &*file.source).filter(|s| s.mentions(name)) {
             own.macros.extend(source.macros_named(name).filter(|found| is_own_macro(*found)));
             let is_here = std::ptr::eq(source, context.source);
-            let declarations = (source.occurrences(name))
+            let declarations = (source.possible_declarations(name))
                 // An unfinished line before a call makes the call look like a declaration.
                 .filter(|token| !token.is_in_function() || is_here && token.next_text() != "(")
                 .filter_map(|token| token.declaration().filter(|found| is_own(token, found)));
@@ -36,11 +38,12 @@ impl<'a> OwnName<'a> {
 
     /// Whether this use of the name is one of those declarations, or means one.
     pub fn covers(&self, name: Token) -> bool {
+        let owner = LazyCell::new(|| class_of_method_around(name));
         self.macros.iter().any(|found| macro_covers(found, name))
             || self
                 .declarations
                 .iter()
-                .any(|(source, found)| declaration_covers(source, found, name))
+                .any(|(source, found)| declaration_covers(source, found, name, &owner))
             || is_macro_parameter(name)
     }
 }
@@ -102,7 +105,12 @@ fn macro_covers(found: &Macro, name: Token) -> bool {
     !is_earlier || name.in_directive()
 }
 
-fn declaration_covers(source: &Source, found: &Declaration, name: Token) -> bool {
+fn declaration_covers(
+    source: &Source,
+    found: &Declaration,
+    name: Token,
+    owner: &LazyCell<Option<String>, impl FnOnce() -> Option<String>>,
+) -> bool {
     let offset = name.span().start;
     let is_here = std::ptr::eq(source, name.source());
     if is_here && found.name == name.span() {
@@ -112,7 +120,9 @@ fn declaration_covers(source: &Source, found: &Declaration, name: Token) -> bool
     if found.scope.is_some() || found.qualified_name != found.name {
         let is_visible = is_here && found.scope.is_some() && found.is_visible_at(offset);
         return !is_global
-            && (is_visible || found.is_member && is_in_method_of(source, found, name));
+            && (is_visible
+                || found.is_member
+                    && owner.as_ref().is_some_and(|owner| is_member_of(source, found, owner)));
     }
     let namespace = source.namespace_at(found.name.start);
     let Some(innermost) = namespace.split_terminator("::").last() else { return true };
@@ -130,17 +140,16 @@ fn is_in_using(name: Token) -> bool {
         .is_some_and(|t| t.is("using"))
 }
 
-/// Whether the use is in a method that is defined outside the class of this member.
-fn is_in_method_of(source: &Source, member: &Declaration, name: Token) -> bool {
-    let mut classes = source.declarations_around(member.name.start);
-    let class =
-        classes.find(|class| class.kind == DeclarationKind::Type && class.value == member.scope);
-    let method = name.source().function_at(name.span().start);
-    class.zip(method).is_some_and(|(class, method)| {
-        let owner =
-            method.qualified_name.rsplit("::").nth(1).and_then(|owner| owner.split('<').next());
-        owner == Some(&source.text()[class.name])
-    })
+/// The class of the method around a use, if the method is defined outside it.
+fn class_of_method_around(name: Token) -> Option<String> {
+    let method = name.source().function_at(name.span().start)?;
+    Some(method.qualified_name.rsplit("::").nth(1)?.split('<').next()?.to_owned())
+}
+
+fn is_member_of(source: &Source, member: &Declaration, class: &str) -> bool {
+    let item = source.item_span_at(member.name.start).unwrap_or_default();
+    let mut named = source.occurrences_in(class, item).filter_map(Token::declaration);
+    named.any(|class| class.kind == DeclarationKind::Type && class.value == member.scope)
 }
 
 fn is_macro_parameter(name: Token) -> bool {

@@ -46,10 +46,9 @@ impl<'a> Context<'a> {
         let pointer = pointed_name(*call.arguments.first()?)?;
         let body = body_around(pointer)
             .filter(|_| pointer.next_text() == ")" || pointer.next_text() == ",")?;
-        let earlier = uses_in(self.source, pointer.text(), body.span());
-        let declared = earlier.into_iter().rfind(|name| {
-            name.span().start < call.span().start
-                && name.previous_text() == "*"
+        let before = Span::new(body.span().start, call.span().start.max(body.span().start));
+        let declared = self.source.occurrences_in(pointer.text(), before).rfind(|name| {
+            name.previous_text() == "*"
                 && matches!(name.next_text(), ";" | "," | "=")
                 && name
                     .previous()
@@ -62,17 +61,18 @@ impl<'a> Context<'a> {
 
     /// For a name that is an argument of a launch, the uses of its parameter in the kernel.
     pub(in crate::rules) fn uses_in_kernel(&self, argument: Token<'a>) -> Option<Vec<Token<'a>>> {
-        let launch =
-            self.source.launches().iter().find(|launch| launch.span.covers(argument.span()))?;
+        let launch = self.source.launch_around(argument.span())?;
         let mut arguments =
             launch.arguments.iter().map(|&span| pointed_name(self.source.tokens_in(span)));
         let position = arguments.position(|name| name == Some(argument))?;
         let name = &self.source.text()[launch.name_span];
-        let heads =
-            self.files().flat_map(|file| file.source.occurrences(name)).filter_map(Token::call);
-        let mut kernels =
-            heads.filter_map(|head| Some((head.close.followed_by("{")?.inside()?, head)));
-        let (body, head) = kernels.next().filter(|_| kernels.next().is_none())?;
+        let (body, head) = self.memos.kernels.get(name, || {
+            let heads =
+                self.files().flat_map(|file| file.source.occurrences(name)).filter_map(Token::call);
+            let mut kernels =
+                heads.filter_map(|head| Some((head.close.followed_by("{")?.inside()?, head)));
+            kernels.next().filter(|_| kernels.next().is_none())
+        })?;
         let words = head.arguments.get(position)?.outermost().take_while(|word| !word.is("="));
         let parameter = words.filter(|word| word.is_identifier()).last()?;
         Some(uses_in(parameter.source(), parameter.text(), body.span()))
@@ -80,7 +80,7 @@ impl<'a> Context<'a> {
 }
 
 fn uses_in<'a>(source: &'a Source, name: &str, span: Span) -> Vec<Token<'a>> {
-    source.occurrences(name).filter(|name| span.covers(name.span()) && !name.is_member()).collect()
+    source.occurrences_in(name, span).filter(|name| !name.is_member()).collect()
 }
 
 /// The name of the function that is given this pointer, or an address in it, as its first argument.

@@ -3,6 +3,8 @@
 //! Under HIP the macro reads as 0, which picks the oldest branch or none. For each conditional this
 //! finds the newest level whose code is valid on AMD, and makes the tests act as they do there.
 
+use std::collections::BTreeSet;
+
 use crate::rules::{Context, Finding, Fix, Severity};
 use crate::syntax::{
     Branch, Conditional, DirectiveKind, Meaning, Run, Source, Token, evaluate, taken_branches,
@@ -38,30 +40,35 @@ pub(in crate::rules) fn check(
     let errors = source.directives().iter().filter(|line| line.kind == DirectiveKind::Error);
     blockers.extend(errors.map(|line| line.span));
 
-    let mut dead: Vec<Span> = Vec::new();
+    blockers.sort();
+    let mut dead = Dead::default();
     let mut reports = Vec::new();
     for &conditional in conditionals {
-        let is_dead = |span: Span, dead: &[Span]| dead.iter().any(|branch| branch.covers(span));
         if source.is_guarded_from(Vendor::Amd, conditional.span.start)
-            || is_dead(conditional.span, &dead)
+            || dead.covers(conditional.span)
         {
             continue;
         }
         // An inner conditional on this scale can avoid its own blockers.
         let is_inner = |span: Span| {
-            conditionals
-                .iter()
-                .any(|inner| inner.span.start > conditional.span.start && inner.span.covers(span))
+            let around = source.conditionals_around(span.start);
+            around.take_while(|inner| inner.span.start > conditional.span.start).any(|inner| {
+                inner.span.covers(span)
+                    && conditionals.binary_search_by_key(&inner.span, |it| it.span).is_ok()
+            })
         };
-        let inside = blockers
-            .iter()
-            .copied()
-            .filter(|&span| conditional.span.covers(span) && !is_inner(span));
+        let before = |offset| blockers.partition_point(|span| span.start < offset);
+        let inside = blockers[before(conditional.span.start)..before(conditional.span.end)].iter();
+        let inside =
+            inside.copied().filter(|&span| conditional.span.covers(span) && !is_inner(span));
         let inside: Vec<Span> =
             inside.chain(calls_of_dead_code(source, conditional, &dead)).collect();
         let live_blockers = |level| {
             let dead = dead_branches(source, scale, conditional, level);
-            inside.iter().copied().filter(move |&span| !is_dead(span, &dead))
+            inside
+                .iter()
+                .copied()
+                .filter(move |&span| !dead.iter().any(|branch| branch.covers(span)))
         };
         let levels = scale.levels.iter().copied().map(Some).chain([None]);
         let level = levels.min_by_key(|&level| live_blockers(level).count()).flatten();
@@ -69,13 +76,23 @@ pub(in crate::rules) fn check(
         for branch in conditional.branches.iter().filter(|branch| branch.directive.is_test()) {
             reports.extend(report(context, scale, conditional, branch, level, obstacle));
         }
-        dead.extend(dead_branches(source, scale, conditional, level));
+        dead.0.extend(dead_branches(source, scale, conditional, level));
     }
     findings.retain(|found| {
-        let is_dead = dead.iter().any(|branch| branch.covers(found.span));
-        !is_dead || found.severity == Severity::Hint || found.safe_fix().is_some()
+        !dead.covers(found.span) || found.severity == Severity::Hint || found.safe_fix().is_some()
     });
     findings.extend(reports);
+}
+
+/// The branches that AMD's compiler does not see. None lies in another.
+#[derive(Default)]
+struct Dead(BTreeSet<Span>);
+
+impl Dead {
+    fn covers(&self, span: Span) -> bool {
+        let earlier = self.0.range(..=Span::new(span.start, usize::MAX)).next_back();
+        earlier.is_some_and(|branch| branch.covers(span))
+    }
 }
 
 fn meaning<'a>(scale: &Scale, level: Option<i64>) -> impl Fn(Token<'a>) -> Meaning {
@@ -98,11 +115,8 @@ fn dead_branches(
 }
 
 /// Calls of what this file defines only in branches that AMD's compiler does not see.
-fn calls_of_dead_code(source: &Source, conditional: &Conditional, dead: &[Span]) -> Vec<Span> {
-    let is_dead = |span: Span| {
-        dead.iter().any(|branch| branch.covers(span))
-            || source.is_guarded_from(Vendor::Amd, span.start)
-    };
+fn calls_of_dead_code(source: &Source, conditional: &Conditional, dead: &Dead) -> Vec<Span> {
+    let is_dead = |span: Span| dead.covers(span) || source.is_guarded_from(Vendor::Amd, span.start);
     let calls = source
         .tokens_in(conditional.span)
         .iter()

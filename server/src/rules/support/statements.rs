@@ -48,7 +48,7 @@ pub(in crate::rules) fn brackets_around(token: Token<'_>) -> impl Iterator<Item 
 
 /// The `if` statements of a body, in order.
 pub(in crate::rules) fn choices(body: Run<'_>) -> Vec<Choice<'_>> {
-    let keywords = body.iter().filter(|token| token.is("if") && !token.in_directive());
+    let keywords = body.occurrences("if").filter(|token| !token.in_directive());
     let choices = keywords.take(MOST_BRANCHES).filter_map(|keyword| {
         let open = keyword.followed_by("constexpr").unwrap_or(keyword).followed_by("(")?;
         let then = statement(open.next_outside()?)?;

@@ -32,8 +32,9 @@ pub(in crate::rules) fn for_nvidia_only(source: &Source, span: Span) -> Option<[
     let line = |offset| source.lines().span(source.lines().line_of(offset));
     let lines = line(span.start).to(line(span.end));
     let is_alone = source.tokens_in(lines).len() == source.tokens_in(span).len();
-    let cuts_comment =
-        source.comments().iter().any(|comment| comment.overlaps(lines) && !lines.covers(*comment));
+    let cuts_comment = [lines.start, lines.end]
+        .into_iter()
+        .any(|edge| source.comment_at(edge).is_some_and(|comment| comment.start < edge));
     let end = line_ending(source.text(), span.start);
     let closer = if source.text()[lines].ends_with(['\n', '\r']) {
         format!("#endif{end}")

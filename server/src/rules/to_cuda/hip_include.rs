@@ -7,7 +7,7 @@ use crate::text::{Edit, Span};
 pub(super) const RULE: Rule = Rule {
     name: "hip-include",
     summary: "An include of a HIP header",
-    page: "The fix writes CUDA's header, and adds `cuda.h` where the driver API is used.",
+    page: "The fix writes CUDA's header.",
     check,
 };
 
@@ -22,7 +22,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         } else if let Some([first, others @ ..]) =
             api::hip_header(&include.path).filter(|_| own.is_none())
         {
-            let needed = others.iter().filter(|&&other| other != "cuda.h" || uses_driver(context));
+            // A name of the driver's brings its own header.
+            let needed = others.iter().filter(|&&other| other != "cuda.h");
             Fix::rename(include.path_span, &format!("<{first}>"))
                 .needing(needed.map(|other| Need::Include(other)))
         } else {
@@ -40,11 +41,6 @@ fn keeps_compat_names(context: &Context) -> bool {
         (name.starts_with("cuhip_") || name.starts_with("CUHIP_"))
             && super::warp_function::cuda_name(name).is_none()
     })
-}
-
-fn uses_driver(context: &Context) -> bool {
-    let mut names = context.files().flat_map(|file| file.source.names());
-    names.any(|name| api::by_hip(name).is_some_and(|entry| entry.library == api::Library::Driver))
 }
 
 #[cfg(test)]

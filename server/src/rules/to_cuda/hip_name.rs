@@ -5,7 +5,8 @@ use crate::syntax::Token;
 pub(super) const RULE: Rule = Rule {
     name: "hip-name",
     summary: "A HIP name that CUDA spells differently",
-    page: "The fix renames it. Where the runtime and the driver both have it, the runtime's wins.",
+    page: "The fix renames it. Where the runtime and the driver both have it, the runtime's wins.\n\
+A name of the driver's brings `cuda.h`.",
     check,
 };
 
@@ -54,7 +55,9 @@ fn header_of(context: &Context, cuda: &str) -> Option<Need> {
         .filter(|entry| matches!(entry.library, Library::Runtime | Library::Driver))?;
     let is_there = entry.cuda_header.starts_with("cuda_runtime")
         || context.includes_any(|path| path == entry.cuda_header);
-    (!is_there && !context.source.includes().is_empty()).then_some(Need::Include(entry.cuda_header))
+    // A few lines from an editor's filter must get no include.
+    let is_whole_file = !context.source.includes().is_empty() || !context.inherited.is_empty();
+    (!is_there && is_whole_file).then_some(Need::Include(entry.cuda_header))
 }
 
 fn check_hip_only(context: &Context, findings: &mut Vec<Finding>) {

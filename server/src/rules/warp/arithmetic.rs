@@ -1,3 +1,5 @@
+use rustc_hash::FxHashMap;
+
 use super::operands;
 use super::operations::Operation;
 use super::report::quoted;
@@ -37,13 +39,13 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     for (routine, cause) in context.wide_routines().into_iter().chain(helpers(context)) {
         let mut splits: Vec<Split> = split::find(context, routine.body, 32).collect();
         splits.extend(routine.body.iter().filter_map(|token| consequence(context, token)));
+        if splits.iter().any(Split::is_tile) && !has_real_lanes(context, routine) {
+            splits.retain(|split| !split.is_tile());
+        }
         splits.retain(|split| !context.is_chosen_by_width(split.operator));
         splits.sort_by_key(Split::span);
-        while let Some(first) = splits.first().cloned() {
-            let group: Vec<Split> =
-                splits.extract_if(.., |split| is_same_story(context, &first, split)).collect();
-            findings.push(finding(context, &group, cause));
-        }
+        findings
+            .extend(stories(context, splits).iter().map(|story| finding(context, story, cause)));
     }
 }
 
@@ -66,8 +68,7 @@ fn helpers<'a>(context: &Context<'a>) -> Vec<(Routine<'a>, Operation<'a>)> {
 /// themselves counted to 32, it is news only to someone who is converting them.
 fn consequence<'a>(context: &Context<'a>, operator: Token<'a>) -> Option<Split<'a>> {
     if operator.is("<") && operator.previous_text() == "tiled_partition" {
-        return Split::at(context, operator, &[32])
-            .filter(|_| is_beside_real_lanes(context, operator));
+        return Split::at(context, operator, &[32]);
     }
     let (value, real, fixed) = match operator.text() {
         "==" | "!=" => (31, Roles::LANE, Roles::LANE_OF_32),
@@ -83,9 +84,9 @@ fn consequence<'a>(context: &Context<'a>, operator: Token<'a>) -> Option<Split<'
 }
 
 /// Whether the function also divides its threads by the real size.
-fn is_beside_real_lanes<'a>(context: &Context<'a>, token: Token<'a>) -> bool {
-    let body = Routine::around(token).into_iter().flat_map(|routine| routine.body.iter());
-    let mut divisors = body.filter(|token| token.is_any(&["/", "%"])).filter_map(operands::right);
+fn has_real_lanes<'a>(context: &Context<'a>, routine: Routine<'a>) -> bool {
+    let mut divisors =
+        routine.body.iter().filter(|token| token.is_any(&["/", "%"])).filter_map(operands::right);
     divisors.any(|divisor| context.roles(divisor) == Roles::SIZE)
 }
 
@@ -105,11 +106,23 @@ fn guards_wide_operation<'a>(context: &Context<'a>, operator: Token<'a>) -> bool
 }
 
 /// One line, or one named constant in one function, gets one finding.
-fn is_same_story(context: &Context, first: &Split, other: &Split) -> bool {
-    let line = |split: &Split| context.source.lines().line_of(split.operator.span().start);
-    let origin =
-        |split: &Split| split.constant.chain.last().and_then(|run| run.first()).map(Token::span);
-    line(first) == line(other) || origin(first).is_some() && origin(first) == origin(other)
+fn stories<'a>(context: &Context, splits: Vec<Split<'a>>) -> Vec<Vec<Split<'a>>> {
+    let mut stories: Vec<Vec<Split>> = Vec::new();
+    // By the line and the constant of each story's first split.
+    let (mut by_line, mut by_origin) = (FxHashMap::default(), FxHashMap::default());
+    for split in splits {
+        let line = context.source.lines().line_of(split.operator.span().start);
+        let origin = split.constant.chain.last().and_then(|run| run.first());
+        let known = by_line.get(&line).into_iter().chain(origin.and_then(|at| by_origin.get(&at)));
+        let index = known.copied().min().unwrap_or_else(|| {
+            by_line.insert(line, stories.len());
+            by_origin.extend(origin.map(|origin| (origin, stories.len())));
+            stories.push(Vec::new());
+            stories.len() - 1
+        });
+        stories[index].push(split);
+    }
+    stories
 }
 
 fn finding<'a>(context: &Context<'a>, group: &[Split<'a>], cause: Operation<'a>) -> Finding {

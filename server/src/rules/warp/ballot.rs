@@ -155,7 +155,8 @@ fn uses<'a>(
     declared: &Declaration,
 ) -> impl Iterator<Item = Token<'a>> + use<'a> {
     let declared = *declared;
-    source.occurrences(&source.text()[declared.name]).filter(move |name| {
+    let scope = declared.scope.unwrap_or(Span::new(0, usize::MAX));
+    source.occurrences_in(&source.text()[declared.name], scope).filter(move |name| {
         name.span() != declared.name
             && !name.is_member()
             && declared.is_visible_at(name.span().start)

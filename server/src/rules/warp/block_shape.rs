@@ -33,12 +33,19 @@ const DEEPEST: usize = 3;
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     if context.may_meet_64_lanes() {
+        let mut operations = context.warp_code().operations.iter().copied();
+        let property = operations.find(|operation| operation.kind == Kind::Property);
         let launches = context.source.launches().iter();
-        findings.extend(launches.filter_map(|launch| finding(context, launch)));
+        findings.extend(launches.filter_map(|launch| finding(context, launch, property)));
     }
 }
 
-fn finding(context: &Context, launch: &Launch) -> Option<Finding> {
+/// `property` is a place where the host asks the device for its warp size.
+fn finding<'a>(
+    context: &Context<'a>,
+    launch: &Launch,
+    property: Option<Operation<'a>>,
+) -> Option<Finding> {
     let [grid, block] = [launch.config.first()?, launch.config.get(1)?];
     let [grid, block] = [grid, block].map(|&span| context.source.tokens_in(span));
     let gpus = context.gpus_with(64);
@@ -46,7 +53,7 @@ fn finding(context: &Context, launch: &Launch) -> Option<Finding> {
         let advice = "Lay the launch out with the device's `warpSize`";
         Some(context.width_warning(place.span(), &problem, cause, (advice, None)))
     };
-    if let Some(size) = squared_size(context, block) {
+    if let Some(size) = property.filter(|_| is_size_squared(context, block)) {
         return warn(
             block,
             format!("On {gpus} this block has 64 by 64 threads, over the limit"),
@@ -96,15 +103,13 @@ fn flattens_block<'a>(context: &Context<'a>, body: Run<'a>) -> bool {
     })
 }
 
-/// The use of the real size that a block has on two of its axes.
-fn squared_size<'a>(context: &Context<'a>, block: Run<'a>) -> Option<Operation<'a>> {
-    let all = context.warp_code().operations.iter().copied();
-    let size = all.into_iter().find(|operation| operation.kind == Kind::Property)?;
-    let parts = context.dimension_parts(block)?.into_iter();
+/// Whether a block has the real size on two of its axes.
+fn is_size_squared<'a>(context: &Context<'a>, block: Run<'a>) -> bool {
+    let parts = context.dimension_parts(block).into_iter().flatten();
     let is_size = |part: &Run<'a>| {
         context.roles(*part) == Roles::SIZE && !part.iter().any(|token| token.is_any(&["-", "*"]))
     };
-    (parts.filter(is_size).count() >= 2).then_some(size)
+    parts.filter(is_size).count() >= 2
 }
 
 /// The `* 32` or `/ 32` that turns warps into threads or back. `(n + 31) / 32` only rounds.

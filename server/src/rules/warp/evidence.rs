@@ -4,7 +4,7 @@ use super::operations::{Kind, Operation};
 use super::routine::Routine;
 use super::{WIDTH_WARNINGS, split};
 use crate::rules::Context;
-use crate::syntax::{Launch, Run, integer_literal};
+use crate::syntax::{Run, integer_literal};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Evidence {
@@ -33,7 +33,7 @@ pub(crate) fn evidence(context: &Context) -> Evidence {
         operations.dedup_by_key(|at| (Routine::around(at.name).map(Routine::key), at.kind));
         operations.into_iter().any(|operation| is_for_fixed_width(context, operation))
             || context.wide_routines().iter().any(|(routine, _)| has_32(routine.body))
-            || context.source.launches().iter().any(|launch| is_beside_32(context, launch))
+            || launches_beside_32(context)
             || split::find(context, context.source.tokens(), 32).next().is_some()
     };
     Evidence {
@@ -57,10 +57,13 @@ fn has_32(body: Run) -> bool {
 }
 
 /// Whether the host has a 32 at hand where it launches warp code.
-fn is_beside_32(context: &Context, launch: &Launch) -> bool {
-    let Some(kernel) = context.source.token_at(launch.name_span.start) else { return false };
-    context.wide_routine_named(kernel.text()).is_some()
-        && Routine::around(kernel).is_some_and(|host| host.body.contains("32"))
+fn launches_beside_32(context: &Context) -> bool {
+    let launches = context.source.launches().iter();
+    let kernels = launches.filter_map(|launch| context.source.token_at(launch.name_span.start));
+    let wide = kernels.filter(|kernel| context.wide_routine_named(kernel.text()).is_some());
+    let mut hosts: Vec<Routine> = wide.filter_map(Routine::around).collect();
+    hosts.dedup_by_key(|host| host.key());
+    hosts.iter().any(|host| host.body.contains("32"))
 }
 
 #[cfg(test)]

@@ -22,6 +22,9 @@ Use shuffles, or put `__syncwarp()` between each write and the next read. No fix
     check,
 };
 
+/// How many of an array's accesses may lie between a write and the read that races with it.
+const MOST_BETWEEN: usize = 64;
+
 /// One `array[index]`.
 struct Access<'a> {
     name: Token<'a>,
@@ -56,20 +59,20 @@ fn exchange<'a>(context: &Context<'a>, mark: Token<'a>) -> Option<(Token<'a>, Ac
     let mut words = words.take_while(|token| token.is_identifier() || token.is_any(&["*", "::"]));
     let name = words.find(|word| matches!(word.next_text(), "[" | "=" | "," | ")" | ";"))?;
     let item = context.source.item_span_at(name.span().start).filter(|_| name.is_identifier())?;
-    let uses = context.source.occurrences(name.text());
-    let uses =
-        uses.filter(|at| item.covers(at.span()) && at.span() > name.span() && !at.is_member());
+    let uses = context.source.occurrences_in(name.text(), item);
+    let uses = uses.filter(|at| at.span() > name.span() && !at.is_member());
     let accesses: Vec<Access> = uses.filter_map(access).collect();
     let is_by_thread =
         |index| context.roles(index).has(Roles::THREAD | Roles::LANE | Roles::LANE_OF_32);
-    let position = accesses.iter().position(|read| {
+    let position = accesses.iter().enumerate().position(|(index, read)| {
         let is_neighbours = |write: &&Access<'a>| {
             let offset = read.index.skip(write.index.len()).first();
             write.is_write
                 && offset.is_some_and(|sign| sign.is_any(&["+", "-", "^"]))
                 && write.index.iter().zip(read.index.iter()).all(|(a, b)| a.is(b.text()))
         };
-        let mut writes = accesses.iter().filter(is_neighbours);
+        let mut writes =
+            accesses[index.saturating_sub(MOST_BETWEEN)..index].iter().filter(is_neighbours);
         !read.is_write && writes.any(|write| races(write, read) && is_by_thread(write.index))
     })?;
     Some((name, accesses.into_iter().nth(position)?))

@@ -8,6 +8,7 @@ use super::routine::Routine;
 use crate::rules::{Context, Finding, Fix, Rule, Severity};
 use crate::syntax::Run;
 use crate::text::Edit;
+use crate::text::Span;
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "warp-mask",
@@ -33,6 +34,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     if !context.may_meet_64_lanes() {
         return;
     }
+    let warned = warp_warnings(findings);
     let mut seen = FxHashSet::default();
     for operation in context.warp_operations().filter(|&found| !context.is_held_to_32(found)) {
         let Some(mask) = operation.mask() else { continue };
@@ -45,7 +47,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let is_full = is_full_in_32_bits(context, mask);
         let is_wanted = if is_full {
             // The native port widens it, and a function's other warp warnings say more than this.
-            let is_told = routine.is_some_and(|routine| has_warp_warning(findings, routine));
+            let is_told = routine.is_some_and(|routine| has_warning(&warned, routine));
             operation.is_ours() || context.keeps_32_lanes() && !is_told
         } else {
             bits::of_value(context, mask) == Some(Bits::Narrow) && !is_from_ballot(context, mask)
@@ -56,11 +58,21 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-fn has_warp_warning(findings: &[Finding], routine: Routine) -> bool {
-    let mut warnings = findings.iter().filter(|finding| {
-        finding.severity > Severity::Hint && routine.body.span().covers(finding.span)
+/// In order.
+fn warp_warnings(findings: &[Finding]) -> Vec<Span> {
+    let warnings = findings.iter().filter(|finding| {
+        finding.severity > Severity::Hint
+            && super::WIDTH_WARNINGS.iter().any(|rule| rule.name == finding.rule)
     });
-    warnings.any(|finding| super::WIDTH_WARNINGS.iter().any(|rule| rule.name == finding.rule))
+    let mut spans: Vec<Span> = warnings.map(|finding| finding.span).collect();
+    spans.sort();
+    spans
+}
+
+fn has_warning(warned: &[Span], routine: Routine) -> bool {
+    let body = routine.body.span();
+    let next = warned.get(warned.partition_point(|span| span.start < body.start));
+    next.is_some_and(|&span| body.covers(span))
 }
 
 /// Such a mask is reported where it was cut to 32 bits.

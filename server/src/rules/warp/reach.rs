@@ -2,15 +2,14 @@
 //!
 //! This is what tells the warp size from any other 32.
 
-use std::cell::RefCell;
-
 use rustc_hash::FxHashMap;
 
 use super::operations::{Kind, Operation};
 use super::routine::{Key, Routine, spread_to_callers};
 use super::split::{self, Split};
 use crate::rules::Context;
-use crate::syntax::Token;
+use crate::rules::memo::Memo;
+use crate::syntax::{Run, Token};
 
 type Reached<'a> = FxHashMap<Key, (Routine<'a>, Operation<'a>)>;
 
@@ -20,7 +19,10 @@ pub(super) struct Reach<'a> {
     sized: Reached<'a>,
     /// Whether the code picks between a version for 32 lanes and one for 64 as it runs.
     picks_by_width: bool,
-    first_splits: RefCell<FxHashMap<Key, Option<Split<'a>>>>,
+    first_splits: Memo<Key, Option<Split<'a>>>,
+    splits_around: Memo<Key, Option<Split<'a>>>,
+    sizes_around: Memo<Key, Option<Operation<'a>>>,
+    wide_by_name: Memo<String, Option<Routine<'a>>>,
 }
 
 impl<'a> Context<'a> {
@@ -37,7 +39,10 @@ impl<'a> Context<'a> {
                 sized: spread_to_callers(self, sizes.copied()),
                 picks_by_width: !seeds.is_empty() && self.picks_by_width(),
                 wide: spread_to_callers(self, seeds),
-                first_splits: RefCell::default(),
+                first_splits: Memo::default(),
+                splits_around: Memo::default(),
+                sizes_around: Memo::default(),
+                wide_by_name: Memo::default(),
             }
         })
     }
@@ -62,10 +67,11 @@ impl<'a> Context<'a> {
 
     /// `__activemask()` in a function that never counts or searches its bits.
     fn is_only_a_mask(&self, operation: Operation<'a>) -> bool {
-        let reads_bits =
-            |word: Token| ["__popc", "__ffs"].iter().any(|f| word.text().starts_with(f));
+        let reads_bits = |body: Run| {
+            ["__popc", "__popcll", "__ffs", "__ffsll"].iter().any(|name| body.contains(name))
+        };
         operation.our_name == "cuhip_activemask"
-            && Routine::around(operation.name).is_none_or(|at| !at.body.iter().any(reads_bits))
+            && Routine::around(operation.name).is_none_or(|at| !reads_bits(at.body))
     }
 
     /// The checked file's routines that meet a wide operation, each with one such, in order.
@@ -88,7 +94,9 @@ impl<'a> Context<'a> {
     pub(super) fn wide_routine_named(&self, name: &str) -> Option<Routine<'a>> {
         let names = self.files().flat_map(|file| file.source.occurrences(name));
         let mut keys = names.map(|name| (std::ptr::from_ref(name.source()), name.span().start));
-        keys.find_map(|key| self.reach().wide.get(&key)).map(|&(routine, _)| routine)
+        self.reach().wide_by_name.get(name.to_owned(), || {
+            keys.find_map(|key| self.reach().wide.get(&key)).map(|&(routine, _)| routine)
+        })
     }
 
     /// A use of the real size by this routine, or by one that it works for.
@@ -96,16 +104,22 @@ impl<'a> Context<'a> {
         if self.reach().sized.is_empty() {
             return None;
         }
-        self.with_callers(routine).into_iter().find_map(|routine| self.size_in(routine))
+        self.reach().sizes_around.get(routine.key(), || {
+            self.size_in(routine).or_else(|| {
+                self.with_callers(routine).into_iter().find_map(|routine| self.size_in(routine))
+            })
+        })
     }
 
     /// A place where this routine, or one that it works for, cuts a block into warps of 32.
     pub(super) fn split_around(&self, routine: Routine<'a>) -> Option<Split<'a>> {
-        self.with_callers(routine).into_iter().find_map(|routine| {
-            let mut known = self.reach().first_splits.borrow_mut();
-            let first = || split::find(self, routine.body, 32).next();
-            known.entry(routine.key()).or_insert_with(first).clone()
-        })
+        let reach = self.reach();
+        let first_in = |routine: Routine<'a>| {
+            reach.first_splits.get(routine.key(), || split::find(self, routine.body, 32).next())
+        };
+        reach
+            .splits_around
+            .get(routine.key(), || self.with_callers(routine).into_iter().find_map(first_in))
     }
 
     /// The routine itself, then all that call it, in an order that does not vary.

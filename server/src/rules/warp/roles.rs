@@ -64,8 +64,7 @@ impl<'a> Context<'a> {
             (DeclarationKind::Function | DeclarationKind::Type, _) => Vec::new(),
             (_, Some(value)) => vec![source.tokens_in(value)],
             (_, None) => {
-                let uses = source.occurrences(name.text());
-                let uses = uses.filter(|at| found.scope.is_some_and(|all| all.covers(at.span())));
+                let uses = source.occurrences_in(name.text(), found.scope.unwrap_or_default());
                 Vec::from_iter(uses.filter_map(|at| operands::right(at.followed_by("=")?)).next())
             }
         }

@@ -64,7 +64,7 @@ fn finding<'a>(
     axis: usize,
     length: Run<'a>,
 ) -> Option<Finding> {
-    let uses = routine.body.iter().filter(|&name| name.is(array.text()) && name != array);
+    let uses = routine.body.occurrences(array.text()).filter(|&name| name != array);
     let indices: Vec<_> = (uses.filter_map(|name| subscripts(name).nth(axis)))
         .map(|index| (index, context.roles(index)))
         .collect();

@@ -24,6 +24,8 @@ written for HIP.",
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let sizes = context.warp_operations().filter(|&operation| is_size(operation));
+    // Nothing but this finding shows one that is left over, since it compiles.
+    let is_left_over = context.warp_operations().any(Operation::is_ours);
     for operation in sizes.filter(|_| !context.is_for_wavefronts()) {
         let name = operation.name;
         let subject = match operation.kind {
@@ -38,8 +40,6 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             ),
         };
         let fix = rewrite::port(context, operation, *context.warp);
-        // Nothing but this finding shows one that is left over, since it compiles.
-        let is_left_over = context.warp_operations().any(Operation::is_ours);
         let severity = match fix {
             None if !context.keeps_32_lanes() || !context.has_64_lanes() => continue,
             None => Severity::Warning,

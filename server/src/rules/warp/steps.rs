@@ -128,11 +128,10 @@ pub(super) fn limit<'a>(
 
 /// What stands in the brackets of the `for` that declares this counter.
 fn loop_header(counter: Token<'_>) -> Option<Run<'_>> {
-    let earlier = counter.source().occurrences(counter.text());
-    let earlier =
-        earlier.take_while(|name| *name != counter).filter(|name| name.next_text() == "=");
-    let headers = earlier.filter_map(Token::enclosing).filter(|open| open.previous_text() == "for");
-    let open = headers.last()?;
+    let start = Routine::around(counter)?.body.first()?;
+    let earlier = start.through(counter).occurrences(counter.text());
+    let earlier = earlier.filter(|name| *name != counter && name.next_text() == "=");
+    let open = earlier.filter_map(Token::enclosing).rfind(|open| open.previous_text() == "for")?;
     (Routine::around(open)?.key() == Routine::around(counter)?.key()).then(|| open.inside())?
 }
 
