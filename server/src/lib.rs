@@ -4,6 +4,7 @@
 
 pub mod api;
 pub mod artifact;
+mod build_file;
 pub mod cli;
 pub mod compat;
 mod compiled;

@@ -3,6 +3,7 @@
 
 mod api;
 mod artifact;
+mod build_files;
 mod cases;
 mod check;
 mod check_compile;

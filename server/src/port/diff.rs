@@ -12,11 +12,38 @@ const CONTEXT_LINES: usize = 3;
 
 /// `name` is the file's path from the folder in which the diff is to be applied.
 pub fn write(out: &mut impl Write, change: &FileChange, name: &Path) -> io::Result<()> {
+    write_hunks(out, change, name, name)
+}
+
+/// The same in git's own format, which alone can say that a file gets a new name. git counts these
+/// paths from the top of its repository.
+pub(crate) fn write_for_git(
+    out: &mut impl Write,
+    change: Option<&FileChange>,
+    name: &Path,
+    new_name: &Path,
+) -> io::Result<()> {
+    let named = |side, name| header_name(side, name).trim_end_matches('\t').to_owned();
+    writeln!(out, "diff --git {} {}", named("a/", name), named("b/", new_name))?;
+    if name != new_name {
+        writeln!(out, "rename from {}\nrename to {}", named("", name), named("", new_name))?;
+    } else if change.is_some_and(|change| change.old.is_none()) {
+        writeln!(out, "new file mode 100644")?;
+    }
+    change.map_or(Ok(()), |change| write_hunks(out, change, name, new_name))
+}
+
+fn write_hunks(
+    out: &mut impl Write,
+    change: &FileChange,
+    name: &Path,
+    new_name: &Path,
+) -> io::Result<()> {
     let [old, new] = [change.old.as_deref().unwrap_or_default(), &change.new]
         .map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
     let old_name =
-        if change.old.is_some() { header_name("a", name) } else { "/dev/null".to_owned() };
-    writeln!(out, "--- {old_name}\n+++ {}", header_name("b", name))?;
+        if change.old.is_some() { header_name("a/", name) } else { "/dev/null".to_owned() };
+    writeln!(out, "--- {old_name}\n+++ {}", header_name("b/", new_name))?;
 
     let steps = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
     for hunk in similar::group_diff_ops(steps, CONTEXT_LINES) {
@@ -61,8 +88,8 @@ fn header_name(side: &str, name: &Path) -> String {
         .map(|&byte| if is_odd(byte) { format!("\\{byte:03o}") } else { char::from(byte).into() });
     let spelled: String = spelled.collect();
     if bytes.iter().any(|&byte| is_odd(byte)) {
-        format!("\"{side}/{spelled}\"")
+        format!("\"{side}{spelled}\"")
     } else {
-        format!("{side}/{spelled}{}", if spelled.contains(' ') { "\t" } else { "" })
+        format!("{side}{spelled}{}", if spelled.contains(' ') { "\t" } else { "" })
     }
 }

@@ -1,11 +1,13 @@
 //! Applies the rules' fixes: to a buffer, to a translation unit in memory, or to a tree of files.
 
+mod build_files;
 mod combine;
 pub mod diff;
 mod header;
 mod includes;
 pub mod launch;
 mod memory;
+mod rename;
 pub mod single_source;
 mod tree;
 pub mod write;

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
+use super::build_files::BuildFile;
 use super::{HeaderNeeds, Options, header, single_source};
+use crate::build_file::Kind;
 use crate::project::{self, Project};
 use crate::rules::Finding;
-use crate::syntax::Source;
-use crate::text::{Encoding, LineMap, apply};
+use crate::syntax::{FileKind, Source};
+use crate::text::{Edit, Encoding, LineMap, apply};
 use crate::unit::Vendor;
 
 /// The bytes of a file before and after.
@@ -40,16 +42,20 @@ pub struct Plan {
     pub left: Vec<Left>,
     /// Macros of the project that a HIP build must define, such as `USE_ROCM`.
     pub hip_switches: BTreeSet<String>,
+    /// Old paths with their new ones. `changes` and `left` have the old.
+    pub renames: BTreeMap<PathBuf, PathBuf>,
 }
 
 /// One file's part of a [`Plan`].
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct FilePort {
     path: PathBuf,
-    change: Option<FileChange>,
+    pub(super) change: Option<FileChange>,
     header_needs: HeaderNeeds,
     hip_switches: Vec<String>,
-    left: Vec<Left>,
+    pub(super) left: Vec<Left>,
+    /// A build file waits for [`Plan::add`].
+    build_file: Option<BuildFile>,
 }
 
 impl FilePort {
@@ -59,28 +65,44 @@ impl FilePort {
         source: &Arc<Source>,
         options: &Options,
     ) -> anyhow::Result<FilePort> {
+        if let Some(kind) = Kind::of(path) {
+            let single_source_folder = single_source::folder(project, path, options);
+            let file = BuildFile {
+                kind,
+                path: path.to_owned(),
+                source: source.clone(),
+                single_source_folder,
+            };
+            let build_file = (options.to == Vendor::Amd).then_some(file);
+            return Ok(FilePort { path: path.to_owned(), build_file, ..FilePort::default() });
+        }
         let ported = super::file(project, path, source, options);
-        let (text, edits) = (source.text(), &ported.changes.edits);
+        let switches = source.hip_switches().filter(|_| options.to == Vendor::Amd);
+        Ok(FilePort {
+            hip_switches: switches.map(str::to_owned).collect(),
+            header_needs: ported.changes.header_needs,
+            ..FilePort::of_edits(project, path, source, &ported.changes.edits, ported.left)?
+        })
+    }
+
+    pub(super) fn of_edits(
+        project: &Project,
+        path: &Path,
+        source: &Source,
+        edits: &[Edit],
+        left: Vec<Finding>,
+    ) -> anyhow::Result<FilePort> {
+        let text = source.text();
         let change = (!edits.is_empty())
             .then(|| FileChange::of(project, path, Some(text), &apply(text, edits)));
-        let lines =
-            if ported.left.is_empty() { LineMap::default() } else { LineMap::new(text, edits) };
-        let left = ported.left.into_iter().map(|finding| {
+        let lines = if left.is_empty() { LineMap::default() } else { LineMap::new(text, edits) };
+        let left = left.into_iter().map(|finding| {
             let old_line = source.lines().line_of(finding.span.start) + 1;
             let new_line = lines.edited(old_line as u32) as usize;
             Left { path: path.to_owned(), old_line, new_line, finding }
         });
-        Ok(FilePort {
-            path: path.to_owned(),
-            change: change.transpose()?,
-            header_needs: ported.changes.header_needs,
-            left: left.collect(),
-            hip_switches: source
-                .hip_switches()
-                .filter(|_| options.to == Vendor::Amd)
-                .map(str::to_owned)
-                .collect(),
-        })
+        let (change, left) = (change.transpose()?, left.collect());
+        Ok(FilePort { path: path.to_owned(), change, left, ..FilePort::default() })
     }
 }
 
@@ -103,25 +125,35 @@ impl FileChange {
     }
 
     /// The same for a file of a project, whose text may be an editor's and then is UTF-8.
-    fn of(project: &Project, path: &Path, old: Option<&str>, new: &str) -> anyhow::Result<Self> {
+    pub(super) fn of(
+        project: &Project,
+        path: &Path,
+        old: Option<&str>,
+        new: &str,
+    ) -> anyhow::Result<Self> {
         if !project.has_buffer(path) {
             return FileChange::new(path, old, new);
         }
         Ok(FileChange { path: path.to_owned(), old: old.map(Vec::from), new: new.into() })
     }
 
-    /// Whether the file is one of cuhip's own headers.
+    /// Whether the file is one that cuhip writes.
     pub fn is_generated(&self) -> bool {
         project::is_generated(&self.path)
     }
 }
 
 impl Plan {
-    /// Adds the files of one project, and the compatibility headers that they need.
+    /// Adds the files of one project, and the generated files that they need.
     pub fn add(&mut self, project: &Project, files: Vec<FilePort>) -> anyhow::Result<()> {
         let mut needs: BTreeMap<PathBuf, HeaderNeeds> = BTreeMap::new();
         let mut single_sources: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        let (mut build_files, mut host_sources) = (Vec::new(), Vec::new());
         for mut file in files {
+            build_files.extend(file.build_file);
+            if FileKind::of(&file.path) == Some(FileKind::Source) {
+                host_sources.push(file.path.clone());
+            }
             if let Some(folder) = file.header_needs.single_source_folder.take() {
                 single_sources.entry(folder).or_default().push(file.path);
             } else if !file.header_needs.pieces.is_empty() {
@@ -142,6 +174,7 @@ impl Plan {
             let old = header.old.as_deref().map(Source::text);
             self.changes.insert(0, FileChange::of(project, &header.path, old, &header.text)?);
         }
-        Ok(())
+        let host_folders = host_sources.iter().flat_map(|path| path.ancestors()).collect();
+        self.add_build_files(project, &build_files, &host_folders)
     }
 }

@@ -25,6 +25,15 @@ pub fn in_place(change: &FileChange) -> anyhow::Result<()> {
     write().with_context(|| format!("cannot write {}", change.path.display()))
 }
 
+/// Gives a file its new name, unless that is taken.
+pub(crate) fn rename(from: &Path, to: &Path) -> anyhow::Result<()> {
+    let rename = || {
+        anyhow::ensure!(to.symlink_metadata().is_err(), "{} is taken", to.display());
+        Ok(fs::rename(from, to)?)
+    };
+    rename().with_context(|| format!("cannot rename {}", from.display()))
+}
+
 /// Copies `paths`, which lie in `base`, to the same places in `out`, with the changes made.
 /// Gives the files that could not be copied.
 pub fn copy(
@@ -32,6 +41,17 @@ pub fn copy(
     base: &Path,
     out: &Path,
     changes: &[FileChange],
+) -> anyhow::Result<Vec<anyhow::Error>> {
+    copy_renamed(paths, base, out, changes, &BTreeMap::new())
+}
+
+/// [`copy`], with some files under new names.
+pub(crate) fn copy_renamed(
+    paths: &[PathBuf],
+    base: &Path,
+    out: &Path,
+    changes: &[FileChange],
+    renames: &BTreeMap<PathBuf, PathBuf>,
 ) -> anyhow::Result<Vec<anyhow::Error>> {
     fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
     let real_out = out.canonicalize()?;
@@ -54,8 +74,12 @@ pub fn copy(
     }
     files.extend(changes.iter().map(|change| (change.path.clone(), Some(change))));
 
-    let place = |path: &Path| out.join(path.strip_prefix(base).unwrap_or(path));
-    let real_place = |path: &Path| real_out.join(path.strip_prefix(base).unwrap_or(path));
+    let inside = |path: &Path| {
+        let path = renames.get(path).map_or(path, PathBuf::as_path);
+        path.strip_prefix(base).unwrap_or(path).to_owned()
+    };
+    let place = |path: &Path| out.join(inside(path));
+    let real_place = |path: &Path| real_out.join(inside(path));
     if let Some(path) =
         files.keys().find(|path| path.is_file() && files.contains_key(&real_place(path)))
     {

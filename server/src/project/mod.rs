@@ -1,5 +1,6 @@
 //! A project: its settings, its files on disk and in the editor, and how they include one another.
 
+mod build_files;
 mod config;
 mod constants;
 mod disk;
@@ -18,6 +19,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+pub(crate) use build_files::Surroundings;
 pub use config::{Config, ConfigError, WarpSetting};
 pub(crate) use disk::read_bytes;
 pub use disk::{ReadError, read};
@@ -141,6 +143,12 @@ impl Project {
 
     /// What is reported to the user for this version of a file, in the order of the text.
     pub fn findings(&self, path: &Path, source: &Arc<Source>) -> Vec<Finding> {
+        if let Some(kind) = crate::build_file::Kind::of(path) {
+            let single_source_folder = self.single_source_folder(path);
+            let around = Surroundings { single_source_folder, ..Surroundings::default() };
+            return self
+                .reported(source, self.port_build_file(kind, path, source, &around).findings);
+        }
         let mut findings = self.check(path, source, Vendor::Amd, None);
         if let Some(folder) = self.single_source_folder(path) {
             findings = self.unsettled(&folder, findings);

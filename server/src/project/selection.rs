@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use super::{Project, absolute, walk};
+use crate::build_file;
 use crate::syntax::FileKind;
 
 /// What was named of one project.
@@ -21,8 +22,8 @@ pub struct Selection {
     pub problems: Vec<String>,
 }
 
-/// A file that is named is taken whatever its extension. In folders, links and ignored files are
-/// passed over.
+/// A file that is named is taken whatever its extension. In folders, sources and build files are
+/// taken, and links and ignored files are passed over.
 pub fn select(paths: &[PathBuf]) -> anyhow::Result<Vec<Selection>> {
     let mut by_root: BTreeMap<PathBuf, Selection> = BTreeMap::new();
     for given in paths {
@@ -42,7 +43,8 @@ pub fn select(paths: &[PathBuf]) -> anyhow::Result<Vec<Selection>> {
             match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
                     let path = entry.into_path();
-                    selection.files.extend(FileKind::of(&path).map(|_| path));
+                    let is_wanted = FileKind::of(&path).is_some() || is_build_input(&path);
+                    selection.files.extend(is_wanted.then_some(path));
                 }
                 Ok(_) => {}
                 Err(error) => selection.problems.push(error.to_string()),
@@ -55,6 +57,15 @@ pub fn select(paths: &[PathBuf]) -> anyhow::Result<Vec<Selection>> {
         selection.files.dedup();
     }
     Ok(selections)
+}
+
+/// Whether this is a build file, and none that CMake has written into a build folder.
+fn is_build_input(path: &Path) -> bool {
+    let kind = build_file::Kind::of(path);
+    kind.is_some()
+        && (path.ends_with("CMakeLists.txt")
+            || !path.with_file_name("CMakeFiles").is_dir()
+            || path.with_file_name("CMakeLists.txt").exists())
 }
 
 /// The deepest folder that is or holds all of these.

@@ -23,9 +23,12 @@ pub(crate) struct Generated<'a> {
     strategy: Option<WarpStrategy>,
 }
 
-/// Whether cuhip writes this file: the compatibility header, or one that translates.
+/// Whether cuhip writes this file: the compatibility header, one that translates, or the CMake
+/// module.
 pub(crate) fn is_generated(path: &Path) -> bool {
-    path.ends_with(compat::FILE_NAME) || path.iter().any(|part| part == FOLDER)
+    path.ends_with(compat::FILE_NAME)
+        || path.ends_with(crate::build_file::module::FILE_NAME)
+        || path.iter().any(|part| part == FOLDER)
 }
 
 impl Project {

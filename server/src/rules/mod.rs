@@ -8,6 +8,7 @@ mod after_reset;
 mod architecture_test;
 mod barrier_after_return;
 mod brace_initialiser;
+pub(crate) mod build_files;
 mod catalogue;
 mod compiled;
 mod compiler_macro;
@@ -164,6 +165,12 @@ pub const RULES: &[Rule] = &[
     EMPTY_KERNEL,
     ONE_SIDED_SPILLS,
     past_limit::RULE,
+    build_files::BUILD_FILE,
+    build_files::ARCHITECTURES,
+    build_files::NVCC_FLAG,
+    build_files::UNSUPPORTED,
+    build_files::LEFT_ALONE,
+    build_files::RENAMED_FILE,
 ];
 
 /// Everything that the rules find for a port to this vendor, in the order of the rules.

@@ -39,6 +39,7 @@ impl Compiles {
         let includers = if is_header { project.includers(path) } else { Vec::new() };
         let is_covered = includers.iter().any(|includer| selection.files.contains(includer));
         if is_covered
+            || crate::build_file::Kind::of(path).is_some()
             || source.dialect() == Dialect::Plain
                 && matches!(kind, Some(FileKind::Source | FileKind::Header))
         {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
+use crate::build_file::module;
 use crate::cli::selection::shown;
 use crate::port::single_source::{FOLDER, PRELUDE};
 use crate::port::{Left, Plan};
@@ -24,12 +25,16 @@ pub(super) fn summary(plan: &Plan, file_count: usize, written: Written) -> Strin
         plan.changes.iter().partition(|change| change.is_generated());
     let share = format!("{} of {}", files.len(), count(file_count, "file"));
     let mut text = match written {
-        Written::Diff if plan.changes.is_empty() => {
+        Written::Diff if plan.changes.is_empty() && plan.renames.is_empty() => {
             format!("Nothing to change in {}.\n", count(file_count, "file"))
         }
         Written::Diff => format!("The diff changes {share}; --write applies it.\n"),
         Written::InPlace | Written::Copy { .. } => format!("Ported {share}.\n"),
     };
+    if !plan.renames.is_empty() {
+        let verb = if matches!(written, Written::Diff) { "It renames" } else { "Renamed" };
+        writeln!(text, "{verb} {} to .hip.", count(plan.renames.len(), ".cu file")).ok();
+    }
     let homes = headers.iter().map(|header| {
         header.path.ancestors().find(|above| above.ends_with(FOLDER)).unwrap_or(&header.path)
     });
@@ -40,17 +45,24 @@ pub(super) fn summary(plan: &Plan, file_count: usize, written: Written) -> Strin
                 "{name} translates the CUDA names; keep it with the sources. A HIP build needs \
                  `-I {name} -include {name}/{PRELUDE}`, which ported build files give with USE_HIP.\n"
             ),
+            false if home.ends_with(module::FILE_NAME) => {
+                format!("{name} sets CMake up for HIP; keep it with the build files.\n")
+            }
             false => format!("{name} holds what HIP lacks; keep it with the sources.\n"),
         };
     }
     for switch in &plan.hip_switches {
         writeln!(
             text,
-            "The project has HIP branches of its own, which were left alone; build with -D{switch}."
+            "The project has HIP branches of its own, which were left alone; build with -D{switch}, as ported build files do."
         )
         .ok();
     }
-    text + &left(&plan.left, written)
+    let mut all = plan.left.clone();
+    for left in all.iter_mut().filter(|_| !matches!(written, Written::Diff)) {
+        left.path = plan.renames.get(&left.path).unwrap_or(&left.path).clone();
+    }
+    text + &left(&all, written)
 }
 
 /// The causes that stop a build come first, then those that hold up the most files.

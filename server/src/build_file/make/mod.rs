@@ -1,0 +1,112 @@
+//! Ports a Makefile.
+
+mod preamble;
+mod read;
+#[cfg(test)]
+mod tests;
+mod translate;
+mod variables;
+mod words;
+
+use read::{Role, Statement};
+use translate::{Translation, Translator};
+use variables::Variables;
+
+use super::switch::{self, Switch, Syntax};
+use super::{Ported, Setting, note, removal, toolkit};
+use crate::text::{Edit, Span};
+
+const SYNTAX: Syntax = Syntax {
+    if_hip: "ifeq ($(USE_HIP),1)",
+    unless_hip: "ifneq ($(USE_HIP),1)",
+    otherwise: "else",
+    end: "endif",
+    indents: false,
+};
+
+pub(super) fn port(text: &str, setting: &Setting) -> Ported {
+    let texts = || setting.relatives.iter().copied().chain([text]);
+    if !texts().any(|text| toolkit::mentions_cuda(text) || text.contains("=sm_")) {
+        return Ported::default();
+    }
+    let all: Vec<Vec<Statement>> = texts().map(read::statements).collect();
+    let variables = Variables::of(&texts().zip(all.iter().map(Vec::as_slice)).collect::<Vec<_>>());
+    let translator = Translator { text, setting, variables: &variables };
+    let statements = all.last().into_iter().flatten();
+    let translations = statements.map(|statement| (statement, translator.statement(statement)));
+
+    // A relative that cuhip has ported does not serve this file.
+    let is_foreign = |other: &&str| {
+        toolkit::mentions_hip(other)
+            && !other.contains("HIPCC ?= hipcc")
+            && !other.contains("CUHIP_")
+    };
+    if toolkit::mentions_hip(text) || setting.relatives.iter().any(is_foreign) {
+        let open = translations.filter(|(statement, _)| !statement.is_guarded);
+        return note::for_file_with_hip(
+            open.map(|(it, ported)| (&text[it.lines], it.is_conditional, ported.notes)),
+        );
+    }
+
+    let (mut edits, mut switches, mut findings) = (Vec::new(), Vec::new(), Vec::new());
+    for (statement, Translation { notes, insertions }) in translations {
+        let mut own: Vec<Edit> = notes.iter().flat_map(|note| note.edits.clone()).collect();
+        findings.extend(notes.into_iter().map(|note| note.into_finding(statement.is_conditional)));
+        if own.is_empty() {
+            edits.extend(insertions);
+            continue;
+        }
+        own.extend(insertions);
+        match tidied(text, statement, own) {
+            None if !setting.single_source => {
+                edits.push(removal::of_statement(text, statement.lines))
+            }
+            Some(own) if !setting.single_source => edits.extend(own),
+            Some(own) if matches!(statement.role, Role::Condition) => {
+                edits.extend(own.iter().map(|edit| for_both_vendors(text, edit)));
+            }
+            own => {
+                let hip = own.map(|own| removal::edited(text, statement.lines, &own));
+                switches.push(Switch { span: statement.lines, hip: hip.unwrap_or_default() });
+            }
+        }
+    }
+    edits.extend(switch::edits(text, switches, &SYNTAX));
+    let added: String = edits.iter().map(|edit| &*edit.text).collect();
+    if !edits.is_empty() {
+        edits.splice(0..0, preamble::edit(text, &added, &variables, setting));
+    }
+    edits.sort_by_key(|edit| edit.span);
+    Ported { edits, findings, ..Ported::default() }
+}
+
+/// The files that a Makefile includes, as far as its own variables tell, each with its place.
+pub(crate) fn included(text: &str) -> Vec<(Span, String)> {
+    if !text.contains("include ") && !text.contains("include\t") {
+        return Vec::new();
+    }
+    let statements = read::statements(text);
+    let variables = Variables::of(&[(text, &statements)]);
+    let includes = statements.iter().filter(|statement| matches!(statement.role, Role::Include));
+    let paths = includes.flat_map(|include| words::rows(text, include.body).concat());
+    paths.filter_map(|path| Some((path.span, variables.expanded(path.text)?))).collect()
+}
+
+/// `None` if the statement would only append nothing.
+fn tidied(text: &str, statement: &Statement, edits: Vec<Edit>) -> Option<Vec<Edit>> {
+    let is_gap = |gap: &str| {
+        gap.replace("\\\r\n", "").replace("\\\n", "").trim_matches([' ', '\t']).is_empty()
+    };
+    let edits = removal::tidied(text, statement.lines, edits, is_gap);
+    let is_emptied = || removal::edited(text, statement.lines, &edits).trim_end().ends_with("+=");
+    // A line for one target also says that the target exists.
+    let is_plain = !text[statement.lines.start..statement.body.start].contains(':');
+    let appends = matches!(statement.role, Role::Assignment { appends: true, .. });
+    (!(appends && is_plain && is_emptied())).then_some(edits)
+}
+
+/// A condition cannot stand under a test, so its word becomes one that holds the test.
+fn for_both_vendors(text: &str, edit: &Edit) -> Edit {
+    let (hip, cuda) = (&edit.text, &text[edit.span]);
+    Edit::replace(edit.span, format!("$(if $(filter 1,$(USE_HIP)),{hip},{cuda})"))
+}

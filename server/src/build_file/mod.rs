@@ -1,0 +1,82 @@
+//! Ports CMake files and Makefiles. It does no I/O: [`Setting`] brings what other files say.
+//!
+//! Each language translates one statement at a time into [`note::Note`]s. The rewritten form applies
+//! their edits. The single-source form keeps the statement, and sets its port beside it under a test
+//! of `USE_HIP`, so the two forms cannot disagree.
+
+mod cmake;
+mod flags;
+mod kind;
+mod libraries;
+mod make;
+mod note;
+mod removal;
+pub(crate) mod rename;
+mod switch;
+#[cfg(test)]
+mod testing;
+mod toolkit;
+
+use std::collections::BTreeSet;
+
+pub(crate) use cmake::module::{self, Part};
+pub(crate) use kind::Kind;
+pub(crate) use make::included;
+use note::Note;
+
+use crate::api::HipVersion;
+use crate::rules::Finding;
+use crate::rules::build_files::LEFT_ALONE;
+use crate::text::{Edit, Span};
+
+/// What a build file is ported for, and what the rest of the project says of it.
+pub(crate) struct Setting<'a> {
+    pub single_source: bool,
+    /// AMD targets, such as `gfx90a`. With none, the build takes the GPUs of its machine.
+    pub gpus: Vec<String>,
+    pub hip_version: HipVersion,
+    /// Macros that the HIP build must define.
+    pub hip_switches: &'a BTreeSet<String>,
+    /// The way from the file's folder to that of the generated files: empty, or ending in `/`.
+    pub home: String,
+    /// For CMake the `CMakeLists.txt` above the file, the highest first. For Make the files that it
+    /// includes or is included by.
+    pub relatives: Vec<&'a str>,
+    /// Whether there are C or C++ files in the file's folder or below it.
+    pub has_host_sources: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Ported {
+    /// In order and apart.
+    pub edits: Vec<Edit>,
+    /// Hints for what the edits translate, and warnings for what they drop or cannot mend.
+    pub findings: Vec<Finding>,
+    /// What the ported file needs of the generated CMake module.
+    pub module_parts: BTreeSet<Part>,
+}
+
+pub(crate) fn port(kind: Kind, text: &str, setting: &Setting) -> Ported {
+    let mut ported = match kind {
+        _ if kind::is_generated(text) => Ported::default(),
+        Kind::CMake => cmake::port(text, setting),
+        Kind::Make => make::port(text, setting),
+        Kind::Other => left_alone(text, 0, "cuhip ports only CMake files and Makefiles"),
+    };
+    ported.findings.retain(|finding| !note::is_silenced(text, finding));
+    ported
+}
+
+/// For a file that cannot be ported: a warning at its first word of CUDA from an offset on.
+fn left_alone(text: &str, from: usize, cause: &str) -> Ported {
+    let is_cuda = |&(_, word): &(usize, &str)| toolkit::is_cuda_word(word);
+    let mut words = toolkit::code_words(text).filter(is_cuda).peekable();
+    let first = words.peek().copied();
+    let found = words.find(|&(start, _)| start >= from).or(first);
+    let finding = found.filter(|_| !toolkit::code_words(text).any(|it| toolkit::is_hip_word(it.1)));
+    let finding = finding.map(|(start, word)| {
+        let message = format!("this file builds with CUDA, and is not ported: {cause}");
+        Note::warning(&LEFT_ALONE, Span::new(start, start + word.len()), message).finding
+    });
+    Ported { findings: Vec::from_iter(finding), ..Ported::default() }
+}

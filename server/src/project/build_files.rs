@@ -1,0 +1,110 @@
+//! Brings a build file together with what the rest of its project says of it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Project, absolute, relative};
+use crate::build_file::{self, Kind, Ported, Setting, module};
+use crate::rules::Finding;
+use crate::rules::build_files::LEFT_ALONE;
+use crate::syntax::Source;
+use crate::text::Span;
+
+/// How many Makefiles are read for the sake of one.
+const MOST_RELATIVES: usize = 16;
+
+/// What only a port of many files knows.
+#[derive(Default)]
+pub(crate) struct Surroundings {
+    /// The folder of the generated headers, in the single-source form.
+    pub single_source_folder: Option<PathBuf>,
+    /// The Makefiles that include this one.
+    pub includers: Vec<PathBuf>,
+    pub hip_switches: BTreeSet<String>,
+    pub has_host_sources: bool,
+}
+
+impl Project {
+    pub(crate) fn port_build_file(
+        &self,
+        kind: Kind,
+        path: &Path,
+        source: &Source,
+        around: &Surroundings,
+    ) -> Ported {
+        if self.is_excluded(path) {
+            return Ported::default();
+        }
+        let relatives = match kind {
+            Kind::CMake => self.lists_above(path),
+            Kind::Make => self.makefile_relatives(path, &around.includers),
+            Kind::Other => Vec::new(),
+        };
+        let module = self.cmake_module(path, around.single_source_folder.as_deref());
+        let home = relative(path.parent().unwrap_or(path), module.parent().unwrap_or(&module));
+        let setting = Setting {
+            single_source: around.single_source_folder.is_some(),
+            gpus: self.gpus.iter().map(ToString::to_string).collect(),
+            hip_version: self.hip_target.version(),
+            hip_switches: &around.hip_switches,
+            home: home.iter().map(|part| format!("{}/", part.to_string_lossy())).collect(),
+            relatives: relatives.iter().map(|relative| relative.text()).collect(),
+            has_host_sources: around.has_host_sources,
+        };
+        build_file::port(kind, source.text(), &setting)
+    }
+
+    /// The generated CMake module of a file: beside the headers of the single-source form, else the
+    /// nearest above the file, else a new one.
+    pub(crate) fn cmake_module(&self, path: &Path, single_source_folder: Option<&Path>) -> PathBuf {
+        let has_one = |folder: &&Path| self.exists(&folder.join(module::FILE_NAME));
+        let home = single_source_folder.and_then(Path::parent);
+        let home = home.or_else(|| self.header_folders(path).find(has_one));
+        home.unwrap_or_else(|| self.home_of_new_header(path)).join(module::FILE_NAME)
+    }
+
+    /// The project's files that a Makefile includes, each with its place in it.
+    pub(crate) fn included_makefiles(&self, path: &Path, source: &Source) -> Vec<(Span, PathBuf)> {
+        let folder = path.parent().unwrap_or(path);
+        let named = build_file::included(source.text()).into_iter();
+        let paths = named.map(|(span, name)| (span, absolute(&folder.join(name))));
+        paths.filter(|(_, path)| path.starts_with(&self.root) && self.exists(path)).collect()
+    }
+
+    /// Warnings for the included files that would change if they were part of the port.
+    pub(crate) fn unported_includes(&self, included: &[(Span, PathBuf)]) -> Vec<Finding> {
+        let would_change = |path: &Path| {
+            let around = Surroundings::default();
+            let ported =
+                self.source(path).map(|it| self.port_build_file(Kind::Make, path, &it, &around));
+            ported.is_some_and(|ported| !ported.findings.is_empty() && !ported.edits.is_empty())
+        };
+        let message = "this file uses CUDA too, and is not among those that are ported; name it";
+        let left_out = included.iter().filter(|(_, path)| would_change(path));
+        left_out
+            .map(|&(span, _)| Finding { rule: LEFT_ALONE.name, ..Finding::warning(span, message) })
+            .collect()
+    }
+
+    fn lists_above(&self, path: &Path) -> Vec<Arc<Source>> {
+        let folders = path.ancestors().skip(1).take_while(|above| above.starts_with(&self.area));
+        let lists = folders.map(|folder| folder.join("CMakeLists.txt")).filter(|list| list != path);
+        lists.filter_map(|list| self.source(&list)).collect()
+    }
+
+    fn makefile_relatives(&self, path: &Path, includers: &[PathBuf]) -> Vec<Arc<Source>> {
+        let mut paths = vec![path.to_owned()];
+        paths.extend(includers.iter().take(MOST_RELATIVES / 2).cloned());
+        let (mut relatives, mut next) = (Vec::new(), 0);
+        while let Some(known) = paths.get(next).filter(|_| next <= MOST_RELATIVES).cloned() {
+            let source = self.source(&known).unwrap_or_default();
+            for (_, included) in self.included_makefiles(&known, &source) {
+                paths.extend((!paths.contains(&included)).then_some(included));
+            }
+            relatives.extend((next > 0).then_some(source));
+            next += 1;
+        }
+        relatives
+    }
+}

@@ -1,0 +1,146 @@
+//! Ported projects configure, build and link with hipcc 5.7, and the single-source form with nvcc.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{port, project, run};
+use crate::support::{cuhip, stderr, stdout_of, tool};
+
+/// Runs a command line where hipcc is installed.
+fn with_hip(folder: &Path, line: &str) {
+    let mut command = Command::new(tool("CUHIP_TEST_IN_HIP57"));
+    // The tests' hipBLAS comes without the gigabytes of rocBLAS that it calls.
+    command.env("LDFLAGS", "-Wl,--allow-shlib-undefined");
+    succeed(command.args(line.split(' ')).current_dir(folder));
+}
+
+fn with_cuda(folder: &Path, line: &str) {
+    let (program, arguments) = line.split_once(' ').unwrap();
+    let mut command = Command::new(program);
+    command.env("CUDACXX", tool("CUHIP_NVCC")).env("CUDA_HOME", toolkit());
+    succeed(command.args(arguments.split(' ')).current_dir(folder));
+}
+
+fn succeed(command: &mut Command) {
+    let output = command.output().unwrap();
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{command:?} failed:\n{stdout}{}", stderr(&output));
+}
+
+/// conda's toolkit, laid out as NVIDIA's installer does it, which Makefiles and FindCUDA expect.
+fn toolkit() -> &'static Path {
+    static ROOT: std::sync::OnceLock<PathBuf> = std::sync::OnceLock::new();
+    ROOT.get_or_init(|| {
+        let nvcc = tool("CUHIP_NVCC");
+        let prefix = nvcc.parent().unwrap().parent().unwrap();
+        let target = prefix.join(format!("targets/{}-linux", std::env::consts::ARCH));
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("toolkit");
+        std::fs::remove_dir_all(&root).ok();
+        std::fs::create_dir_all(root.join("bin")).unwrap();
+        std::os::unix::fs::symlink(target.join("include"), root.join("include")).unwrap();
+        std::os::unix::fs::symlink(target.join("lib"), root.join("lib64")).unwrap();
+        let script = format!("#!/bin/sh\nexec '{}' \"$@\"\n", nvcc.display());
+        let write = "printf %s \"$1\" > bin/nvcc && chmod +x bin/nvcc";
+        stdout_of(Command::new("sh").args(["-c", write, "sh", &script]).current_dir(&root));
+        root
+    })
+}
+
+fn cmake_for_hip(folder: &Path, options: &str) {
+    let compiler = "-DCMAKE_HIP_COMPILER=clang++-17";
+    with_hip(folder, format!("cmake -S . -B hip {compiler} {options}").trim_end());
+    with_hip(folder, "cmake --build hip");
+}
+
+#[track_caller]
+fn check_kernels(program: &Path, expected: &[&str]) {
+    let listed = stdout_of(cuhip().args(["asm", "--list", "--format", "json"]).arg(program));
+    let listed: Vec<serde_json::Value> = serde_json::from_str(&listed).unwrap();
+    assert!(listed.iter().all(|kernel| kernel["target"] == "gfx90a"), "{listed:?}");
+    let names =
+        listed.iter().map(|kernel| kernel["name"].as_str().unwrap().split('(').next().unwrap());
+    let mut names: Vec<&str> = names.collect();
+    names.sort_unstable();
+    assert_eq!(names, expected);
+}
+
+/// The instructions of every kernel in a program.
+fn sass(program: &Path) -> Vec<String> {
+    let bin = tool("CUHIP_NVCC").with_file_name("");
+    let dump =
+        stdout_of(Command::new(bin.join("cuobjdump")).env("PATH", &bin).arg("-sass").arg(program));
+    let code = dump.lines().filter(|line| line.contains("/*") || line.contains("Function :"));
+    let code: Vec<String> = code.map(str::to_owned).collect();
+    assert!(code.iter().any(|line| line.contains("EXIT")), "{dump}");
+    code
+}
+
+/// Ports in place, and shows that nothing is left to change.
+fn port_twice(folder: &Path, options: &str) {
+    port(folder, &format!(". --write --hip-version 5.7 {options}"));
+    let again = run(folder, &format!("port . --hip-version 5.7 {options}"));
+    assert_eq!(String::from_utf8_lossy(&again.stdout), "");
+}
+
+/// Builds for NVIDIA before and after the port to a single source, and for AMD after it.
+fn check_single_source(name: &str, lines: &[&str], programs: &[&str]) -> tempfile::TempDir {
+    let (before, after) = (project(name), project(name));
+    port_twice(after.path(), "--single-source");
+    for folder in [&before, &after] {
+        lines.iter().for_each(|line| with_cuda(folder.path(), line));
+    }
+    for program in programs {
+        assert_eq!(sass(&before.path().join(program)), sass(&after.path().join(program)));
+    }
+    after
+}
+
+#[test]
+fn a_cmake_project_builds_for_the_target_that_it_was_ported_for() {
+    let folder = project("cmake");
+    port_twice(folder.path(), "--target gfx90a");
+    cmake_for_hip(folder.path(), "");
+    check_kernels(&folder.path().join("hip/heat"), &["heat_middle", "step"]);
+}
+
+#[test]
+fn a_cmake_project_with_one_source_builds_for_both_vendors() {
+    let folder =
+        check_single_source("cmake", &["cmake -S . -B cuda", "cmake --build cuda"], &["cuda/heat"]);
+    cmake_for_hip(folder.path(), "-DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx90a");
+    check_kernels(&folder.path().join("hip/heat"), &["heat_middle", "step"]);
+}
+
+#[test]
+fn a_find_cuda_project_builds_with_its_files_renamed() {
+    let folder = project("find_cuda");
+    port_twice(folder.path(), "--rename");
+    cmake_for_hip(folder.path(), "-DCMAKE_HIP_ARCHITECTURES=gfx90a");
+    check_kernels(&folder.path().join("hip/scale"), &["scale_each"]);
+}
+
+#[test]
+fn a_find_cuda_project_with_one_source_builds_for_both_vendors() {
+    let configure = format!("cmake -S . -B cuda -DCUDA_TOOLKIT_ROOT_DIR={}", toolkit().display());
+    let folder =
+        check_single_source("find_cuda", &[&configure, "cmake --build cuda"], &["cuda/scale"]);
+    cmake_for_hip(folder.path(), "-DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx90a");
+    check_kernels(&folder.path().join("hip/scale"), &["scale_each"]);
+}
+
+#[test]
+fn a_make_project_builds_with_its_files_renamed() {
+    let folder = project("make");
+    port_twice(folder.path(), "--rename");
+    with_hip(folder.path(), "make HIP_ARCH=gfx90a");
+    check_kernels(&folder.path().join("histogram"), &["count"]);
+    check_kernels(&folder.path().join("selftest"), &["count", "ramp"]);
+}
+
+#[test]
+fn a_make_project_with_one_source_builds_for_both_vendors() {
+    let folder = check_single_source("make", &["make all"], &["histogram", "selftest"]);
+    with_hip(folder.path(), "make --always-make USE_HIP=1 HIP_ARCH=gfx90a");
+    check_kernels(&folder.path().join("histogram"), &["count"]);
+    check_kernels(&folder.path().join("selftest"), &["count", "ramp"]);
+}
