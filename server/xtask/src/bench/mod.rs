@@ -1,6 +1,7 @@
 //! The benchmarks behind `docs/figures.md`: `cargo xtask bench --help`.
 
 mod asm;
+mod build_rate;
 mod built;
 mod client;
 mod corpus;
@@ -22,6 +23,8 @@ pub(crate) enum Benchmark {
     AsmFidelity(asm::fidelity::Options),
     /// The CPU time from an edit to its assembly, against the plain compiler.
     AsmSpeed(asm::speed::Options),
+    /// Which of a folder's CMake and Makefile projects build and link with hipcc after a port.
+    BuildRate(build_rate::Options),
     /// The figures of a library's kernels, and the time to get them, against the vendor's tool.
     Built(built::Options),
     /// The wait for diagnostics and the memory, against clangd, and how they grow.
@@ -47,6 +50,7 @@ pub(crate) fn run(benchmark: Benchmark) -> anyhow::Result<()> {
         Benchmark::AsmFidelity(options) => asm::fidelity::run(options),
         Benchmark::AsmSpeed(options) => asm::speed::run(options),
         Benchmark::Precision(options) => precision::run(options),
+        Benchmark::BuildRate(options) => build_rate::run(options),
         Benchmark::Built(options) => built::run(options),
         Benchmark::Opcodes(options) => opcodes::run(options),
         Benchmark::Editing(options) => editing::run(options),
