@@ -45,6 +45,7 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("cupti", "rocprofiler"),
     ("cutensor", "hipTensor"),
     ("cufile", "plain file I/O"),
+    ("nvinfer nvonnxparser", "MIGraphX"),
     ("nvjpeg", "rocJPEG"),
     ("nvcuvid", "rocDecode"),
     ("nvml nvidia-ml", "AMD SMI"),

@@ -63,7 +63,9 @@ pub(crate) fn port(kind: Kind, text: &str, setting: &Setting) -> Ported {
         Kind::Make => make::port(text, setting),
         Kind::Other => left_alone(text, 0, "cuhip ports only CMake files and Makefiles"),
     };
-    ported.findings.retain(|finding| !note::is_silenced(text, finding));
+    if text.contains("cuhip-ignore") {
+        ported.findings.retain(|finding| !note::is_silenced(text, finding));
+    }
     ported
 }
 

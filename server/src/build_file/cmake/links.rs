@@ -37,7 +37,9 @@ impl Translator<'_> {
         let (text, version) = (word.text, self.setting.hip_version);
         let is_condition = command.is_condition();
         let variable = text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
-        let variable = variable.or(is_condition.then_some(text)).filter(|name| !self.sets(name));
+        let variable = variable
+            .or(is_condition.then_some(text))
+            .filter(|name| !self.own_variables.contains(name));
         // The generated module knows these spellings.
         let known = text.strip_prefix("CUDA::").or(variable.and_then(in_variable));
         let library = match known {
@@ -82,22 +84,13 @@ impl Translator<'_> {
         let is_own = || {
             let made = format!("add_library({text} ");
             self.setting.relatives.iter().any(|above| above.contains(&made))
-                || self
-                    .commands
-                    .iter()
-                    .any(|other| other.name.contains("add_") && other.argument(0) == text)
+                || self.own_targets.contains(text)
         };
         is_linked
             && !is_folder
             && text.starts_with(char::is_lowercase)
             && libraries::is_nvidias(text)
             && !is_own()
-    }
-
-    /// Whether the file gives this variable a value of its own.
-    fn sets(&self, name: &str) -> bool {
-        name.starts_with("CUDA_")
-            && self.commands.iter().any(|other| other.assigned() == Some(name))
     }
 
     /// `find_package` and a new line, unless the package has been found.

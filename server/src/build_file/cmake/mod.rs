@@ -37,6 +37,9 @@ struct Translator<'a> {
     text: &'a str,
     setting: &'a Setting<'a>,
     commands: &'a [Command<'a>],
+    /// The variables and the targets that the file makes itself.
+    own_variables: BTreeSet<&'a str>,
+    own_targets: BTreeSet<&'a str>,
     /// What earlier commands have made available, each with the block in which that holds.
     provided: Vec<(&'static str, Span)>,
     module_parts: BTreeSet<Part>,
@@ -59,6 +62,12 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
         text,
         setting,
         commands: &commands,
+        own_variables: commands.iter().filter_map(Command::assigned).collect(),
+        own_targets: commands
+            .iter()
+            .filter(|it| it.name.contains("add_"))
+            .map(|it| it.argument(0))
+            .collect(),
         provided: Vec::new(),
         module_parts: BTreeSet::new(),
         shared_edits: Vec::new(),

@@ -134,7 +134,7 @@ impl Translator<'_> {
 
     fn version(&mut self, command: &Command, span: Span) -> Option<Note> {
         let name = &self.text[span];
-        if self.commands.iter().any(|other| other.assigned() == Some(name)) {
+        if self.own_variables.contains(name) {
             return None;
         }
         self.module_parts.insert(Part::Versions);

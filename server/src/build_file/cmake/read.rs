@@ -5,6 +5,9 @@ use tree_sitter::{Node, Parser};
 use crate::build_file::toolkit;
 use crate::text::Span;
 
+/// Blocks that lie deeper than this are taken for a mistake.
+const DEEPEST: usize = 128;
+
 #[derive(Debug)]
 pub(super) struct Command<'a> {
     /// In lower case, as CMake does not mind.
@@ -20,6 +23,7 @@ pub(super) struct Command<'a> {
 pub(super) struct Place {
     /// The branch or body; the whole file at the top.
     pub block: Span,
+    depth: usize,
     pub is_conditional: bool,
     pub is_in_definition: bool,
     /// Whether an `if` around it chooses between the vendors.
@@ -44,7 +48,7 @@ pub(super) fn commands(text: &str) -> Result<Vec<Command<'_>>, usize> {
     // Each open node, with what holds for the commands inside it.
     let mut pending = vec![(tree.root_node(), top)];
     while let Some((node, place)) = pending.pop() {
-        if node.is_error() || node.is_missing() {
+        if node.is_error() || node.is_missing() || place.depth > DEEPEST {
             return Err(node.start_byte());
         }
         if node.kind().ends_with("_command") {
@@ -101,6 +105,7 @@ impl Place {
         };
         Place {
             block: if node.kind() == "body" { span(node) } else { self.block },
+            depth: self.depth + usize::from(node.kind() == "body"),
             is_conditional: self.is_conditional || is_if,
             is_in_definition: self.is_in_definition
                 || ["function_def", "macro_def"].contains(&node.kind()),

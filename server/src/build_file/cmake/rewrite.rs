@@ -1,5 +1,7 @@
 //! Turns the edits of a command's words into edits that leave a tidy, valid command.
 
+use std::collections::BTreeSet;
+
 use super::read::Command;
 use super::words;
 use crate::build_file::removal;
@@ -69,6 +71,7 @@ fn does_nothing(command: &Command, words: &[String]) -> bool {
 
 /// Removes each `if` that has lost all that stood in it.
 pub(super) fn drop_emptied_tests(text: &str, commands: &[Command], edits: &mut Vec<Edit>) {
+    let mut removed_up_to: BTreeSet<usize> = edits.iter().map(|edit| edit.span.end).collect();
     for (index, start) in commands.iter().enumerate().rev().filter(|(_, it)| it.name == "if") {
         let behind = &commands[index + 1..];
         let is_end = |it: &&Command| it.place.block == start.place.block;
@@ -76,12 +79,17 @@ pub(super) fn drop_emptied_tests(text: &str, commands: &[Command], edits: &mut V
             continue;
         };
         let body = Span::new(start.span.end, end.span.start);
+        if removed_up_to.range(body.start + text[body].trim_end().len()..=body.end).next().is_none()
+        {
+            continue;
+        }
         let mut inside: Vec<Edit> =
             edits.iter().filter(|it| body.covers(it.span)).cloned().collect();
         inside.sort_by_key(|edit| edit.span);
         if !inside.is_empty() && removal::edited(text, body, &inside).trim().is_empty() {
             let whole = removal::of_statement(text, start.span.to(end.span));
             edits.retain(|edit| !whole.span.covers(edit.span));
+            removed_up_to.insert(whole.span.end);
             edits.push(whole);
         }
     }

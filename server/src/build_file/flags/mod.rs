@@ -154,6 +154,14 @@ fn note(used: &Use, port: Port, setting: &Setting, choice: &str) -> Option<Note>
         first.into_iter().chain([Edit::replace(last.span, new)]).collect::<Vec<_>>()
     };
     Some(match port {
+        Port::To(pattern @ "{}") if used.value.is_some_and(|it| items(it).contains(&"-Werror")) => {
+            let message = "`-Werror` now holds for hipcc's warnings, such as that of each result of HIP's that is not checked";
+            Note::warning(&NVCC_FLAG, span, message).with(edits(&filled(
+                pattern,
+                used.value,
+                last.separator,
+            )))
+        }
         Port::To(pattern) => {
             let new = filled(pattern, used.value, last.separator);
             Note { edits: edits(&new), ..Note::replace(span, &old, &new) }

@@ -91,6 +91,7 @@ pub(super) const FLAGS: &[Flag] = &[
     valued("maxrregcount", Port::Lost(REGISTERS)),
     valued("Xnvlink nvlink-options Xcicc", Port::Lost("it is for a tool that only NVIDIA has")),
     flag("dlink device-link", Port::Blocks("link the objects with `hipcc -fgpu-rdc` in one step")),
+    valued("cuda-gpu-arch cuda-path", Port::Blocks("this is clang's mode for CUDA; run hipcc")),
     flag("optix-ir ltoir", Port::Blocks("this output is for NVIDIA's tools alone")),
     ambiguous(flag("lib", Port::Blocks("compile with `-c`, and make the archive with `ar`"))),
     ambiguous(flag("run", Port::Blocks("run the program in a step of its own"))),

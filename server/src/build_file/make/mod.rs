@@ -38,8 +38,10 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
     // A relative that cuhip has ported does not serve this file.
     let is_foreign = |other: &&str| {
         toolkit::mentions_hip(other)
-            && !other.contains("HIPCC ?= hipcc")
-            && !other.contains("CUHIP_")
+            && !other.contains(preamble::HIPCC)
+            && !["CUHIP_", "ROCM_PATH ?= $(firstword", "ifeq ($(USE_HIP),1)"]
+                .iter()
+                .any(|mark| other.contains(mark))
     };
     if toolkit::mentions_hip(text) || setting.relatives.iter().any(is_foreign) {
         let open = translations.filter(|(statement, _)| !statement.is_guarded);

@@ -6,6 +6,10 @@ use crate::build_file::{Setting, switch};
 use crate::port::single_source::{FOLDER, PRELUDE};
 use crate::text::{Edit, line_ending};
 
+/// A full path, since Makefiles test for the compiler with `$(wildcard)`.
+pub(super) const HIPCC: &str =
+    "?= $(firstword $(wildcard $(addsuffix /hipcc,$(subst :, ,$(PATH)) /opt/rocm/bin)) hipcc)";
+
 /// `added` is all the text that the port writes into the file.
 pub(super) fn edit(
     text: &str,
@@ -21,7 +25,7 @@ pub(super) fn edit(
     let choice =
         "# The AMD GPUs to build for, such as gfx90a. With none, hipcc takes this machine's.";
     let definitions = [
-        ("HIPCC", "?= hipcc".to_owned()),
+        ("HIPCC", HIPCC.to_owned()),
         ("ROCM_PATH", "?= $(firstword $(wildcard /opt/rocm) /usr)".to_owned()),
         ("HIP_ARCH", format!("?= {}", setting.gpus.join(" "))),
         (
@@ -45,10 +49,12 @@ pub(super) fn edit(
 
     // make's own rules have no recipe to put the flags into.
     let is_nvcc = variables.is_nvcc("CXX") && !variables.is_either_compiler("CXX");
+    let flags = if is_nvcc { "CUHIP_FLAGS" } else { "CUHIP_HOST_FLAGS" };
     let implicit =
-        format!("%.o: CPPFLAGS += $({})", if is_nvcc { "CUHIP_FLAGS" } else { "CUHIP_HOST_FLAGS" });
-    let is_implicit =
-        setting.has_host_sources && !variables.has_host_recipe && variables.has_objects;
+        format!("%{}: CPPFLAGS += $({flags})", if variables.has_objects { ".o" } else { "" });
+    let is_implicit = setting.has_host_sources
+        && !variables.has_host_recipe
+        && (variables.has_objects || !variables.has_compiler_recipe);
     let mut lines = Vec::from_iter(is_implicit.then_some(implicit));
     for (name, definition) in definitions.iter().rev() {
         let is_used =

@@ -10,7 +10,8 @@ const SINGLE: Case = Case { single_source: true, ..MAKE };
 fn the_variables_stand_below_the_licence_and_hold_targets_and_switches() {
     Case { gpus: &["gfx90a"], switches: &["USE_ROCM"], ..MAKE }.check(
         "# Licence\n\n# The program.\na: a.cu\n\t@nvcc -o $@ $<\n",
-        "# Licence\n\nHIPCC ?= hipcc\n\
+        "# Licence\n\n\
+         HIPCC ?= $(firstword $(wildcard $(addsuffix /hipcc,$(subst :, ,$(PATH)) /opt/rocm/bin)) hipcc)\n\
          # The AMD GPUs to build for, such as gfx90a. With none, hipcc takes this machine's.\n\
          HIP_ARCH ?= gfx90a\nCUHIP_FLAGS = $(addprefix --offload-arch=,$(HIP_ARCH)) -DUSE_ROCM\n\n\
          # The program.\na: a.cu\n\t@$(HIPCC) $(CUHIP_FLAGS) -o $@ $<\n",
@@ -57,9 +58,16 @@ fn flags_for_the_host_and_the_linker_are_unwrapped() {
     MAKE.check(
         "NVCCFLAGS = -Xcompiler \"-Wall -O3\" --compiler-options=-fPIC,$(A) -Xlinker -rpath,/a -Xlinker -s\n\
          NVCCFLAGS += $(addprefix -Xcompiler ,$(CFLAGS)) -lcublas,m\n",
-        "NVCCFLAGS = -Wall -O3 -fPIC $(A) -Wl,-rpath,/a -Xlinker -s\n\
+ "NVCCFLAGS = -Wall -O3 -fPIC $(A) -Wl,-rpath,/a -Xlinker -s\n\
          NVCCFLAGS += $(addprefix ,$(CFLAGS)) -lhipblas -lm\n",
     );
+}
+
+#[test]
+fn warnings_as_errors_stay_and_are_reported() {
+    let text = "NVCCFLAGS = -Xcompiler -Wall,-Werror -Werror all-warnings\n";
+    MAKE.check(text, "NVCCFLAGS = -Wall -Werror\n");
+    assert_eq!(MAKE.warnings(text), [("nvcc-flag", "-Xcompiler -Wall,-Werror")]);
 }
 
 #[test]
@@ -76,6 +84,10 @@ fn paths_into_the_toolkit_lead_to_rocm_and_the_projects_own_stay() {
     MAKE.check_end(
         "TOP = /usr/local/cuda-$(V)\nA = -I${TOP}/include -L$(CUDA_HOME)/lib64/stubs $(TOP)/lib64/libcudart.so\n",
         "TOP = $(ROCM_PATH)\nA = -I$(ROCM_PATH)/include -L$(ROCM_PATH)/lib -lamdhip64\n",
+    );
+    MAKE.check_end(
+        "TOP = $(CUDA_HOME)\nA = -L$(TOP)/lib64\n",
+        "TOP = $(CUDA_HOME)\nA = -L$(ROCM_PATH)/lib\n",
     );
     MAKE.check_stays(
         "CUDA_DIR = src/cuda\nA = -I$(CUDA_DIR)/include -I/opt/cudafy/include libcuda.a\n",
@@ -96,6 +108,8 @@ fn separate_compilation_reaches_the_link_and_makes_own_rules_get_flags() {
     let ported = Case { has_host_sources: true, ..MAKE }.ported(text);
     assert!(ported.contains("$(CUHIP_FLAGS) $(CUHIP_LINK_FLAGS) -o a $^\n"), "{ported}");
     assert!(ported.contains("%.o: CPPFLAGS += $(CUHIP_HOST_FLAGS)\n"), "{ported}");
+    let ported = Case { has_host_sources: true, ..MAKE }.ported("LDLIBS = -lcudart\nall: a\n");
+    assert!(ported.contains("\n%: CPPFLAGS += $(CUHIP_HOST_FLAGS)\n"), "{ported}");
 }
 
 #[test]

@@ -42,6 +42,7 @@ pub(super) struct Variables<'a> {
     /// Whether some recipe compiles C or C++ files, so that make's own rules are not needed.
     pub has_host_recipe: bool,
     pub has_objects: bool,
+    pub has_compiler_recipe: bool,
 }
 
 /// The kinds of file that a word may stand for.
@@ -78,6 +79,7 @@ impl<'a> Variables<'a> {
                 this.compiles_separately |= flags::asks_for_separate_compilation(&row);
                 let Some((_, compiler)) = this.compiler_in(&row) else { continue };
                 if let Role::Recipe { head } = statement.role {
+                    this.has_compiler_recipe = true;
                     for word in &row {
                         let inputs = this.inputs(word.text, head);
                         this.has_host_recipe |= inputs.host_sources;
@@ -148,9 +150,17 @@ impl<'a> Variables<'a> {
         };
         let is_elsewhere =
             |value: &str| unquoted(value.trim()).starts_with('/') || value.contains("nvcc");
-        let has_name = ROOT_NAMES.contains(&&*name.replace('_', "").to_ascii_uppercase());
-        self.values(name).any(is_root)
-            || has_name && (!self.is_defined(name) || self.values(name).any(is_elsewhere))
+        let is_root_name =
+            |name: &str| ROOT_NAMES.contains(&&*name.replace('_', "").to_ascii_uppercase());
+        let is_alias = |value: &str| {
+            let other = words::last_variable(value.trim())
+                .filter(|it| it.len() + "$()".len() == value.trim().len());
+            other.is_some_and(|other| {
+                self.values(other).any(is_root) || !self.is_defined(other) && is_root_name(other)
+            })
+        };
+        self.values(name).any(|value| is_root(value) || is_alias(value))
+            || is_root_name(name) && (!self.is_defined(name) || self.values(name).any(is_elsewhere))
     }
 
     /// `head` is that of the rule, for `$^` and `$<`.

@@ -107,8 +107,9 @@ fn linked_files(folder: &Path) -> Result<BTreeSet<PathBuf>> {
 
 fn first_error(output: &Output) -> String {
     let text = String::from_utf8_lossy(&output.stderr);
-    let is_error =
-        |line: &&str| ["rror", "undefined", "***"].iter().any(|mark| line.contains(mark));
+    let is_error = |line: &&str| {
+        ["error:", "Error ", "undefined", "***"].iter().any(|mark| line.contains(mark))
+    };
     let lines = text.lines().skip_while(|line| !is_error(line)).take(3).map(str::trim);
     lines.collect::<Vec<_>>().join(" ").chars().take(400).collect()
 }
