@@ -5,20 +5,22 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use serde_json::json;
 
 use super::{Bench, REST, Time, time_diagnostics, time_keystroke};
+use crate::bench::client::Client;
 use crate::bench::samples::definitions;
 use crate::bench::usage::{Process, median, peak_megabytes};
 use crate::shell;
 
 const LINES: usize = 10_000;
 const RUNS: usize = 5;
+const CHECKS: usize = 3;
 const SMALLEST: &str = "#include <cuda_runtime.h>\n__global__ void k(int n) { __shfl(n, n); }\n";
 
 struct Cost {
     open: Time,
     keystroke: Time,
-    /// On top of what the server had before.
     megabytes: f64,
     findings: usize,
 }
@@ -31,12 +33,12 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         }
         joined = joined + &sample.text + "\n";
     }
-    println!("\nThe corpus's files joined: open, keystroke and memory in a running server");
+    println!("\nThe corpus's files joined: open, keystroke and peak memory in a running server");
     let once = compare(bench, &joined, &joined.repeat(10))?;
     println!("  keystroke over open, in the first: {}", once.keystroke.over(once.open));
 
     println!("\nGenerated warp code and calls, with findings on every line");
-    compare(bench, &with_findings(200), &with_findings(2000))?;
+    compare(bench, &with_findings(300), &with_findings(3000))?;
     workspace(bench)
 }
 
@@ -67,26 +69,28 @@ fn compare(bench: &Bench, small: &str, large: &str) -> Result<Cost> {
     Ok(small)
 }
 
-/// Another file is opened first, so that the server's start flatters no ratio.
+/// Another file is opened first, so that the server's start flatters no time. With no targets,
+/// nothing is made ready for the compilers in between.
 fn cost(bench: &Bench, path: &Path, text: &str) -> Result<Cost> {
     let kernels = definitions(text);
     ensure!(!kernels.is_empty(), "{} has no kernel", path.display());
-    let (mut opens, mut keystrokes, mut growths, mut findings) = (vec![], vec![], vec![], 0);
+    let (mut opens, mut keystrokes, mut peaks, mut findings) = (vec![], vec![], vec![], 0);
     for _ in 0..RUNS {
-        let mut client = bench.start_cuhip("request")?;
+        let settings = json!({"targets": [], "flags": bench.flags});
+        let mut client = Client::start(bench.command()?.arg("lsp"), settings)?;
         time_diagnostics(&mut client, |it| it.open(&path.with_file_name("first.cu"), SMALLEST))?;
         client.process.seconds_at_rest(REST)?;
-        let before = client.process.peak_megabytes()?;
         let (open, found) = time_diagnostics(&mut client, |it| it.open(path, text))?;
         opens.push(open);
         findings = found.len();
+        // Each is the median of many keys already.
         if keystrokes.len() < 2 {
             keystrokes.push(time_keystroke(&mut client, kernels[kernels.len() / 2].body)?);
-            growths.push(client.process.peak_megabytes()? - before);
+            peaks.push(client.process.peak_megabytes()?);
         }
     }
     let (open, keystroke) = (Time::median(&opens), Time::median(&keystrokes));
-    Ok(Cost { open, keystroke, megabytes: median(growths), findings })
+    Ok(Cost { open, keystroke, megabytes: median(peaks), findings })
 }
 
 fn workspace(bench: &Bench) -> Result<()> {
@@ -106,8 +110,8 @@ fn workspace(bench: &Bench) -> Result<()> {
         let (mut opens, mut megabytes) = (Vec::new(), 0.0);
         for _ in 0..RUNS {
             // With no flags, headers are looked for all over the project.
-            let settings = serde_json::json!({"compile": "request"});
-            let mut client = super::Client::start(bench.command()?.arg("lsp"), settings)?;
+            let settings = json!({"targets": []});
+            let mut client = Client::start(bench.command()?.arg("lsp"), settings)?;
             opens.push(time_diagnostics(&mut client, |it| it.open(&path, &sample.text))?.0);
             megabytes = client.process.peak_megabytes()?;
         }
@@ -123,9 +127,14 @@ fn workspace(bench: &Bench) -> Result<()> {
 
 fn time_check(bench: &Bench, root: &Path) -> Result<(Time, f64)> {
     let this = Process::new(std::process::id());
-    let (start, before) = (Instant::now(), this.children_seconds()?);
     let mut command = bench.command()?;
-    command.args(["check", "--format=json"]).arg(root).output()?;
-    let cpu = this.children_seconds()? - before;
-    Ok((Time { clock: start.elapsed().as_secs_f64(), cpu }, peak_megabytes(&mut command)?))
+    command.args(["check", "--format=json"]).arg(root);
+    let mut times = Vec::new();
+    for _ in 0..CHECKS {
+        let (start, before) = (Instant::now(), this.children_seconds()?);
+        command.output()?;
+        let cpu = this.children_seconds()? - before;
+        times.push(Time { clock: start.elapsed().as_secs_f64(), cpu });
+    }
+    Ok((Time::median(&times), peak_megabytes(&mut command)?))
 }
