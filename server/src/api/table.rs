@@ -1,9 +1,9 @@
 //! Reads the generated tables.
 //!
 //! They are embedded as text, one name to a line, with tabs between the fields. Only the names are
-//! indexed, on first use; the rest of a line is read when its name is asked for.
+//! indexed, on first use; the rest of a line is read when its name is first asked for.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -13,19 +13,17 @@ use super::{HipVersion, Library};
 const CUDA: &str = include_str!("table/cuda.tsv");
 const HIP: &str = include_str!("table/hip.tsv");
 
-type Index = FxHashMap<&'static str, &'static str>;
+type Index<T> = FxHashMap<&'static str, (&'static str, OnceLock<Option<Box<T>>>)>;
 
-static CUDA_INDEX: LazyLock<Index> = LazyLock::new(|| index(CUDA));
-static HIP_INDEX: LazyLock<Index> = LazyLock::new(|| index(HIP));
+static CUDA_INDEX: LazyLock<Index<Entry>> = LazyLock::new(|| index(CUDA));
+static HIP_INDEX: LazyLock<Index<HipName>> = LazyLock::new(|| index(HIP));
 
 pub(super) fn cuda(name: &str) -> Option<Entry> {
-    let (name, fields) = CUDA_INDEX.get_key_value(name)?;
-    read_cuda(name, fields)
+    look_up(&CUDA_INDEX, name, read_cuda)
 }
 
 pub(super) fn hip(name: &str) -> Option<HipName> {
-    let (name, fields) = HIP_INDEX.get_key_value(name)?;
-    read_hip(name, fields)
+    look_up(&HIP_INDEX, name, read_hip)
 }
 
 pub(super) fn all_cuda() -> impl Iterator<Item = Entry> {
@@ -41,11 +39,20 @@ pub(super) fn all_hip() -> impl Iterator<Item = HipName> {
     rows(HIP).filter_map(|(name, fields)| read_hip(name, fields))
 }
 
-fn index(table: &'static str) -> Index {
+fn look_up<T: Copy>(
+    index: &Index<T>,
+    name: &str,
+    read: fn(&'static str, &'static str) -> Option<T>,
+) -> Option<T> {
+    let (name, (fields, row)) = index.get_key_value(name)?;
+    row.get_or_init(|| read(name, fields).map(Box::new)).as_deref().copied()
+}
+
+fn index<T>(table: &'static str) -> Index<T> {
     // Rows average more than this many bytes, so the map never has to grow.
     const SHORT_ROW: usize = 110;
     let mut index = Index::with_capacity_and_hasher(table.len() / SHORT_ROW, Default::default());
-    index.extend(rows(table));
+    index.extend(rows(table).map(|(name, fields)| (name, (fields, OnceLock::new()))));
     index
 }
 

@@ -24,9 +24,11 @@ pub(super) async fn run(server: Arc<Server>) {
         server.publisher.notified().await;
         server.settled(PATIENCE).await;
         loop {
-            let next = server.state().unpublished.pop_front();
+            let (next, is_last) = {
+                let waiting = &mut server.state().unpublished;
+                (waiting.pop_front(), waiting.is_empty())
+            };
             let shared = server.clone();
-            let is_last = next.is_none();
             _ = in_background(move || {
                 if let Some(key) = next {
                     publish_diagnostics(&shared, &key);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{Project, absolute, index};
 use crate::api;
 use crate::rules::File;
-use crate::syntax::{FileKind, Include};
+use crate::syntax::{FileKind, Include, Source};
 
 /// How many of a header's includers are asked what it can take for granted.
 const MOST_INCLUDERS: usize = 6;
@@ -152,6 +152,15 @@ impl Project {
         let files = on_disk.into_iter().chain(self.buffer_paths()).filter(|path| path != from);
         index::nearest(files, &spelled, from)
     }
+}
+
+/// Whether an edit has left a file's includes as they were. To resolve them again at each key would
+/// take more time than the rules do. One in quotes that led nowhere may lead to a new file by now.
+pub(super) fn still_hold(earlier: &File, now: &Source) -> bool {
+    earlier.included.len() == now.includes().len()
+        && earlier.includes().zip(now.includes()).all(|((old, found), new)| {
+            (old.quoted, &old.path) == (new.quoted, &new.path) && (found.is_some() || !old.quoted)
+        })
 }
 
 fn is_system_header(path: &str) -> bool {

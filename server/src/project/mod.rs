@@ -291,17 +291,19 @@ impl Project {
 
     pub(crate) fn file_with(&self, path: &Path, source: &Arc<Source>) -> Arc<File> {
         let known = self.state().resolved.get(path).cloned();
-        if let Some(file) = known.filter(|file| Arc::ptr_eq(&file.source, source)) {
-            return file;
-        }
-        let folders = self.include_folders(path);
-        let included =
-            source.includes().iter().map(|include| self.resolve(path, include, &folders));
-        let file = Arc::new(File {
-            path: path.to_owned(),
-            source: source.clone(),
-            included: included.collect(),
-        });
+        let included = match known {
+            Some(file) if Arc::ptr_eq(&file.source, source) => return file,
+            Some(earlier) if includes::still_hold(&earlier, source) => earlier.included.clone(),
+            _ => {
+                let folders = self.include_folders(path);
+                source
+                    .includes()
+                    .iter()
+                    .map(|include| self.resolve(path, include, &folders))
+                    .collect()
+            }
+        };
+        let file = Arc::new(File { path: path.to_owned(), source: source.clone(), included });
         self.state().resolved.insert(path.to_owned(), file.clone());
         file
     }

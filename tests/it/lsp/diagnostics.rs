@@ -101,3 +101,15 @@ fn a_burst_of_edits_to_thousands_of_hints_ends_with_the_right_ones() {
     let versions = client.log.iter().filter_map(|message| message["params"]["version"].as_i64());
     assert!(versions.is_sorted());
 }
+
+#[test]
+fn a_header_that_appears_is_seen_at_the_next_keystroke() {
+    let text = "#include \"own.h\"\nint a = cudaSuccess;\n";
+    let mut client = Setup::new(&[("a.cu", text)]).start();
+    let is_renamed = |all: Vec<serde_json::Value>| all.iter().any(|it| it["code"] == "cuda-name");
+    client.open("a.cu");
+    assert!(is_renamed(client.diagnostics("a.cu")));
+    std::fs::write(client.path("own.h"), "enum { cudaSuccess };\n").unwrap();
+    client.replace("a.cu", "int a", "int b");
+    assert!(!is_renamed(client.diagnostics("a.cu")));
+}
