@@ -10,6 +10,7 @@ import * as lsp from "vscode-languageclient/node";
 
 import { selector, serverUri } from "./documents.ts";
 import * as protocol from "./protocol.ts";
+import { withholding } from "./withheld.ts";
 
 export class Server {
   readonly client: lsp.LanguageClient;
@@ -27,6 +28,7 @@ export class Server {
       uriConverters: { code2Protocol: serverUri, protocol2Code: (uri) => vscode.Uri.parse(uri) },
       revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
       middleware: {
+        ...withholding,
         workspace: {
           configuration: ({ items }) => items.map(({ scopeUri }) => settings(scopeUri)),
         },

@@ -9,6 +9,7 @@ import * as lsp from "vscode-languageclient/node";
 import { plain } from "./prompts.ts";
 import * as protocol from "./protocol.ts";
 import type { Server } from "./server.ts";
+import { applyQuietly, releaseWhatIsShown } from "./withheld.ts";
 
 /** Runs a command on a folder, under a notification with a Cancel button. */
 export async function runOnFolder(
@@ -44,6 +45,7 @@ export function answerPortRequests(client: lsp.LanguageClient): vscode.Disposabl
   let versionsSent = new Map<vscode.TextDocument, number>();
   let summary = "";
   return [
+    releaseWhatIsShown(),
     client.onRequest(protocol.buffers, async ({ uris }) => {
       const wanted = uris.map((uri) => vscode.Uri.parse(uri));
       await openWhatIsNotReadAsUtf8(wanted);
@@ -68,7 +70,7 @@ export function answerPortRequests(client: lsp.LanguageClient): vscode.Disposabl
         void vscode.window.showInformationMessage(`cuhip: ${plain(summary)}`);
         summary = "";
       }
-      return { applied: await vscode.workspace.applyEdit(converted, { isRefactoring: true }) };
+      return { applied: await applyQuietly(converted) };
     }),
   ];
 }

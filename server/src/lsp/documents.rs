@@ -142,7 +142,7 @@ impl Snapshot {
             uri: Url::from_file_path(path).ok()?,
             version: 0,
             path: path.to_owned(),
-            source: project.source(path)?,
+            source: project.source_to_check(path)?,
             project: project.clone(),
             is_gpu: true,
             encoding,

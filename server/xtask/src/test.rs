@@ -126,10 +126,12 @@ fn neovim() -> Result<()> {
     let server = server::build("dev")?;
     let tools = setup::environment(&[NVCC, HIPCC])?;
     for version in [NEOVIM, NEOVIM_0_11] {
-        let mut nvim = Command::new(version.path()?);
-        nvim.current_dir(root().join("editors/nvim")).env("CUHIP_TEST_SERVER", &server);
-        nvim.args(["--headless", "--clean", "-n", "-l", "test/session.lua"]).envs(tools.clone());
-        run_with_new_cache(&mut nvim)?;
+        for session in ["test/session.lua", "test/workspace.lua"] {
+            let mut nvim = Command::new(version.path()?);
+            nvim.current_dir(root().join("editors/nvim")).env("CUHIP_TEST_SERVER", &server);
+            nvim.args(["--headless", "--clean", "-n", "-l", session]).envs(tools.clone());
+            run_with_new_cache(&mut nvim)?;
+        }
     }
 
     let folder = tempfile::tempdir()?;
@@ -146,8 +148,11 @@ fn vscode() -> Result<()> {
     let tools = setup::environment(&[NVCC, HIPCC, CODE_SERVER, CHROMIUM])?;
     let folder = tempfile::tempdir()?;
     let vsix = folder.path().join("cuhip.vsix");
-    vsix::pack(&server::build("dev")?, &vsix)?;
-    run_with_new_cache(vsix::npm()?.arg("test").envs(tools).env("CUHIP_TEST_VSIX", vsix))
+    let server = server::build("dev")?;
+    vsix::pack(&server, &vsix)?;
+    let mut npm = vsix::npm()?;
+    npm.arg("test").envs(tools).env("CUHIP_TEST_VSIX", vsix).env("CUHIP_TEST_SERVER", server);
+    run_with_new_cache(&mut npm)
 }
 
 /// No test may pass on what an earlier run compiled, nor fill the user's cache.

@@ -74,6 +74,7 @@ fn one_edit_gives_what_the_command_line_writes_in_both_forms() {
         client.save_all();
         let ported = files_in(&client.path(""));
         assert_eq!(ported, files_in(expected.path()));
+        assert_has(&ported["CMakeLists.txt"], &["HIP"]);
         assert!(ported.len() > PROJECT.len(), "no header was made");
         assert_eq!(port(&mut client, &[], argument), false, "a second port changes something");
     }
@@ -81,37 +82,47 @@ fn one_edit_gives_what_the_command_line_writes_in_both_forms() {
 
 #[test]
 fn unsaved_buffers_are_ported_and_the_disk_is_left_alone() {
-    let mut client = Setup::new(&[("a.cu", "int a;\n"), ("b.cu", FREE)]).start();
+    let mut client = Setup::new(&[("Makefile", ""), ("a.cu", "int a;\n"), ("b.cu", FREE)]).start();
     client.open("a.cu");
     client.replace("a.cu", "int a;", "cudaEvent_t typed;");
     client.open_text("new.cu", "cuda", FREE);
+    client.open_text("Makefile", "make", "a: a.cu\n\tnvcc -o typed a.cu\n");
     port(&mut client, &["Apply"], json!({}));
     assert_has(&client.text("a.cu"), &["hipEvent_t typed;"]);
+    assert_has(&client.text("Makefile"), &["hipcc", "-o typed"]);
     assert_has(&(client.text("b.cu") + &client.text("new.cu")), &["hipFree"]);
     assert_lacks(&(client.text("b.cu") + &client.text("new.cu")), &["cuda"]);
-    assert_eq!(Vec::from_iter(files_in(&client.path("")).into_values()), ["int a;\n", FREE]);
+    assert_eq!(Vec::from_iter(files_in(&client.path("")).into_values()), ["", "int a;\n", FREE]);
 }
 
 #[test]
 fn a_preview_shows_the_diff_and_a_cancel_changes_nothing() {
     let mut client = Setup::new(&[("a.cu", FREE), ("b.cu", BOUNDS)]).start();
-    client.answers = vec!["diff"];
-    let id = client.ask(EXECUTE, command("portWorkspace", json!({})));
-    let question = client.told(0, "window/showMessageRequest", |_| true);
+    assert_eq!(port(&mut client, &["diff", "Cancel"], json!({})), Value::Null);
+    let question = &sent(&client, "window/showMessageRequest")[0];
     assert_eq!(question["message"], "The port changes 2 files. Left for you: 1 warning.");
-    client.held = Some("window/showMessageRequest");
-    let shown = client.told(0, "window/showDocument", |_| true);
-    let path = tower_lsp::lsp_types::Url::parse(shown["uri"].as_str().unwrap()).unwrap();
-    let diff = fs::read_to_string(path.to_file_path().unwrap()).unwrap();
-    assert_has(&diff, &["+++ b/a.cu", "+void f(void *p) { hipFree(p); }"]);
-
-    let is_again = |message: &Value| message["method"] == "window/showMessageRequest";
-    let first = client.log.iter().position(is_again).unwrap();
-    let again = client.wait(first + 1, is_again);
-    let answer = json!({"jsonrpc": "2.0", "id": again["id"], "result": {"title": "Cancel"}});
-    client.send_body(&answer.to_string());
-    assert_eq!(client.response(id)["result"], Value::Null);
+    assert_has(&shown_diff(&mut client), &["+++ b/a.cu", "+void f(void *p) { hipFree(p); }"]);
     assert!(sent(&client, "workspace/applyEdit").is_empty());
+}
+
+#[test]
+fn a_client_that_cannot_ask_gets_the_diff_and_is_told_how_to_apply_it() {
+    let mut client = Setup::new(&[("a.cu", FREE)]).start();
+    client.held = Some("window/showMessageRequest");
+    let id = client.ask(EXECUTE, command("portWorkspace", json!({})));
+    let question = client.wait(0, |message| message["method"] == "window/showMessageRequest");
+    let error = json!({"code": -32601, "message": "Method not found"});
+    client.send_body(&json!({"jsonrpc": "2.0", "id": question["id"], "error": error}).to_string());
+    assert_eq!(client.response(id)["result"], Value::Null);
+    assert_has(&shown_diff(&mut client), &["hipFree"]);
+    assert_has(&sent(&client, "window/showMessage")[0].to_string(), &["preview"]);
+    assert!(sent(&client, "workspace/applyEdit").is_empty());
+}
+
+fn shown_diff(client: &mut Client) -> String {
+    let shown = client.told(0, "window/showDocument", |_| true);
+    let uri = tower_lsp::lsp_types::Url::parse(shown["uri"].as_str().unwrap()).unwrap();
+    fs::read_to_string(uri.to_file_path().unwrap()).unwrap()
 }
 
 #[test]
@@ -215,6 +226,14 @@ fn a_mistake_in_the_settings_file_stops_the_port() {
     let mut client = Setup::new(&[("a.cu", FREE), ("cuhip.toml", "\nexlude = []")]).start();
     let message = client.refusal(EXECUTE, command("portWorkspace", json!({})));
     assert_has(&message, &["cuhip.toml:2", "exclude"]);
+}
+
+#[test]
+fn a_file_past_a_limit_stops_the_port() {
+    let deep = format!("int a = {}1{};", "(".repeat(3000), ")".repeat(3000));
+    let mut client = Setup::new(&[("a.cu", FREE), ("deep.cu", &deep)]).start();
+    let message = client.refusal(EXECUTE, command("portWorkspace", json!({})));
+    assert_has(&message, &["Nothing was ported", "deep.cu"]);
 }
 
 #[test]

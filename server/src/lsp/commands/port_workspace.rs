@@ -1,18 +1,16 @@
 //! `cuhip.portWorkspace`: ports every file of a folder as one edit, which the user sees first.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::json;
-use tower_lsp::lsp_types::request::{ApplyWorkspaceEdit, ShowDocument};
-use tower_lsp::lsp_types::{
-    ApplyWorkspaceEditParams, MessageType, ProgressToken, ShowDocumentParams, Url,
-};
+use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
+use tower_lsp::lsp_types::{ApplyWorkspaceEditParams, MessageType, ProgressToken};
 
 use super::{Arguments, Outcome, Started, Stop, failed};
 use crate::lsp::extensions::{ApplyPort, PreviewPort};
 use crate::lsp::server::{Server, in_background};
+use crate::lsp::views;
 use crate::lsp::workspace::port::WorkspacePort;
 use crate::lsp::workspace::{Workspace, findings};
 use crate::port::{self, FileChange, Options};
@@ -72,40 +70,20 @@ async fn preview(server: &Arc<Server>, port: &Arc<WorkspacePort>) -> Outcome<()>
 }
 
 async fn preview_with_no_plugin(server: &Arc<Server>, summary: &str, diff: &str) -> Outcome<bool> {
-    const BUTTONS: [&str; 3] = ["Apply", "Show the diff", "Cancel"];
-    let cannot_ask =
-        |_| failed(r#"This editor cannot ask you first. Give the command {"preview": false}."#);
-    let mut shown = None;
     loop {
-        match server.editor.ask(summary, &BUTTONS).await.map_err(cannot_ask)? {
-            Some(1) if shown.is_none() => shown = Some(show_diff(server, diff)?),
-            Some(1) => {}
-            answer => return Ok(answer == Some(0)),
+        let answer = server.editor.ask(summary, &["Apply", "Show the diff", "Cancel"]).await;
+        match answer {
+            Ok(Some(1)) => views::show_text(server, "port.diff", diff)?,
+            Ok(answer) => return Ok(answer == Some(0)),
+            // Helix cannot ask, and does not show why a command failed.
+            Err(_) => {
+                views::show_text(server, "port.diff", diff)?;
+                let advice = r#"To apply this, run the command with "preview": false."#;
+                server.editor.show(MessageType::INFO, format!("{advice} {summary}"));
+                return Ok(false);
+            }
         }
     }
-}
-
-/// The file is deleted when the result is dropped.
-fn show_diff(server: &Server, diff: &str) -> Outcome<tempfile::NamedTempFile> {
-    let file = tempfile::Builder::new().prefix("cuhip-port-").suffix(".diff").tempfile();
-    let file = file.and_then(|mut file| file.write_all(diff.as_bytes()).map(|()| file));
-    let file = file.map_err(|cause| failed(format!("The diff cannot be written: {cause}")))?;
-    match Url::from_file_path(file.path())
-        .ok()
-        .filter(|_| server.editor.abilities().shows_documents)
-    {
-        Some(uri) => {
-            let params =
-                ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
-            drop(server.editor.request::<ShowDocument>(params));
-        }
-        None => {
-            server
-                .editor
-                .show(MessageType::INFO, format!("The diff is in {}", file.path().display()));
-        }
-    }
-    Ok(file)
 }
 
 async fn apply(server: &Arc<Server>, port: &Arc<WorkspacePort>, folder: PathBuf) -> Outcome<()> {

@@ -80,14 +80,19 @@ impl Views {
         *self = Views::default();
     }
 
+    fn file_for(&mut self, relative: &str) -> Result<Url> {
+        let uri = self.folder.place_for(relative);
+        uri.map_err(|cause| {
+            refusal(format!("The listing cannot be written to cuhip's cache: {cause}"))
+        })
+    }
+
     fn add(&mut self, sides: Vec<Side>, as_file: bool) -> Result<Arc<View>> {
         let mut hasher = DefaultHasher::new();
         sides.hash(&mut hasher);
         let relative = format!("{:08x}/{}", hasher.finish() as u32, title(&sides));
         let uri = match as_file {
-            true => self.folder.place_for(&relative).map_err(|cause| {
-                refusal(format!("The listing cannot be written to cuhip's cache: {cause}"))
-            })?,
+            true => self.file_for(&relative)?,
             false => Url::parse(&format!("cuhip:///{relative}")).expect("the title is plain"),
         };
         let key = DocumentKey::of(&uri);
@@ -140,18 +145,29 @@ pub(super) async fn show(
         server.editor.notify::<ShowAssembly>(ShowAssembly { documents });
         return Ok(uris);
     }
-    for DocumentLine { uri, line } in documents {
-        if abilities.shows_documents {
-            let selection = Some(Range::new(Position::new(line, 0), Position::new(line, 0)));
-            let params =
-                ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
-            drop(server.editor.request::<ShowDocument>(params));
-        } else {
-            let path: PathBuf = uri.to_file_path().unwrap_or_default();
-            server.editor.show(MessageType::INFO, format!("The listing is in {}", path.display()));
-        }
-    }
+    documents.into_iter().for_each(|document| show_file(server, document));
     Ok(uris)
+}
+
+/// Opens a text that follows nothing. Its file lasts as long as the server.
+pub(super) fn show_text(server: &Arc<Server>, name: &str, text: &str) -> Result<()> {
+    // A new folder for each text, as an editor does not load a file again that it has open.
+    let relative = format!("{:.8}/{name}", blake3::hash(text.as_bytes()).to_hex());
+    let uri = server.state().views.file_for(&relative)?;
+    folder::write(&uri.to_file_path().unwrap_or_default(), text);
+    show_file(server, DocumentLine { uri, line: 0 });
+    Ok(())
+}
+
+fn show_file(server: &Server, DocumentLine { uri, line }: DocumentLine) {
+    if server.editor.abilities().shows_documents {
+        let selection = Some(Range::new(Position::new(line, 0), Position::new(line, 0)));
+        let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
+        drop(server.editor.request::<ShowDocument>(params));
+    } else {
+        let path: PathBuf = uri.to_file_path().unwrap_or_default();
+        server.editor.show(MessageType::INFO, format!("The listing is in {}", path.display()));
+    }
 }
 
 /// Brings every open view up to date. It blocks.

@@ -4,9 +4,10 @@
 //! a name means only those that its file can see, and of these the ones that fit best.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use tower_lsp::lsp_types::{Location, Url};
 
 use crate::lsp::documents::Snapshot;
@@ -20,6 +21,8 @@ use crate::text::Span;
 #[derive(Clone)]
 pub(in crate::lsp) struct Mention {
     file: Arc<File>,
+    /// The paths of its file and of that file's headers. The mentions of one file share them.
+    sight: Arc<OnceLock<FxHashSet<PathBuf>>>,
     name: Span,
     pub(in crate::lsp) role: Role,
     /// The namespaces that it stands in and is written with, as `a::b::`.
@@ -66,7 +69,7 @@ pub(in crate::lsp) fn references(snapshot: &Snapshot, offset: usize) -> Option<V
 /// The kernels of a file for an outline: a declaration counts only if no definition follows it.
 pub(in crate::lsp) fn outline(source: &Source) -> impl Iterator<Item = &Function> {
     let defined = source.kernels().iter().filter(|kernel| kernel.body.is_some());
-    let defined: rustc_hash::FxHashSet<_> = defined.map(|kernel| &kernel.qualified_name).collect();
+    let defined: FxHashSet<_> = defined.map(|kernel| &kernel.qualified_name).collect();
     let kernels = source.kernels().iter();
     kernels.filter(move |kernel| kernel.body.is_some() || !defined.contains(&kernel.qualified_name))
 }
@@ -89,17 +92,15 @@ impl Mention {
         if self.role == Role::Definition {
             return vec![self.clone()];
         }
-        let in_sight = sight(project, &self.file);
-        let is_seen = |other: &Mention| in_sight.iter().any(|file| file.path == other.file.path);
+        let is_seen = |other: &Mention| self.sees(project, other);
         let defined = || all.iter().filter(|it| it.role == Role::Definition && self.may_mean(it));
         let mut left: Vec<_> = defined().filter(|other| is_seen(other)).collect();
         if left.is_empty() {
-            // A header's launch can mean a kernel of the file that includes the header.
-            let sees_this = |other: &&Mention| {
-                sight(project, &other.file).iter().any(|file| file.path == self.file.path)
-            };
             let is_declared = all.iter().any(|it| it.role == Role::Declaration && is_seen(it));
-            left = defined().filter(|it| is_declared && !it.is_static() || sees_this(it)).collect();
+            // A header's launch can mean a kernel of the file that includes the header.
+            let is_reached =
+                |it: &&Mention| it.sees(project, self) || is_declared && !it.is_static();
+            left = defined().filter(is_reached).collect();
             keep_best(&mut left, |other| project::shared_depth(&self.file.path, &other.file.path));
         }
         keep_best(&mut left, |other| {
@@ -107,6 +108,11 @@ impl Mention {
         });
         keep_best(&mut left, |other| self.arity == other.arity);
         left.into_iter().cloned().collect()
+    }
+
+    fn sees(&self, project: &Project, other: &Mention) -> bool {
+        let paths = || sight(project, &self.file).iter().map(|file| file.path.clone()).collect();
+        self.sight.get_or_init(paths).contains(&other.file.path)
     }
 
     fn may_mean(&self, definition: &Mention) -> bool {
@@ -139,8 +145,7 @@ fn mention_at(snapshot: &Snapshot, offset: usize) -> Option<Mention> {
 fn mentions_in_project(project: &Project, like: &Mention) -> Vec<Mention> {
     let name = like.text();
     let has_name = |path: &&PathBuf| {
-        let holds = |bytes: Vec<u8>| memchr::memmem::find(&bytes, name.as_bytes()).is_some();
-        project.has_buffer(path) || project::read_bytes(path).is_ok_and(holds)
+        project.has_buffer(path) || project::read_bytes(path).is_ok_and(|it| has_word(&it, name))
     };
     let mut files = sight(project, &like.file);
     let is_new = |path: &Path| files.iter().all(|file| file.path != path);
@@ -151,8 +156,15 @@ fn mentions_in_project(project: &Project, like: &Mention) -> Vec<Mention> {
     files.iter().flat_map(|file| mentions(file, name)).collect()
 }
 
+fn has_word(bytes: &[u8], word: &str) -> bool {
+    let goes_on =
+        |byte: Option<&u8>| byte.is_some_and(|it| it.is_ascii_alphanumeric() || *it == b'_');
+    let mut starts = memchr::memmem::find_iter(bytes, word);
+    starts.any(|at| !goes_on(bytes[..at].last()) && !goes_on(bytes.get(at + word.len())))
+}
+
 fn mentions(file: &Arc<File>, name: &str) -> Vec<Mention> {
-    let source = &file.source;
+    let (source, sight) = (&file.source, Arc::default());
     let mention = |token: Token| {
         let span = token.span();
         let launches = source.launches();
@@ -169,7 +181,15 @@ fn mentions(file: &Arc<File>, name: &str) -> Vec<Mention> {
         let qualifier = token.qualifier().map(|qualifier| qualifier.text().to_owned());
         let written = qualifier.as_ref().map(|name| format!("{name}::")).unwrap_or_default();
         let scope = format!("{}{written}", source.namespace_at(span.start));
-        Some(Mention { file: file.clone(), name: span, role, scope, qualifier, arity })
+        Some(Mention {
+            file: file.clone(),
+            sight: Arc::clone(&sight),
+            name: span,
+            role,
+            scope,
+            qualifier,
+            arity,
+        })
     };
     source.occurrences(name).filter_map(mention).collect()
 }

@@ -21,6 +21,7 @@ use super::position::Encoding;
 use super::server::{Server, refusal};
 use super::settings::Settings;
 use super::state::State;
+use crate::build_file;
 use crate::listing::Target;
 use crate::project::{self, Config, Project};
 use crate::syntax::{FileKind, Source};
@@ -71,7 +72,10 @@ impl Workspace {
         let sources = state.sources.iter();
         let sources = sources.filter_map(|(key, it)| open(key, &it.buffer, it.source.clone()?));
         // A client with no plugin may send any file, and a build file is kept among these.
-        let others = state.assemblies.iter().filter(|(_, it)| it.text.text().len() < 1 << 20);
+        let others = state
+            .assemblies
+            .iter()
+            .filter(|(key, _)| key.file().and_then(build_file::Kind::of).is_some());
         let others = others.filter_map(|(key, it)| {
             open(key, &it.buffer, Arc::new(Source::new(it.text.text().to_owned())))
         });

@@ -45,7 +45,10 @@ impl WorkspacePort {
         let port_one = |path: &PathBuf| {
             // Taken first, so that a write in between shows as a change.
             let version = version_of(&workspace, path);
-            (version, project.source(path).map(|it| FilePort::new(project, path, &it, options)))
+            (
+                version,
+                project.source_to_check(path).map(|it| FilePort::new(project, path, &it, options)),
+            )
         };
         let outcomes: Option<Vec<_>> =
             files.par_iter().map(|path| meter.step(|| port_one(path))).collect();
@@ -61,6 +64,10 @@ impl WorkspacePort {
         }
         let mut plan = Plan::default();
         plan.add(project, ports).map_err(failure)?;
+        if let Some(past) = plan.left.iter().find(|left| left.finding.is_refusal()) {
+            let (name, cause) = (workspace.name_of(&past.path), &past.finding.message);
+            return Err(refusal(format!("Nothing was ported. {name}: {cause}.")));
+        }
         for change in &plan.changes {
             versions.entry(change.path.clone()).or_insert(change.old.as_deref().map(blake3::hash));
         }

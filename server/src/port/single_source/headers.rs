@@ -41,7 +41,8 @@ pub(in crate::port) fn changes(
         let old = project.source(&path);
         let old_text = old.as_deref().map_or("", Source::text);
         let text = text.replace('\n', line_ending(old_text, 0));
-        if text != old_text {
+        // Neovim ends a file that an edit has created with one more empty line.
+        if text.trim_end() != old_text.trim_end() {
             changes.push(HeaderChange { path, old, text });
         }
     }
