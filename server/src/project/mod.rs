@@ -96,11 +96,12 @@ impl Project {
             hip_target,
             state: Mutex::default(),
         }
+        .for_hip_of_headers()
     }
 
     /// Ports one folder by itself, with its own warp strategy and compatibility header.
     pub fn within(self, area: PathBuf) -> Project {
-        Project { header_home: area.clone(), area, ..self }
+        Project { header_home: area.clone(), area, ..self }.for_hip_of_headers()
     }
 
     /// Puts a new compatibility header into this folder. A `self_contained` one, such as a copy,

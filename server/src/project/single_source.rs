@@ -8,11 +8,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Project;
+use crate::api::HipTarget;
 use crate::compat::{self, Piece, WarpStrategy};
 use crate::rules::{Finding, Fix, Need, STALE_HEADERS, Severity, Sharing};
-use crate::syntax::Source;
+use crate::syntax::{FileKind, Source};
 use crate::text::Edit;
-use crate::translation::{FOLDER, PRELUDE, Translation};
+use crate::translation::{self, FOLDER, NAMES, PRELUDE, Translation};
 
 /// What the headers in one folder hold.
 pub(crate) struct Generated<'a> {
@@ -39,6 +40,20 @@ impl Project {
         folders.find(|folder| self.exists(&folder.join(PRELUDE)))
     }
 
+    /// Unless the settings name a HIP, a single source stays with the one that its headers are for.
+    /// So they come out the same on every machine, whatever hipcc it has.
+    pub(super) fn for_hip_of_headers(mut self) -> Project {
+        let folder = self.single_source_folder(&self.area.join(PRELUDE));
+        let names = folder.and_then(|folder| self.source(&folder.join(NAMES)));
+        if let Some(version) = names.and_then(|names| translation::version_in(names.text()))
+            && self.config.hip_version.is_none()
+            && version != self.hip_target.version()
+        {
+            self.hip_target = HipTarget::new(version);
+        }
+        self
+    }
+
     /// The files that use the headers in this folder, or will once it is there.
     pub(crate) fn files_served_by(&self, folder: &Path) -> BTreeSet<PathBuf> {
         let top = folder.parent().unwrap_or(folder);
@@ -49,7 +64,7 @@ impl Project {
         };
         let is_served = |path: &PathBuf| {
             path.starts_with(top)
-                && crate::syntax::FileKind::of(path).is_some()
+                && FileKind::of(path).is_some()
                 && !self.is_excluded(path)
                 && !has_nearer(path)
         };

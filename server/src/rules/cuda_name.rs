@@ -90,9 +90,11 @@ fn fix<'a>(
     let adapted = adapted.map(|call| signatures::adapt(&call, context)).unwrap_or_default();
     // This one is an alias in HIP, where CUDA's is the struct's own name.
     let as_tag = if partner == "hipGraphicsResource" { "_hipGraphicsResource" } else { partner };
-    // A macro stands for every use, and so only for the usual partner.
+    // A macro stands for every use, so it cannot be for a partner that suits only this one.
+    let suits_all =
+        partners[0].map_or(entry.cuda.starts_with("cudaGraphics"), |usual| usual == partner);
     let translation = match adapted.name.is_none() && adapted.edits.is_empty() {
-        true => as_macro(token, as_tag).filter(|_| partners[0] == Some(partner)),
+        true => as_macro(token, as_tag).filter(|_| suits_all),
         false => Translation::call(entry.cuda, partner),
     };
     let written = if token.previous_text() == "struct" { as_tag } else { partner };

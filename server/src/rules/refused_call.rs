@@ -1,4 +1,4 @@
-use super::{Context, Finding, Fix, Rule};
+use super::{Context, Finding, Fix, Rule, cuda_name};
 
 pub(super) const RULE: Rule = Rule {
     name: "refused-call",
@@ -29,10 +29,12 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     for call in context.calls_of(&["cuCtxSynchronize", "hipCtxSynchronize"]) {
         let message =
             format!("{}, and does not wait; use `hipDeviceSynchronize`", refusal(call.name.text()));
-        let fix = call
-            .arguments
-            .is_empty()
-            .then(|| Fix::rename(call.name.span(), "hipDeviceSynchronize"));
+        let fix = call.arguments.is_empty().then(|| {
+            let hip = "hipDeviceSynchronize";
+            let as_macro =
+                cuda_name::as_macro(call.name, hip).filter(|_| call.name.is("cuCtxSynchronize"));
+            Fix::rename(call.name.span(), hip).or_translated(as_macro)
+        });
         findings.push(Finding::warning(call.name.span(), message).with_fix(fix));
     }
     for end in CONTEXT_CALLS {

@@ -7,6 +7,9 @@ mod render;
 
 pub(crate) use render::render;
 
+use crate::api::HipVersion;
+use crate::syntax::Source;
+
 /// The folder of the generated headers. Only a HIP build has it on its include path.
 pub const FOLDER: &str = "cuhip_include";
 
@@ -18,6 +21,9 @@ pub(crate) const AMD: &str = "__HIP_PLATFORM_AMD__";
 
 /// The header that holds every translation but those of headers.
 pub(crate) const NAMES: &str = "cuhip_names.h";
+
+/// The words before the version in [`NAMES`].
+const VERSION_MARK: &str = "// For HIP ";
 
 const OVERLOADS: &str = include_str!("overloads.h");
 
@@ -75,7 +81,7 @@ impl Translation {
     }
 
     /// Whether a generated header holds it, however that has been formatted since.
-    pub(crate) fn is_in(&self, header: &crate::syntax::Source) -> bool {
+    pub(crate) fn is_in(&self, header: &Source) -> bool {
         let has_overloads = || header.occurrences(&self.cuda).any(|name| !name.in_directive());
         match self.kind {
             Kind::Name | Kind::WarpFunction => {
@@ -87,6 +93,12 @@ impl Translation {
             Kind::Header => header.includes().iter().any(|include| include.path == self.hip),
         }
     }
+}
+
+/// The HIP that the text of [`NAMES`] was written for.
+pub(crate) fn version_in(names: &str) -> Option<HipVersion> {
+    let line = names.lines().find_map(|line| line.strip_prefix(VERSION_MARK))?;
+    line.split_whitespace().next()?.parse().ok()
 }
 
 fn overloads_of(function: &str) -> Option<&'static str> {

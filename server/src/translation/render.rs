@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Kind, NAMES, Translation, overloads_of};
+use super::{Kind, NAMES, Translation, VERSION_MARK, overloads_of};
+use crate::api::HipVersion;
 use crate::compat;
 
 const BANNER: &str = "\
@@ -14,12 +15,13 @@ const BANNER: &str = "\
 /// The text of each header, by its path in the folder.
 pub(crate) fn render(
     translations: &BTreeSet<Translation>,
+    version: HipVersion,
     has_compat_header: bool,
 ) -> BTreeMap<&str, String> {
     let headers = of(translations, Kind::Header).map(|header| header.cuda.as_str());
     let mut files: BTreeMap<&str, String> =
         headers.map(|path| (path, stand_in(path, translations))).collect();
-    files.insert(NAMES, names(translations, has_compat_header));
+    files.insert(NAMES, names(translations, version, has_compat_header));
     files
 }
 
@@ -37,7 +39,7 @@ fn stand_in(path: &str, all: &BTreeSet<Translation>) -> String {
     format!("{BANNER}{}\n", lines.join("\n"))
 }
 
-fn names(all: &BTreeSet<Translation>, has_compat_header: bool) -> String {
+fn names(all: &BTreeSet<Translation>, version: HipVersion, has_compat_header: bool) -> String {
     let calls: BTreeSet<&str> = of(all, Kind::Call).map(|call| call.cuda.as_str()).collect();
     let mut includes = vec!["#include <hip/hip_runtime_api.h>".to_owned()];
     includes.extend(has_compat_header.then(|| format!("#include \"{}\"", compat::FILE_NAME)));
@@ -48,7 +50,7 @@ fn names(all: &BTreeSet<Translation>, has_compat_header: bool) -> String {
     let repeated: Vec<String> = guards.chain(of(all, Kind::WarpFunction).map(define)).collect();
 
     let mut paragraphs = vec![
-        "#ifndef CUHIP_NAMES_H\n#define CUHIP_NAMES_H".to_owned(),
+        format!("{VERSION_MARK}{version} and later.\n#ifndef CUHIP_NAMES_H\n#define CUHIP_NAMES_H"),
         includes.join("\n"),
         macros.map(define).collect::<Vec<_>>().join("\n"),
     ];

@@ -62,18 +62,20 @@ fn is_for_amd_already(source: &Source, offset: usize) -> bool {
 /// The edit of a name in a condition, as one that keeps the old name beside the new.
 fn in_test(source: &Source, test: &Directive, edit: Edit) -> Edit {
     let (old, new) = (&source.text()[edit.span], &edit.text);
+    // Only one compiler defines its own macro. A generated header may define any other CUDA name.
+    let question = match is_hip_macro(new) {
+        true => format!("defined({old}) || defined({new})"),
+        false => format!("defined({AMD}) ? defined({new}) : defined({old})"),
+    };
     let before = source.token_at(edit.span.start).and_then(Token::previous);
-    let either = format!("defined({old}) || defined({new})");
     let (span, text) = match (test.kind, before) {
-        (DirectiveKind::Ifdef, Some(keyword)) => {
-            (keyword.span().to(edit.span), format!("if {either}"))
+        (DirectiveKind::Ifdef, Some(word)) => (word.span().to(edit.span), format!("if {question}")),
+        (DirectiveKind::Ifndef, Some(word)) => {
+            (word.span().to(edit.span), format!("if !({question})"))
         }
-        (DirectiveKind::Ifndef, Some(keyword)) => {
-            (keyword.span().to(edit.span), format!("if !defined({old}) && !defined({new})"))
-        }
-        _ => match before.and_then(|before| question(before, edit.span)) {
-            Some(whole) if whole == test.operands(source).span() => (whole, either),
-            Some(whole) => (whole, format!("({either})")),
+        _ => match before.and_then(|before| with_defined(before, edit.span)) {
+            Some(whole) if whole == test.operands(source).span() => (whole, question),
+            Some(whole) => (whole, format!("({question})")),
             None => (edit.span, format!("(defined({AMD}) ? {new} : {old})")),
         },
     };
@@ -81,7 +83,7 @@ fn in_test(source: &Source, test: &Directive, edit: Edit) -> Edit {
 }
 
 /// All of `defined X` or `defined(X)`, from the token before the name.
-fn question(before: Token, name: Span) -> Option<Span> {
+fn with_defined(before: Token, name: Span) -> Option<Span> {
     if before.is("defined") {
         return Some(before.span().to(name));
     }

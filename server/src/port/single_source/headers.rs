@@ -36,7 +36,8 @@ pub(in crate::port) fn changes(
     let compat_path = folder.join(compat::FILE_NAME);
     let has_compat_header = !needs.pieces.is_empty();
     let mut changes = Vec::from_iter(header::change(project, compat_path, &needs));
-    for (name, text) in translation::render(&needs.translations, has_compat_header) {
+    let version = project.hip_target().version();
+    for (name, text) in translation::render(&needs.translations, version, has_compat_header) {
         let path = folder.join(name);
         let old = project.source(&path);
         let old_text = old.as_deref().map_or("", Source::text);

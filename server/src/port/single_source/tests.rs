@@ -159,7 +159,7 @@ fn a_test_for_nvcc_asks_for_both_compilers() {
     let body = "\nint a;\n#else\ncudaStream_t on_host;\n#endif\n";
     for (before, after) in [
         ("#ifdef __CUDACC__", "#if defined(__CUDACC__) || defined(__HIPCC__)"),
-        ("#ifndef __CUDACC__", "#if !defined(__CUDACC__) && !defined(__HIPCC__)"),
+        ("#ifndef __CUDACC__", "#if !(defined(__CUDACC__) || defined(__HIPCC__))"),
         ("#if defined __CUDACC__", "#if defined(__CUDACC__) || defined(__HIPCC__)"),
         ("#if A && !defined(__CUDACC__)", "#if A && !(defined(__CUDACC__) || defined(__HIPCC__))"),
         ("#if __CUDA_ARCH__", "#if (defined(AMD) ? __HIP_DEVICE_COMPILE__ : __CUDA_ARCH__)"),
@@ -168,6 +168,15 @@ fn a_test_for_nvcc_asks_for_both_compilers() {
         let names = &port(&format!("{before}{body}")).headers["cuhip_names.h"];
         assert!(names.contains("cudaStream_t"), "{before}");
     }
+}
+
+#[test]
+fn a_fallback_for_a_macro_of_the_toolkit_serves_both() {
+    check(
+        "#ifndef CUDART_PI_F\n#define CUDART_PI_F 3.1f\n#endif\nfloat a = CUDART_PI_F;\n",
+        "#if !(defined(AMD) ? defined(HIP_PI_F) : defined(CUDART_PI_F))\n#ifdef AMD\n#define HIP_PI_F 3.1f\n\
+         #else\n#define CUDART_PI_F 3.1f\n#endif\n#endif\nfloat a = CUDART_PI_F;\n",
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use object::{Object, ObjectSection};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -26,10 +27,14 @@ pub(crate) struct Options {
     /// Only these files: on each line a path, then its own flags
     #[arg(long)]
     units: Option<PathBuf>,
+    /// Measure the single-source form, and compare its SASS with the original's
+    #[arg(long, conflicts_with = "peer")]
+    single_source: bool,
 }
 
 const NVCC_FLAGS: &[&str] =
     &["-arch=compute_80", "-ptx", "--extended-lambda", "--expt-relaxed-constexpr", "-rdc=true"];
+const SINGLE_SOURCE_FLAGS: &[&str] = &["-Icuhip_include", "-includecuhip_include/cuda_runtime.h"];
 const HIPCC_FLAGS: &[&str] =
     &["--offload-arch=gfx90a", "-c", "-x", "hip", "-Rpass-analysis=kernel-resource-usage"];
 
@@ -47,12 +52,14 @@ pub(crate) fn run(options: Options) -> Result<()> {
     let failures = |ported: &Path| -> Vec<(&Unit, String)> {
         accepted
             .par_iter()
-            .filter_map(|&unit| Some((unit, fault(&options.corpus, ported, unit)?)))
+            .filter_map(|&unit| Some((unit, fault(&options, ported, unit)?)))
             .collect()
     };
 
     let copy = copy_of(&options.corpus)?;
-    shell::run(options.cuhip.command()?.args(["port", "--write"]).arg(copy.path()))?;
+    let mut port = options.cuhip.command()?;
+    port.args(["port", "--write"]).args(options.single_source.then_some("--single-source"));
+    shell::run(port.arg(copy.path()))?;
     let warned = warnings(&options.cuhip, copy.path())?;
     let failed = failures(copy.path());
     let mut named = 0;
@@ -72,6 +79,9 @@ pub(crate) fn run(options: Options) -> Result<()> {
         failed.len()
     );
 
+    if options.single_source {
+        compare_sass(&options.corpus, copy.path(), &accepted);
+    }
     if let Some(peer) = &options.peer {
         let copy = copy_of(&options.corpus)?;
         shell::run(
@@ -107,9 +117,11 @@ fn units(options: &Options) -> Result<Vec<Unit>> {
 }
 
 /// The first error, or how many more kernels are empty than under nvcc.
-fn fault(original: &Path, ported: &Path, unit: &Unit) -> Option<String> {
-    let hipcc =
-        |extra| compile("CUHIP_HIPCC", "hipcc", &[HIPCC_FLAGS, extra].concat(), ported, unit);
+fn fault(options: &Options, ported: &Path, unit: &Unit) -> Option<String> {
+    let of_form = if options.single_source { SINGLE_SOURCE_FLAGS } else { &[] };
+    let hipcc = |extra| {
+        compile("CUHIP_HIPCC", "hipcc", &[HIPCC_FLAGS, of_form, extra].concat(), ported, unit)
+    };
     // nvcc compiled it as relocatable code, where a callee may live in another file.
     let built = hipcc(&[])
         .or_else(|log| if log.contains("undefined") { hipcc(&["-fgpu-rdc"]) } else { Err(log) });
@@ -128,7 +140,8 @@ fn fault(original: &Path, ported: &Path, unit: &Unit) -> Option<String> {
         .flat_map(str::lines)
         .filter(|line| line.contains(" VGPRs: 0 ") && !line.starts_with('/'));
     let empty = Some(empty.count()).filter(|&empty| empty > 0)?;
-    let (_, ptx) = nvcc(original, unit, &[]).ok()?;
+    let (_, ptx) = nvcc(&options.corpus, unit, &[]).ok()?;
+    let ptx = String::from_utf8_lossy(&ptx);
     let bodies = ptx.split(".entry").skip(1).filter_map(|entry| entry.split("\n}").next());
     let has_effect = |body: &&str| {
         body.split(|c: char| !c.is_alphanumeric())
@@ -138,7 +151,30 @@ fn fault(original: &Path, ported: &Path, unit: &Unit) -> Option<String> {
     (empty > idle).then(|| format!("{} kernels came out empty", empty - idle))
 }
 
-fn nvcc(folder: &Path, unit: &Unit, extra: &[&str]) -> Result<(String, String), String> {
+fn compare_sass(original: &Path, ported: &Path, units: &[&Unit]) {
+    let differs = |unit: &&&Unit| {
+        let before = machine_code(original, unit);
+        before.is_none() || before != machine_code(ported, unit)
+    };
+    let others: Vec<_> = units.par_iter().filter(differs).collect();
+    others.iter().for_each(|unit| println!("other SASS, or none: {}", unit.path.display()));
+    println!("{} of {} files have the same SASS", units.len() - others.len(), units.len());
+}
+
+/// The bytes of each function's code. Their names may hold a hash of the file's text.
+fn machine_code(folder: &Path, unit: &Unit) -> Option<Vec<Vec<u8>>> {
+    let flags = [&["-arch=sm_80", "-cubin"], &NVCC_FLAGS[2..]].concat();
+    let (_, cubin) = compile("CUHIP_NVCC", "nvcc", &flags, folder, unit).ok()?;
+    let cubin = object::File::parse(&*cubin).ok()?;
+    let code =
+        cubin.sections().filter(|part| part.name().is_ok_and(|name| name.starts_with(".text")));
+    let mut all: Vec<_> =
+        code.map(|part| part.data().map(Vec::from).ok()).collect::<Option<_>>()?;
+    all.sort();
+    Some(all)
+}
+
+fn nvcc(folder: &Path, unit: &Unit, extra: &[&str]) -> Result<(String, Vec<u8>), String> {
     compile("CUHIP_NVCC", "nvcc", &[NVCC_FLAGS, extra].concat(), folder, unit)
 }
 
@@ -149,7 +185,7 @@ fn compile(
     flags: &[&str],
     folder: &Path,
     unit: &Unit,
-) -> Result<(String, String), String> {
+) -> Result<(String, Vec<u8>), String> {
     let scratch = tempfile::tempdir().map_err(|error| format!("error: {error}"))?;
     let out = scratch.path().join("out");
     let mut command = Command::new(std::env::var_os(variable).unwrap_or(name.into()));
@@ -159,7 +195,7 @@ fn compile(
     let output = command.arg(&unit.path).arg("-o").arg(&out).current_dir(folder).output();
     let output = output.map_err(|error| format!("error: cannot start {name}: {error}"))?;
     let log = String::from_utf8_lossy(&output.stderr).into_owned();
-    let made = String::from_utf8_lossy(&std::fs::read(out).unwrap_or_default()).into_owned();
+    let made = std::fs::read(out).unwrap_or_default();
     if output.status.success() { Ok((log, made)) } else { Err(log) }
 }
 
