@@ -18,4 +18,6 @@ mod lsp;
 mod port;
 mod report;
 mod safety;
+mod single_source;
 mod support;
+mod torch;

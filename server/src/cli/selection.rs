@@ -31,6 +31,9 @@ pub(super) struct PortingFor {
     /// The HIP to write for [default: that of the hipcc found, else the newest known]
     #[arg(long, value_name = "X.Y")]
     hip_version: Option<HipVersion>,
+    /// Port a PyTorch extension in full [default: leave the renames to PyTorch's build]
+    #[arg(long)]
+    torch: bool,
 }
 
 impl PortingFor {
@@ -41,6 +44,7 @@ impl PortingFor {
             Some(self.targets.clone()).filter(|given| !given.is_empty()).or(config.targets);
         config.warp = self.warp.unwrap_or(config.warp);
         config.hip_version = self.hip_version.or(config.hip_version);
+        config.torch |= self.torch;
         let toolchains = Toolchains::discover(&CompilerPaths::default());
         let hipcc = toolchains.compiler(Vendor::Amd).ok().map(Compiler::path);
         let (target, failure) = hip_target_and_failure(hipcc, config.hip_version);

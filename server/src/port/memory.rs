@@ -29,7 +29,7 @@ pub fn unit(project: &Project, path: &Path, vendor: Vendor) -> Unit {
     for file in &files {
         let options = Options { to: vendor, ..Options::default() };
         let mut changes =
-            super::in_form(project, &file.path, &file.source, &options, Form::Rewritten).changes;
+            super::in_form(project, &file.path, &file.source, &options, &Form::Rewritten).changes;
         if is_single_source {
             changes.header_needs.pieces.extend(single_source::own_pieces(&file.source));
         }

@@ -3,6 +3,7 @@
 mod build_files;
 mod combine;
 pub mod diff;
+mod form;
 mod header;
 mod includes;
 pub mod launch;
@@ -12,10 +13,11 @@ pub mod single_source;
 mod tree;
 pub mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use combine::edits_between;
+pub(crate) use form::Form;
 pub use header::HeaderChange;
 pub(crate) use header::HeaderNeeds;
 pub use memory::unit;
@@ -80,34 +82,6 @@ impl Changes {
     }
 }
 
-/// How a port leaves a file.
-#[derive(Clone, Copy)]
-enum Form<'a> {
-    Rewritten,
-    /// With the folder of the generated headers.
-    Single(&'a Path),
-}
-
-impl<'a> Form<'a> {
-    fn of(folder: &'a Option<PathBuf>) -> Form<'a> {
-        folder.as_deref().map_or(Form::Rewritten, Form::Single)
-    }
-
-    /// The changes, and whether no fix had to be left out for colliding with an earlier one.
-    fn combine<'f>(
-        self,
-        project: &Project,
-        path: &Path,
-        source: &Arc<Source>,
-        fixes: impl IntoIterator<Item = &'f Fix>,
-    ) -> (Changes, bool) {
-        match self {
-            Form::Rewritten => combine::combine(project, path, source, fixes),
-            Form::Single(folder) => single_source::combine(project, path, source, folder, fixes),
-        }
-    }
-}
-
 #[derive(Debug, Clone, Default)]
 pub struct Ported {
     pub changes: Changes,
@@ -117,13 +91,7 @@ pub struct Ported {
 
 /// Ports one version of a file: all the safe fixes of the rules.
 pub fn file(project: &Project, path: &Path, source: &Arc<Source>, options: &Options) -> Ported {
-    in_form(
-        project,
-        path,
-        source,
-        options,
-        Form::of(&single_source::folder(project, path, options)),
-    )
+    in_form(project, path, source, options, &Form::of(project, path, options))
 }
 
 fn in_form(
@@ -131,7 +99,7 @@ fn in_form(
     path: &Path,
     source: &Arc<Source>,
     options: &Options,
-    form: Form,
+    form: &Form,
 ) -> Ported {
     let (mut ported, is_whole) = round(project, path, source, options, form);
     if is_whole || options.within.is_some() {
@@ -161,7 +129,7 @@ pub fn changes<'a>(
     source: &Arc<Source>,
     fixes: impl IntoIterator<Item = &'a Fix>,
 ) -> Changes {
-    Form::of(&project.single_source_folder(path)).combine(project, path, source, fixes).0
+    Form::of(project, path, &Options::default()).combine(project, path, source, fixes).0
 }
 
 /// Also says whether every fix found its place.
@@ -170,7 +138,7 @@ fn round(
     path: &Path,
     source: &Arc<Source>,
     options: &Options,
-    form: Form,
+    form: &Form,
 ) -> (Ported, bool) {
     let is_chosen = |span: Span| options.within.is_none_or(|within| within.touches(span));
     let mut findings = project.check(path, source, options.to, options.warp);
@@ -178,6 +146,9 @@ fn round(
         return (Ported { left: findings, ..Ported::default() }, true);
     }
     findings.retain(|finding| is_chosen(finding.span));
+    if *form == Form::Extension {
+        findings = project.beyond_torch(source, findings);
+    }
 
     let launches = source.launches().iter().filter(|launch| {
         is_chosen(launch.span) && !source.is_guarded_from(options.to, launch.span.start)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Context;
 
 use super::build_files::BuildFile;
-use super::{HeaderNeeds, Options, header, single_source};
+use super::{Form, HeaderNeeds, Options, header, single_source};
 use crate::build_file::Kind;
 use crate::project::{self, Project};
 use crate::rules::Finding;
@@ -44,6 +44,8 @@ pub struct Plan {
     pub hip_switches: BTreeSet<String>,
     /// Old paths with their new ones. `changes` and `left` have the old.
     pub renames: BTreeMap<PathBuf, PathBuf>,
+    /// Whether the renames of some file are left to PyTorch's build.
+    pub has_extension: bool,
 }
 
 /// One file's part of a [`Plan`].
@@ -53,6 +55,7 @@ pub struct FilePort {
     pub(super) change: Option<FileChange>,
     header_needs: HeaderNeeds,
     hip_switches: Vec<String>,
+    is_of_extension: bool,
     pub(super) left: Vec<Left>,
     /// A build file waits for [`Plan::add`].
     build_file: Option<BuildFile>,
@@ -81,6 +84,7 @@ impl FilePort {
         Ok(FilePort {
             hip_switches: switches.map(str::to_owned).collect(),
             header_needs: ported.changes.header_needs,
+            is_of_extension: Form::of(project, path, options) == Form::Extension,
             ..FilePort::of_edits(project, path, source, &ported.changes.edits, ported.left)?
         })
     }
@@ -154,6 +158,7 @@ impl Plan {
             if FileKind::of(&file.path) == Some(FileKind::Source) {
                 host_sources.push(file.path.clone());
             }
+            self.has_extension |= file.is_of_extension;
             if let Some(folder) = file.header_needs.single_source_folder.take() {
                 single_sources.entry(folder).or_default().push(file.path);
             } else if !file.header_needs.pieces.is_empty() {

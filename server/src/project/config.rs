@@ -30,6 +30,8 @@ pub struct Config {
     pub warp: WarpSetting,
     /// The HIP to write for, such as `"6.3"`. By default that of the hipcc found, else the newest.
     pub hip_version: Option<HipVersion>,
+    /// Write the full port of a PyTorch extension. By default the renames are left to its build.
+    pub torch: bool,
     /// Files to leave alone, as patterns of `.gitignore`.
     pub exclude: Vec<String>,
     /// Further renames of names and include paths, from CUDA to HIP. They win over the built-in

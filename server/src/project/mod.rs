@@ -11,6 +11,7 @@ mod paths;
 mod reported;
 mod selection;
 mod single_source;
+mod torch;
 mod walk;
 mod warp;
 
@@ -65,6 +66,8 @@ struct State {
     on_disk: FxHashMap<PathBuf, (Stamp, Arc<Source>)>,
     /// The last version of each file whose includes were resolved.
     resolved: FxHashMap<PathBuf, Arc<File>>,
+    /// For a folder, whether a file in it shows that PyTorch builds it.
+    builds_extension: FxHashMap<PathBuf, bool>,
     index: Arc<OnceLock<Arc<index::Index>>>,
     warp_of_area: Arc<OnceLock<warp::Survey>>,
 }
@@ -150,10 +153,14 @@ impl Project {
             return self
                 .reported(source, self.port_build_file(kind, path, source, &around).findings);
         }
-        let mut findings = self.check(path, source, Vendor::Amd, None);
-        if let Some(folder) = self.single_source_folder(path) {
-            findings = self.unsettled(&folder, findings);
-        }
+        let findings = self.check(path, source, Vendor::Amd, None);
+        let findings = match self.single_source_folder(path) {
+            Some(folder) => reported::in_shared_source(self.unsettled(&folder, findings)),
+            None if self.is_renamed_by_torch(path) => {
+                reported::in_shared_source(self.beyond_torch(source, findings))
+            }
+            None => findings,
+        };
         self.reported(source, findings)
     }
 
@@ -189,6 +196,7 @@ impl Project {
             target: &self.hip_target,
             gpus: &self.gpus,
             mappings: &self.config.mappings,
+            is_for_torch: self.config.torch,
             warp: LazyCell::new(Box::new(warp)),
             warp_code: Default::default(),
             memos: Default::default(),
@@ -246,6 +254,7 @@ impl Project {
         state.on_disk.remove(path);
         state.resolved.clear();
         state.warp_of_area = Arc::default();
+        state.builds_extension.remove(path.parent().unwrap_or(path));
         let index = state.index.get();
         if index.is_some_and(|index| index.contains(path) != path.exists()) {
             state.index = Arc::default();

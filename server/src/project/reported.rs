@@ -1,7 +1,7 @@
 //! Which findings the user is told of.
 
 use super::Project;
-use crate::rules::{Finding, Silenced};
+use crate::rules::{Finding, Severity, Sharing, Silenced};
 use crate::syntax::Source;
 
 impl Project {
@@ -21,4 +21,17 @@ impl Project {
         reported.sort_by_key(|finding| finding.span);
         reported
     }
+}
+
+/// In a source for both vendors no rename is left to hint at. What a port would still mend is a
+/// warning, as the HIP build lacks it until then.
+pub(super) fn in_shared_source(mut findings: Vec<Finding>) -> Vec<Finding> {
+    for finding in &mut findings {
+        if finding.safe_fix().is_some() {
+            finding.severity = finding.severity.max(Severity::Warning);
+        }
+        let guarded = finding.fixes.iter_mut().filter(|fix| fix.sharing == Sharing::AmdOnly);
+        guarded.filter(|fix| !fix.edits.is_empty()).for_each(|fix| fix.title += ", for AMD alone");
+    }
+    findings
 }

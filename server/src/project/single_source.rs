@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Project;
 use crate::api::HipTarget;
 use crate::compat::{self, Piece, WarpStrategy};
-use crate::rules::{Finding, Fix, Need, STALE_HEADERS, Severity, Sharing};
+use crate::rules::{Finding, Fix, Need, STALE_HEADERS};
 use crate::syntax::{FileKind, Source};
 use crate::text::Edit;
 use crate::translation::{self, FOLDER, NAMES, PRELUDE, Translation};
@@ -71,12 +71,12 @@ impl Project {
         all.into_iter().filter(is_served).collect()
     }
 
-    /// Drops what the generated headers settle. Whatever else a port would mend is a warning here,
-    /// as the HIP build lacks it until then.
+    /// Drops what the generated headers settle, and reports what they lack.
     pub(super) fn unsettled(&self, folder: &Path, findings: Vec<Finding>) -> Vec<Finding> {
         let mut generated = Generated::new(self, folder);
-        let translated: FxHashSet<Edit> =
-            Fix::translated_edits(findings.iter().filter_map(Finding::safe_fix)).cloned().collect();
+        let fixes = findings.iter().filter_map(Finding::safe_fix);
+        let translated = fixes.filter(|fix| !fix.translations().is_empty());
+        let translated: FxHashSet<Edit> = translated.flat_map(|fix| &fix.edits).cloned().collect();
         let kept = findings.into_iter().filter_map(|mut finding| {
             let Some(fix) = finding.fixes.iter_mut().find(|fix| fix.safe) else {
                 return Some(finding);
@@ -84,16 +84,10 @@ impl Project {
             // The findings that these edits belong to speak for them.
             let had_edits = !fix.edits.is_empty();
             fix.edits.retain(|edit| !translated.contains(edit));
-            let is_translated = matches!(fix.sharing, Sharing::Translated(_));
+            let is_translated = !fix.translations().is_empty();
             let needs_include = fix.needs.iter().any(|need| matches!(need, Need::Include(_)));
             if !is_translated && (!fix.edits.is_empty() || needs_include) {
-                if fix.sharing == Sharing::AmdOnly {
-                    fix.title.push_str(", for AMD alone");
-                }
-                return Some(Finding {
-                    severity: finding.severity.max(Severity::Warning),
-                    ..finding
-                });
+                return Some(finding);
             }
             let is_settled = had_edits && !is_translated || generated.serves(fix);
             let fix = Fix { title: "Update the generated headers".to_owned(), ..fix.clone() };

@@ -52,6 +52,8 @@ pub struct Context<'a> {
     pub gpus: &'a [Target],
     /// The project's own renames of names and of headers.
     pub mappings: &'a BTreeMap<String, String>,
+    /// Whether the user asked for the full port of a PyTorch extension.
+    pub is_for_torch: bool,
     /// Choosing it may read the whole project, so it is done only for a file that asks.
     pub warp: LazyCell<WarpStrategy, Box<dyn FnOnce() -> WarpStrategy + 'a>>,
     pub(crate) warp_code: OnceCell<super::warp::WarpCode<'a>>,

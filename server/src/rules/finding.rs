@@ -152,13 +152,6 @@ impl Fix {
             Sharing::AmdOnly | Sharing::Both => &[],
         }
     }
-
-    /// The edits that generated headers make needless. Other fixes may carry them too.
-    pub(crate) fn translated_edits<'a>(
-        fixes: impl Iterator<Item = &'a Fix>,
-    ) -> impl Iterator<Item = &'a Edit> {
-        fixes.filter(|fix| !fix.translations().is_empty()).flat_map(|fix| &fix.edits)
-    }
 }
 
 impl std::fmt::Display for Severity {

@@ -56,6 +56,7 @@ mod surface_boundary;
 pub(crate) mod testing;
 mod texture_support;
 mod to_cuda;
+mod torch_name;
 mod unset_accumulator;
 mod unsupported_feature;
 mod unsupported_header;
@@ -76,6 +77,7 @@ use support::{
     constants, memo, namespaces, own_names, questions, scalar, scale, signatures, statements,
     strings, switch_case,
 };
+pub(crate) use torch_name::is_torchs;
 
 use crate::unit::Vendor;
 
@@ -100,6 +102,7 @@ pub struct Rule {
 pub const RULES: &[Rule] = &[
     implicit_include::RULE,
     cuda_include::RULE,
+    torch_name::RULE,
     compiler_macro::RULE,
     warp::function::RULE,
     warp::size::RULE,

@@ -10,6 +10,7 @@ mod navigation;
 mod random;
 mod scheduler;
 mod settings;
+mod single_source;
 mod transport;
 mod views;
 mod workspace;

@@ -51,7 +51,13 @@ pub(super) fn summary(plan: &Plan, file_count: usize, written: Written) -> Strin
             false => format!("{name} holds what HIP lacks; keep it with the sources.\n"),
         };
     }
-    for switch in &plan.hip_switches {
+    if plan.has_extension {
+        text += "This is a PyTorch extension, whose build renames CUDA's names by itself. Only what \
+                 it cannot do is ported; --torch writes the full port.\n";
+    }
+    // PyTorch's build defines its own switch.
+    for switch in plan.hip_switches.iter().filter(|name| !plan.has_extension || *name != "USE_ROCM")
+    {
         writeln!(
             text,
             "The project has HIP branches of its own, which were left alone; build with -D{switch}, as ported build files do."

@@ -52,8 +52,9 @@ pub(in crate::port) fn changes(
 
 /// What a file needs once its own edits are made, so that a second port finds the same.
 fn needs_of(project: &Project, path: &Path, folder: &Path) -> Option<HeaderNeeds> {
+    let form = Form::Single(folder.to_owned());
     let port = |source: &Arc<Source>| {
-        port::in_form(project, path, source, &Options::default(), Form::Single(folder)).changes
+        port::in_form(project, path, source, &Options::default(), &form).changes
     };
     let mut source = project.source(path)?;
     let mut changes = port(&source);

@@ -29,28 +29,31 @@ pub fn folder(project: &Project, path: &Path, options: &Options) -> Option<PathB
 }
 
 /// What some fixes come to in a source that must stay as it is for NVIDIA, and whether none had to
-/// wait for another round.
+/// wait for another round. With no `folder` of generated headers, the file includes what it needs.
 pub(super) fn combine<'a>(
     project: &Project,
     path: &Path,
     source: &Arc<Source>,
-    folder: &Path,
+    folder: Option<&Path>,
     fixes: impl IntoIterator<Item = &'a Fix>,
 ) -> (Changes, bool) {
     let fixes: Vec<&Fix> = fixes.into_iter().collect();
-    let translated: FxHashSet<&Edit> = Fix::translated_edits(fixes.iter().copied()).collect();
+    // A fix for a whole file carries the edits of others, which may need no guard.
+    let unguarded = fixes.iter().filter(|fix| fix.sharing != Sharing::AmdOnly);
+    let unguarded: FxHashSet<&Edit> = unguarded.flat_map(|fix| &fix.edits).collect();
     let (mut for_both, mut for_amd) = (Combined::default(), Combined::default());
     for fix in fixes {
-        let edits: Vec<&Edit> =
-            fix.edits.iter().filter(|edit| !translated.contains(edit)).collect();
         match &fix.sharing {
             Sharing::Translated(translations) => {
                 for_amd.header_needs.translations.extend(translations.iter().cloned());
                 let needs = fix.needs.iter().filter(|need| !matches!(need, Need::Include(_)));
                 for_amd.add(&[], needs);
             }
-            Sharing::Both => for_both.add(&edits, &fix.needs),
-            Sharing::AmdOnly => for_amd.add(&edits, &fix.needs),
+            Sharing::Both => for_both.add(&Vec::from_iter(&fix.edits), &fix.needs),
+            Sharing::AmdOnly => {
+                let edits = fix.edits.iter().filter(|edit| !unguarded.contains(edit));
+                for_amd.add(&Vec::from_iter(edits), &fix.needs);
+            }
         }
     }
     let (mut edits, has_waiting) =
@@ -58,9 +61,13 @@ pub(super) fn combine<'a>(
     let is_whole = for_amd.is_whole() && for_both.is_whole() && !has_waiting;
 
     for_amd.headers.append(&mut for_both.headers);
-    includes::add_for_amd(&project.file_with(path, source), &mut edits, &for_amd.headers);
     let mut header_needs = for_amd.header_needs;
     header_needs.extend(for_both.header_needs);
-    header_needs.single_source_folder = Some(folder.to_owned());
+    header_needs.single_source_folder = folder.map(Path::to_owned);
+    let file = project.file_with(path, source);
+    includes::add_for_amd(&file, &mut edits, &for_amd.headers);
+    if folder.is_none() && !header_needs.pieces.is_empty() {
+        includes::add(&file, &mut edits, &[], Some(&project.compat_header(path)));
+    }
     (Changes { edits, header_needs }, is_whole)
 }

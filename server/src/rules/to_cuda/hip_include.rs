@@ -1,7 +1,7 @@
 use crate::api;
 use crate::compat;
 use crate::rules::cuda_include::removable_line;
-use crate::rules::{Context, Finding, Fix, Need, Rule};
+use crate::rules::{Context, Finding, Fix, Need, Rule, torch_name};
 use crate::text::{Edit, Span};
 
 pub(super) const RULE: Rule = Rule {
@@ -26,6 +26,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             let needed = others.iter().filter(|&&other| other != "cuda.h");
             Fix::rename(include.path_span, &format!("<{first}>"))
                 .needing(needed.map(|other| Need::Include(other)))
+        } else if let Some(fix) = torch_name::to_cuda(include).filter(|_| own.is_none()) {
+            fix
         } else {
             continue;
         };

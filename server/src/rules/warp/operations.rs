@@ -70,6 +70,7 @@ const NAMES: &[(&str, &str, Kind)] = &[
     ("LaneId", "cuhip_lane_id", Kind::LaneId),
     ("warpSize", OUR_SIZE, Kind::Size),
     ("CUB_PTX_WARP_THREADS", OUR_SIZE, Kind::Size),
+    ("C10_WARP_SIZE", OUR_SIZE, Kind::Size),
     ("cudaDevAttrWarpSize", "", Kind::Attribute),
     ("hipDeviceAttributeWarpSize", "", Kind::Attribute),
     ("CU_DEVICE_ATTRIBUTE_WARP_SIZE", "", Kind::Attribute),

@@ -14,6 +14,7 @@ mod port_speed;
 mod precision;
 mod samples;
 mod table;
+mod torch;
 mod usage;
 mod warp_recall;
 
@@ -41,6 +42,8 @@ pub(crate) enum Benchmark {
     PortRate(port_rate::Options),
     /// The CPU time of a port, against hipify-perl and hipify_torch.
     PortSpeed(port_speed::Options),
+    /// The port of PyTorch extensions, against hipify_torch's.
+    Torch(torch::Options),
     /// Whether the warp warnings fall on the lines that people edited in their own ports.
     WarpRecall(warp_recall::Options),
 }
@@ -58,6 +61,7 @@ pub(crate) fn run(benchmark: Benchmark) -> anyhow::Result<()> {
         Benchmark::Table(options) => table::run(options),
         Benchmark::PortRate(options) => port_rate::run(options),
         Benchmark::PortSpeed(options) => port_speed::run(options),
+        Benchmark::Torch(options) => torch::run(options),
         Benchmark::WarpRecall(options) => warp_recall::run(options),
     }
 }
