@@ -67,6 +67,18 @@ fn the_renames_are_left_to_the_build_unless_asked_for() {
 }
 
 #[test]
+fn the_build_files_and_the_names_of_an_extension_stay_with_its_sources() {
+    let lists = "project(sums CUDA)\n";
+    let folder = folder_with(&[("setup.py", SETUP), ("CMakeLists.txt", lists), ("sum.cu", KERNEL)]);
+    let root = folder.path();
+    assert!(port(root, &["--rename"]).contains("add --torch, or leave out --rename"));
+    assert!(port(root, &[]).contains("CMakeLists.txt:1: this file builds with CUDA, and is not"));
+    assert_eq!(read(root, "CMakeLists.txt"), lists);
+    port(root, &["--torch", "--rename"]);
+    assert!(read(root, "CMakeLists.txt").contains("HIP") && root.join("sum.hip").exists());
+}
+
+#[test]
 fn a_binding_shows_an_extension_and_a_program_with_libtorch_is_none() {
     for (include, is_extension) in [("torch/extension.h", true), ("torch/torch.h", false)] {
         let binding = format!("#include <{include}>\n");

@@ -44,6 +44,8 @@ pub(crate) struct Setting<'a> {
     pub relatives: Vec<&'a str>,
     /// Whether there are C or C++ files in the file's folder or below it.
     pub has_host_sources: bool,
+    /// Whether the sources keep their CUDA names for PyTorch's build to change.
+    pub is_of_extension: bool,
 }
 
 #[derive(Debug, Default)]
@@ -59,6 +61,9 @@ pub(crate) struct Ported {
 pub(crate) fn port(kind: Kind, text: &str, setting: &Setting) -> Ported {
     let mut ported = match kind {
         _ if kind::is_generated(text) => Ported::default(),
+        _ if setting.is_of_extension => {
+            left_alone(text, 0, "the sources of a PyTorch extension stay CUDA, unless with --torch")
+        }
         Kind::CMake => cmake::port(text, setting),
         Kind::Make => make::port(text, setting),
         Kind::Other => left_alone(text, 0, "cuhip ports only CMake files and Makefiles"),

@@ -40,6 +40,7 @@ impl Case {
             home: String::new(),
             relatives: self.relatives.to_vec(),
             has_host_sources: self.has_host_sources,
+            is_of_extension: false,
         };
         port(self.kind, text, &setting)
     }

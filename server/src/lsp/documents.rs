@@ -12,7 +12,7 @@ use super::kernels::{LaunchSite, launch_sites};
 use super::position::{Encoding, Positions};
 use super::scheduler::Build;
 use crate::compat::WarpStrategy;
-use crate::project::Project;
+use crate::project::{Project, is_generated};
 use crate::rules::{Context, Finding};
 use crate::syntax::{Dialect, FileKind, Source};
 
@@ -179,7 +179,9 @@ impl Snapshot {
 
     /// Whether an edit to another file may change what has been worked out for this one.
     pub(super) fn may_see(&self, other: &Path) -> bool {
-        self.is_gpu && self.sight.get().is_none_or(|sight| sight.iter().any(|path| path == other))
+        let is_in_sight = || self.sight.get().is_none_or(|all| all.iter().any(|it| it == other));
+        // A single source never includes the headers that translate it.
+        self.is_gpu && (is_generated(other) || is_in_sight())
     }
 }
 

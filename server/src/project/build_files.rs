@@ -51,6 +51,8 @@ impl Project {
             home: home.iter().map(|part| format!("{}/", part.to_string_lossy())).collect(),
             relatives: relatives.iter().map(|relative| relative.text()).collect(),
             has_host_sources: around.has_host_sources,
+            is_of_extension: around.single_source_folder.is_none()
+                && self.is_renamed_by_torch(path),
         };
         build_file::port(kind, source.text(), &setting)
     }

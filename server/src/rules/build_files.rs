@@ -65,8 +65,9 @@ pub(crate) const LEFT_ALONE: Rule = Rule {
     summary: "A build file that uses CUDA and is not ported",
     page: "\
 The project has a HIP build of its own, which a port could only damage; or the file has a syntax
-error; or it is a template such as `Makefile.am`, or belongs to Meson or Bazel; or it is included by
-a Makefile and lies outside the paths that were named. Port it by hand, or name it too.
+error; or it is part of a PyTorch extension; or it is a template such as `Makefile.am`, or belongs
+to Meson or Bazel; or it is included by a Makefile and lies outside the paths that were named. Port
+it by hand, or name it too.
 
 ```make
 include ../common.mk  # sets NVCC, and `cuhip port .` does not reach it

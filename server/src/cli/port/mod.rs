@@ -117,6 +117,11 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
                 !selection.files.iter().any(is_single),
                 "this project has one source for both vendors, and nvcc needs .cu; leave out --rename"
             );
+            anyhow::ensure!(
+                !plan.has_extension,
+                "a PyTorch extension keeps its sources for both vendors, and nvcc needs .cu; \
+                 add --torch, or leave out --rename"
+            );
             // A copy holds only what was named.
             let folders =
                 if out.is_some() { &paths } else { std::slice::from_ref(&selection.root) };
