@@ -20,3 +20,4 @@ pub mod text;
 pub mod toolchain;
 pub mod translation;
 pub mod unit;
+mod wording;

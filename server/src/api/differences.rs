@@ -1,6 +1,7 @@
 //! Says in plain sentences how a HIP name differs from its CUDA partner.
 
 use super::{Entry, HipName, HipTarget, Kind, Library, Partner, table};
+use crate::wording::count;
 
 impl Entry {
     /// What a reader should know before using the partner. Code is set in backticks.
@@ -33,9 +34,8 @@ impl Entry {
         let (cuda, hip) = (parameters(cuda), parameters(hip));
         let required = |list: &[Parameter]| list.iter().filter(|it| it.default.is_none()).count();
         if required(&hip) > cuda.len() || hip.len() < cuda.len() {
-            let (ours, theirs) = (cuda.len(), hip.len());
-            let unit = if theirs == 1 { "parameter" } else { "parameters" };
-            return vec![format!("It takes {theirs} {unit} in HIP, and {ours} in CUDA.")];
+            let (ours, theirs) = (cuda.len(), count(hip.len(), "parameter"));
+            return vec![format!("It takes {theirs} in HIP, and {ours} in CUDA.")];
         }
         let mut sentences = Vec::new();
         for (index, (cuda, hip)) in cuda.iter().zip(&hip).enumerate() {

@@ -6,6 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Isa, Kernel, Launch, Place};
+use crate::wording::{count, shorten};
+
+/// A generated source line can be megabytes long.
+const LONGEST_LINE: usize = 100;
 
 /// How to render. The default gives the instructions and labels alone.
 #[derive(Default, Clone, Copy)]
@@ -95,8 +99,8 @@ impl Writer<'_> {
             self.comment(LineKind::Comment, &format!("occupancy {occupancy}"));
         }
         if !kernel.instructions.is_empty() {
-            let count = instructions(kernel.instructions.len());
-            self.comment(LineKind::Comment, &format!("{count}: {}", kernel.mix()));
+            let size = count(kernel.instructions.len(), "instruction");
+            self.comment(LineKind::Comment, &format!("{size}: {}", kernel.mix()));
         }
     }
 
@@ -119,7 +123,7 @@ impl Writer<'_> {
             {
                 let file = place.file.file_name().unwrap_or_default().display();
                 let text = source(place).unwrap_or_default();
-                let text = format!("{file}:{}  {}", place.line, shortened(text.trim()));
+                let text = format!("{file}:{}  {}", place.line, shorten(text.trim(), LONGEST_LINE));
                 self.comment(LineKind::Source, text.trim_end()).places = instruction.places.clone();
             }
             let text = format!("    {}", kernel.readable(&instruction.text));
@@ -155,17 +159,5 @@ impl Writer<'_> {
         let (kernel, places, index) = (self.index, Arc::default(), lines.len());
         lines.push(Line { kind, kernel, instruction: None, places, jump: None });
         &mut lines[index]
-    }
-}
-
-fn instructions(count: usize) -> String {
-    format!("{count} instruction{}", if count == 1 { "" } else { "s" })
-}
-
-/// A generated source line can be megabytes long.
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(100) {
-        Some((at, _)) => format!("{}…", &text[..at]),
-        None => text.to_owned(),
     }
 }

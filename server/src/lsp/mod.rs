@@ -33,7 +33,6 @@ use std::time::Duration;
 
 pub(crate) use transport::Ending;
 
-use crate::markdown;
 use transport::Transport;
 
 /// How long cancelled compilers get to die before the process ends without them.

@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use super::report::Report;
 use crate::rules::{Rule, Severity};
+use crate::wording::count;
 
 pub(super) fn summary(report: &Report, shows_hints: bool) -> String {
     let mut counts: BTreeMap<(Severity, &str), usize> = BTreeMap::new();
@@ -13,21 +14,21 @@ pub(super) fn summary(report: &Report, shows_hints: bool) -> String {
         *counts.entry((finding.severity, finding.rule)).or_default() += 1;
     }
     let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|&((severity, _), count)| Reverse((severity, count)));
+    counts.sort_by_key(|&((severity, _), number)| Reverse((severity, number)));
 
     let mut text = String::new();
     let name_width = counts.iter().map(|((_, rule), _)| rule.len()).max().unwrap_or_default();
-    for &((severity, rule), count) in &counts {
+    for &((severity, rule), number) in &counts {
         let summary = Rule::named(rule).map_or("", |rule| rule.summary);
-        _ = writeln!(text, "{count:>6} {severity:<7}  {rule:name_width$}  {summary}");
+        _ = writeln!(text, "{number:>6} {severity:<7}  {rule:name_width$}  {summary}");
     }
     let totals = [Severity::Error, Severity::Warning, Severity::Hint]
         .map(|severity| (report.count(severity), severity))
         .into_iter()
-        .filter(|&(count, _)| count > 0)
-        .map(|(count, severity)| counted(count, &severity.to_string()));
+        .filter(|&(number, _)| number > 0)
+        .map(|(number, severity)| count(number, &severity.to_string()));
     let totals = if counts.is_empty() { vec!["no findings".to_owned()] } else { totals.collect() };
-    _ = writeln!(text, "Checked {}: {}.", counted(report.files.len(), "file"), totals.join(", "));
+    _ = writeln!(text, "Checked {}: {}.", count(report.files.len(), "file"), totals.join(", "));
     if report.count(Severity::Hint) > 0 && !shows_hints {
         text.push_str("`--hints` shows the hints. ");
     }
@@ -37,8 +38,4 @@ pub(super) fn summary(report: &Report, shows_hints: bool) -> String {
         );
     }
     text
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

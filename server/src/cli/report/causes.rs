@@ -9,11 +9,11 @@ use serde::Serialize;
 
 use super::model::{printable, quoted};
 use super::survey::Survey;
-use crate::markdown::{count, shorten};
 use crate::port::Left;
 use crate::rules::Rule;
 use crate::syntax::{FileKind, Source};
 use crate::text::Span;
+use crate::wording::{count, shorten};
 
 const LONGEST_CONDITION: usize = 60;
 

@@ -8,7 +8,7 @@ use super::causes::Cause;
 use super::excerpt::{Line, excerpt};
 use super::model::{File, Report, State, printable};
 use super::treemap::{self, Area};
-use crate::markdown::count;
+use crate::wording::count;
 
 /// What is shown of one cause. `cuhip check` and the JSON have the rest.
 const MOST_PLACES: usize = 12;

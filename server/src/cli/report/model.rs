@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::causes::{self, Cause, RuleTotal};
 use super::survey::Survey;
-use crate::markdown::count;
 use crate::port::FileChange;
+use crate::wording::count;
 
 #[derive(Serialize)]
 pub(super) struct Report {

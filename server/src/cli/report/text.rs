@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::causes::Cause;
 use super::excerpt::first_line;
 use super::model::{Report, State};
-use crate::markdown::{aligned, count};
+use crate::wording::{aligned, count};
 
 /// Lists at most `most` causes that block, and as many that do not.
 pub(super) fn render(report: &Report, most: usize) -> String {

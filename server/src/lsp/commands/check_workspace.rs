@@ -11,7 +11,7 @@ use tower_lsp::lsp_types::{MessageType, ProgressToken, Registration, Registratio
 use super::{Arguments, Outcome, Started};
 use crate::lsp::server::Server;
 use crate::lsp::workspace::findings;
-use crate::markdown::count;
+use crate::wording::count;
 
 /// The files that have findings, and that no compile needs watched.
 const FURTHER_GLOBS: [&str; 2] =

@@ -13,10 +13,10 @@ use crate::listing::{Listing, Target};
 use crate::lsp::documents::{DocumentKey, file_name};
 use crate::lsp::extensions::PickItem;
 use crate::lsp::kernels::Selector;
-use crate::lsp::markdown::shorten;
 use crate::lsp::scheduler::Compiled;
 use crate::lsp::server::{Server, in_background};
 use crate::lsp::views::{self, Fixed, Origin, Side};
+use crate::wording::shorten;
 
 /// With more entries than this, the user chooses a target first.
 const SHORT_LIST: usize = 40;

@@ -9,9 +9,9 @@ use tower_lsp::lsp_types::{ApplyWorkspaceEditParams, MessageType};
 use super::{Arguments, Outcome, create_header, no_gpu_code, not_applied};
 use crate::lsp::documents::file_name;
 use crate::lsp::edits;
-use crate::lsp::markdown::count;
 use crate::lsp::server::{Server, in_background, refusal};
 use crate::port;
+use crate::wording::count;
 
 pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> Outcome {
     let (snapshot, _) = server.settled_source(arguments.uri()?).await?.ok_or_else(no_gpu_code)?;

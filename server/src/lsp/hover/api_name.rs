@@ -2,7 +2,7 @@
 
 use crate::api::{self, Entry, HeaderPort, HipName, HipTarget, Kind, Partner};
 use crate::lsp::documents::Snapshot;
-use crate::lsp::markdown::{Markdown, code, prose};
+use crate::markdown::{Markdown, code, prose};
 use crate::syntax::Token;
 use crate::text::Span;
 

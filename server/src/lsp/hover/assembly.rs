@@ -3,8 +3,9 @@
 use super::figures;
 use crate::listing::{self, Launch};
 use crate::lsp::assembly::Opened;
-use crate::lsp::markdown::{Markdown, aligned, code, shorten};
+use crate::markdown::{Markdown, code};
 use crate::text::Span;
+use crate::wording::{aligned, shorten};
 
 pub(in crate::lsp) fn describe(document: &Opened, offset: usize) -> Option<(Markdown, Span)> {
     let (text, cursor) = (document.text, Span::at(offset));

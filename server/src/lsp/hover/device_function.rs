@@ -3,9 +3,10 @@
 use super::{Context, figures};
 use crate::lsp::documents::file_name;
 use crate::lsp::kernels::lines_of;
-use crate::lsp::markdown::{Markdown, aligned, code, count, shorten};
 use crate::lsp::scheduler::{Compiled, Standing};
+use crate::markdown::{Markdown, code};
 use crate::syntax::{Function, Source};
+use crate::wording::{aligned, count, shorten};
 
 const CALLS_SHOWN: usize = 6;
 

@@ -1,9 +1,10 @@
 //! The parts that hovers share: a kernel's figures, and what to say of a compile that is not done.
 
 use crate::listing::{Bytes, Isa, Kernel, Launch};
-use crate::lsp::markdown::{Markdown, code, count, prose, shorten};
 use crate::lsp::scheduler::{Results, Standing, TargetResult};
+use crate::markdown::{Markdown, code, prose};
 use crate::toolchain::CompileError;
+use crate::wording::{count, shorten};
 
 const MOST_ERRORS: usize = 3;
 

@@ -5,9 +5,10 @@ use serde_json::json;
 use super::{Context, figures};
 use crate::listing::{self, Kernel, RenderOptions};
 use crate::lsp::kernels::{LaunchSite, Selector, shape_of_launches};
-use crate::lsp::markdown::{Markdown, aligned, code, command_link, count, shorten};
 use crate::lsp::scheduler::{Compiled, Standing, TargetResult};
 use crate::lsp::{assembly, commands};
+use crate::markdown::{Markdown, code, command_link};
+use crate::wording::{aligned, count, shorten};
 
 /// More would push other servers' hovers out of view, and take long to draw.
 const INSTRUCTIONS_SHOWN: usize = 24;

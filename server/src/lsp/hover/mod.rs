@@ -9,8 +9,8 @@ mod statement;
 
 use super::documents::Snapshot;
 use super::kernels::{LaunchSite, Selector, statement_at};
-use super::markdown::Markdown;
 use super::scheduler::Results;
+use crate::markdown::Markdown;
 use crate::syntax::{Function, Space};
 use crate::text::Span;
 

@@ -4,9 +4,10 @@ use super::Context;
 use crate::listing::Instruction;
 use crate::lsp::assembly;
 use crate::lsp::kernels::lines_in_earlier_text;
-use crate::lsp::markdown::{Markdown, code, count, shorten};
 use crate::lsp::scheduler::{Standing, TargetResult};
+use crate::markdown::{Markdown, code};
 use crate::text::Span;
+use crate::wording::{count, shorten};
 
 /// This hover shows beside clangd's on every name in a kernel, so it is kept short.
 const INSTRUCTIONS_SHOWN: usize = 16;

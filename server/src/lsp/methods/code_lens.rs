@@ -10,11 +10,11 @@ use crate::listing::Kernel;
 use crate::lsp::commands::SHOW_ASSEMBLY;
 use crate::lsp::documents::Snapshot;
 use crate::lsp::kernels::{Selector, shape_of_launches};
-use crate::lsp::markdown::count;
 use crate::lsp::scheduler::{Results, TargetResult};
 use crate::lsp::server::{Server, in_background};
 use crate::text::Span;
 use crate::unit::Vendor;
+use crate::wording::count;
 
 pub(in crate::lsp) async fn handle(
     server: &Arc<Server>,

@@ -9,10 +9,10 @@ use tower_lsp::lsp_types::{
 
 use crate::lsp::assembly::{self, Opened, Section};
 use crate::lsp::documents::Snapshot;
-use crate::lsp::markdown::{count, shorten};
 use crate::lsp::server::{Server, in_background};
 use crate::lsp::workspace::kernels;
 use crate::syntax::Function;
+use crate::wording::{count, shorten};
 
 const LONGEST_DETAIL: usize = 120;
 

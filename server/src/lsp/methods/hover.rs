@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{Hover, HoverContents, HoverParams, MarkupContent, MarkupKind, Range};
 
-use crate::lsp::markdown::Markdown;
 use crate::lsp::server::{Server, in_background};
 use crate::lsp::{assembly, hover};
+use crate::markdown::Markdown;
 
 pub(in crate::lsp) async fn handle(
     server: &Arc<Server>,

@@ -12,9 +12,9 @@ use super::{Workspace, failure};
 use crate::lsp::editor::Abilities;
 use crate::lsp::progress::Meter;
 use crate::lsp::server::refusal;
-use crate::markdown::count;
 use crate::port::{self, FileChange, FilePort, Options, Plan};
 use crate::project::{self, Project};
+use crate::wording::count;
 
 pub(in crate::lsp) struct WorkspacePort {
     workspace: Workspace,
