@@ -37,6 +37,10 @@ impl File {
     pub fn kind(&self) -> Option<FileKind> {
         FileKind::of(&self.path)
     }
+
+    pub(crate) fn is_compat_header(&self) -> bool {
+        self.path.ends_with(compat::FILE_NAME)
+    }
 }
 
 pub struct Context<'a> {
@@ -62,6 +66,8 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// The file itself, then every other whose declarations it sees.
+    ///
+    /// The compatibility header is among them: what it declares and includes is there for the file.
     pub fn files(&self) -> impl Iterator<Item = &'a File> + Clone + use<'a> {
         let others = self.headers.iter().chain(self.inherited).map(Arc::as_ref);
         std::iter::once(self.file).chain(others)

@@ -14,7 +14,7 @@ the rest from `cuhip_compat.h`, whose versions step aside for a HIP that has its
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let is_in_sight = |name: &str| {
-        let mut own = context.files().filter(|file| !file.path.ends_with(compat::FILE_NAME));
+        let mut own = context.files().filter(|file| !file.is_compat_header());
         own.any(|file| file.source.mentions(name))
     };
     let mut uses: Vec<(Token, compat::Piece)> = Vec::new();

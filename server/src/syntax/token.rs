@@ -63,6 +63,14 @@ impl<'a> Token<'a> {
         self.raw().in_directive
     }
 
+    /// Whether it stands in a `#define` and names one of that macro's parameters.
+    pub(crate) fn is_macro_parameter(self) -> bool {
+        self.in_directive()
+            && (self.source.macro_at(self.span().start))
+                .and_then(|found| found.parameters)
+                .is_some_and(|parameters| parameters.contains(self.text()))
+    }
+
     /// Whether it is the first token of its logical line.
     pub fn starts_line(self) -> bool {
         self.raw().starts_line

@@ -60,7 +60,7 @@ impl<'a> Context<'a> {
 
     /// The declaration that a name means, in its own file or at the top of another in sight.
     pub(crate) fn declaration_of(&self, name: Token<'a>) -> Option<(&'a Source, Declaration)> {
-        if !name.is_identifier() || name.is_member() || is_macro_parameter(name) {
+        if !name.is_identifier() || name.is_member() || name.is_macro_parameter() {
             return None;
         }
         if let Some(found) = name.resolve() {
@@ -78,7 +78,7 @@ impl<'a> Context<'a> {
 
     /// The bodies of the macros of this name, without parameters, that AMD's compiler may see.
     pub(crate) fn macro_bodies(&self, name: Token<'a>) -> Vec<Run<'a>> {
-        if is_macro_parameter(name) {
+        if name.is_macro_parameter() {
             return Vec::new();
         }
         let all = self.files().flat_map(|file| file.source.macros_named(name.text()));
@@ -209,11 +209,6 @@ fn is_changed(source: &Source, found: &Declaration) -> bool {
 
 fn is_const(word: Token) -> bool {
     word.is_any(&["const", "constexpr"])
-}
-
-fn is_macro_parameter(name: Token) -> bool {
-    let found = name.in_directive().then(|| name.source().macro_at(name.span().start)).flatten();
-    found.and_then(|found| found.parameters).is_some_and(|list| list.contains(name.text()))
 }
 
 #[cfg(test)]

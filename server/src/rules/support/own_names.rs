@@ -3,7 +3,6 @@
 use std::cell::LazyCell;
 
 use crate::api;
-use crate::compat;
 use crate::rules::Context;
 use crate::syntax::{
     Conditional, Declaration, DeclarationKind, Macro, Source, Token, is_hip_macro,
@@ -22,8 +21,7 @@ impl<'a> OwnName<'a> {
         // The way back undoes the compatibility header's names, so they are not the project's.
         let is_ours =
             name.starts_with("cuhip_") || name.starts_with("CUHIP_") || name.starts_with("__hip_");
-        let files =
-            context.files().filter(|file| !is_ours || !file.path.ends_with(compat::FILE_NAME));
+        let files = context.files().filter(|file| !is_ours || !file.is_compat_header());
         for source in files.map(|file| &*file.source).filter(|s| s.mentions(name)) {
             own.macros.extend(source.macros_named(name).filter(|found| is_own_macro(*found)));
             let is_here = std::ptr::eq(source, context.source);
@@ -44,7 +42,7 @@ impl<'a> OwnName<'a> {
                 .declarations
                 .iter()
                 .any(|(source, found)| declaration_covers(source, found, name, &owner))
-            || is_macro_parameter(name)
+            || name.is_macro_parameter()
     }
 }
 
@@ -150,11 +148,4 @@ fn is_member_of(source: &Source, member: &Declaration, class: &str) -> bool {
     let item = source.item_span_at(member.name.start).unwrap_or_default();
     let mut named = source.occurrences_in(class, item).filter_map(Token::declaration);
     named.any(|class| class.kind == DeclarationKind::Type && class.value == member.scope)
-}
-
-fn is_macro_parameter(name: Token) -> bool {
-    name.in_directive()
-        && (name.source().macro_at(name.span().start))
-            .and_then(|found| found.parameters)
-            .is_some_and(|parameters| parameters.contains(name.text()))
 }

@@ -122,7 +122,7 @@ fn is_seen(context: &Context, name: Token) -> bool {
     let source = name.source();
     let file = context.files().find(|file| std::ptr::eq(&*file.source, source));
     !name.is_pasted()
-        && !file.is_some_and(|file| file.path.ends_with(crate::compat::FILE_NAME))
+        && !file.is_some_and(|file| file.is_compat_header())
         && !source.is_guarded_from(Vendor::Amd, name.span().start)
 }
 
