@@ -16,6 +16,7 @@ mod lexer;
 mod limits;
 mod mask;
 mod names;
+mod run;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -33,7 +34,8 @@ pub use guards::{is_hip_macro, taken_branches};
 pub use launches::{Launch, LaunchStyle};
 pub use lexer::TokenKind;
 pub(crate) use limits::Excess;
-pub use token::{Call, Run, Token};
+pub use run::Run;
+pub use token::{Call, Token};
 pub use tree::warm_up;
 
 use crate::text::{LineIndex, Span, changed_range};
