@@ -93,8 +93,7 @@ impl Positions<'_> {
 
     /// A line without its line end.
     pub(super) fn line(&self, line: usize) -> Span {
-        let span = self.lines.span(line);
-        Span::new(span.start, span.start + self.text[span].trim_end_matches(['\r', '\n']).len())
+        self.lines.without_end(self.text, line)
     }
 }
 

@@ -37,6 +37,12 @@ impl LineIndex {
         Span::new(self.start(line), self.start(line.saturating_add(1)))
     }
 
+    /// A line of the indexed text, without its line end.
+    pub(crate) fn without_end(&self, text: &str, line: usize) -> Span {
+        let span = self.span(line);
+        Span::new(span.start, span.start + text[span].trim_end_matches(['\r', '\n']).len())
+    }
+
     /// The line and the column in characters as people count them, both from 1.
     pub fn line_and_column(&self, text: &str, offset: usize) -> (usize, usize) {
         let line = self.line_of(offset);
