@@ -3,7 +3,7 @@
 //! `docs/api-table.md` lists the sources, and says how to get them.
 
 mod cuda;
-#[path = "../../../src/api/declarations.rs"]
+#[path = "../../../src/api/declarations/mod.rs"]
 mod declarations;
 mod hip;
 mod libraries;
