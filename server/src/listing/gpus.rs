@@ -1,4 +1,4 @@
-//! What each GPU has room for. A new GPU is one row.
+//! What each GPU has room for, and what the common ones are called. A new GPU is one row.
 
 use super::Target;
 
@@ -57,6 +57,25 @@ const AMD: &[(&str, [u32; 6])] = &[
     ("1030 1031 1032 1033 1034 1035 1036", [32, 16, 1024, 16, 128, 512]),
     ("1102 1103 1150 1152 1153", [32, 16, 1024, 16, 128, 512]),
     ("1100 1101 1151 1200 1201", [32, 16, 1536, 24, 128, 512]),
+];
+
+/// The targets that an editor offers, each with the GPUs that people know it by.
+pub(crate) const COMMON_TARGETS: &[(&str, &str)] = &[
+    ("sm_75", "Turing: T4, RTX 20"),
+    ("sm_80", "Ampere: A100"),
+    ("sm_86", "Ampere: RTX 30"),
+    ("sm_89", "Ada: RTX 40, L40"),
+    ("sm_90", "Hopper: H100, H200"),
+    ("sm_100", "Blackwell: B200"),
+    ("sm_120", "Blackwell: RTX 50"),
+    ("gfx906", "MI50, Radeon VII"),
+    ("gfx908", "CDNA: MI100"),
+    ("gfx90a", "CDNA 2: MI210, MI250"),
+    ("gfx942", "CDNA 3: MI300"),
+    ("gfx950", "CDNA 4: MI350"),
+    ("gfx1030", "RDNA 2: RX 6800, RX 6900"),
+    ("gfx1100", "RDNA 3: RX 7900"),
+    ("gfx1201", "RDNA 4: RX 9070"),
 ];
 
 pub(super) fn multiprocessor(target: &Target) -> Option<Multiprocessor> {

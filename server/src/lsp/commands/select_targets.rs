@@ -5,29 +5,10 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::{Arguments, Outcome, Stop};
-use crate::listing::Target;
+use crate::listing::{COMMON_TARGETS, Target};
 use crate::lsp::documents::DocumentKey;
 use crate::lsp::extensions::PickItem;
 use crate::lsp::server::Server;
-
-/// What the list offers. Any other target can be typed.
-const COMMON: [(&str, &str); 15] = [
-    ("sm_75", "Turing: T4, RTX 20"),
-    ("sm_80", "Ampere: A100"),
-    ("sm_86", "Ampere: RTX 30"),
-    ("sm_89", "Ada: RTX 40, L40"),
-    ("sm_90", "Hopper: H100, H200"),
-    ("sm_100", "Blackwell: B200"),
-    ("sm_120", "Blackwell: RTX 50"),
-    ("gfx906", "MI50, Radeon VII"),
-    ("gfx908", "CDNA: MI100"),
-    ("gfx90a", "CDNA 2: MI210, MI250"),
-    ("gfx942", "CDNA 3: MI300"),
-    ("gfx950", "CDNA 4: MI350"),
-    ("gfx1030", "RDNA 2: RX 6800, RX 6900"),
-    ("gfx1100", "RDNA 3: RX 7900"),
-    ("gfx1201", "RDNA 4: RX 9070"),
-];
 
 enum Choice {
     Typed,
@@ -47,10 +28,10 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
 
 /// These targets, then the common ones.
 pub(super) fn offered(mut targets: Vec<Target>) -> Vec<(PickItem, Target)> {
-    let common = COMMON.iter().filter_map(|(name, _)| name.parse().ok());
+    let common = COMMON_TARGETS.iter().filter_map(|(name, _)| name.parse().ok());
     targets.extend(common.filter(|target| !targets.contains(target)).collect::<Vec<_>>());
     let item = |target: Target| {
-        let known = COMMON.iter().find(|(name, _)| *name == target.name());
+        let known = COMMON_TARGETS.iter().find(|(name, _)| *name == target.name());
         (PickItem::new(target.name(), known.map_or("", |(_, gpus)| gpus)), target)
     };
     targets.into_iter().map(item).collect()
