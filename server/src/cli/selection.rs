@@ -1,4 +1,4 @@
-//! What `port` and `check` share: the options that say what to port for, and the run over files.
+//! What `port`, `check` and `report` share: what to port for, and the run over files.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

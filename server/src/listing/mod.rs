@@ -1,7 +1,7 @@
 //! The compiled code of kernels, whatever it came from: instructions, their source lines, and the
 //! resources that they use.
 //!
-//! Nothing here does I/O. A new assembly dialect is one reader, and a new GPU one row in `gpus`.
+//! Nothing here does I/O. Another tool's output is one reader, and a new GPU one row in `gpus`.
 
 mod compare;
 mod gpus;
