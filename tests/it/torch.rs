@@ -80,11 +80,26 @@ fn the_build_files_and_the_names_of_an_extension_stay_with_its_sources() {
 
 #[test]
 fn a_binding_shows_an_extension_and_a_program_with_libtorch_is_none() {
-    for (include, is_extension) in [("torch/extension.h", true), ("torch/torch.h", false)] {
-        let binding = format!("#include <{include}>\n");
+    for (include, is_extension) in
+        [("<torch/extension.h>", true), ("\"torch/extension.h\"", true), ("<torch/torch.h>", false)]
+    {
+        let binding = format!("#include {include}\n");
         let folder =
             folder_with(&[("cuhip.toml", ""), ("a.cpp", &binding), ("gpu/sum.cu", KERNEL)]);
         port(folder.path(), &[]);
         assert_eq!(read(folder.path(), "gpu/sum.cu").contains("cudaFree"), is_extension);
     }
+}
+
+#[test]
+fn the_filter_says_why_it_leaves_the_names() {
+    let folder = folder_with(&[("setup.py", SETUP), ("bind.cpp", BINDING)]);
+    let filter = |flags: &[&str]| {
+        let input = std::fs::File::open(folder.path().join("bind.cpp")).unwrap();
+        cuhip().args(["port", "-"]).args(flags).stdin(input).current_dir(&folder).output().unwrap()
+    };
+    let output = filter(&[]);
+    assert_eq!(output.stdout, BINDING.as_bytes());
+    assert!(stderr(&output).contains("--torch writes the full port"));
+    assert!(String::from_utf8_lossy(&filter(&["--torch"]).stdout).contains("hipStream_t"));
 }

@@ -45,7 +45,7 @@ impl Kind {
 }
 
 /// Whether a build system wrote this file, and will write it again.
-pub(super) fn is_generated(text: &str) -> bool {
+pub(super) fn is_output(text: &str) -> bool {
     let marks = [
         "CMAKE generated file",
         "CMake generated",

@@ -60,7 +60,7 @@ pub(crate) struct Ported {
 
 pub(crate) fn port(kind: Kind, text: &str, setting: &Setting) -> Ported {
     let mut ported = match kind {
-        _ if kind::is_generated(text) => Ported::default(),
+        _ if kind::is_output(text) => Ported::default(),
         _ if setting.is_of_extension => {
             left_alone(text, 0, "the sources of a PyTorch extension stay CUDA, unless with --torch")
         }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::FileChange;
 
@@ -39,13 +39,11 @@ fn write_hunks(
     name: &Path,
     new_name: &Path,
 ) -> io::Result<()> {
-    let [old, new] = [change.old.as_deref().unwrap_or_default(), &change.new]
-        .map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
+    let ([old, new], steps) = change.line_diff();
     let old_name =
         if change.old.is_some() { header_name("a/", name) } else { "/dev/null".to_owned() };
     writeln!(out, "--- {old_name}\n+++ {}", header_name("b/", new_name))?;
 
-    let steps = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
     for hunk in similar::group_diff_ops(steps, CONTEXT_LINES) {
         let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
         let before = lines(first.old_range().start..last.old_range().end);

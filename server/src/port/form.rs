@@ -1,31 +1,19 @@
-//! The forms in which a port can leave a file.
+//! Which form a port's options ask for, and how fixes combine in each.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Changes, Options, combine, single_source};
-use crate::project::Project;
+use crate::project::{Form, Project};
 use crate::rules::Fix;
 use crate::syntax::Source;
 use crate::unit::Vendor;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Form {
-    /// In the other vendor's dialect.
-    Rewritten,
-    /// In CUDA, translated by the generated headers in this folder.
-    Single(PathBuf),
-    /// In CUDA, translated by PyTorch's build.
-    Extension,
-}
 
 impl Form {
     pub fn of(project: &Project, path: &Path, options: &Options) -> Form {
         match single_source::folder(project, path, options) {
             Some(folder) => Form::Single(folder),
-            None if options.to == Vendor::Amd && project.is_renamed_by_torch(path) => {
-                Form::Extension
-            }
+            None if options.to == Vendor::Amd => project.form_of(path),
             None => Form::Rewritten,
         }
     }

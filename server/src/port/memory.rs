@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Form, HeaderNeeds, Options, header, includes, single_source};
-use crate::compat;
-use crate::project::{Project, absolute};
+use super::{HeaderNeeds, Options, header, includes, single_source};
+use crate::project::{Form, Project, absolute};
 use crate::rules::{File, RUNTIME_HEADER};
 use crate::text::{Edit, LineMap, apply};
 use crate::unit::{Unit, UnitFile, Vendor};
@@ -42,7 +41,7 @@ pub fn unit(project: &Project, path: &Path, vendor: Vendor) -> Unit {
             path: file.path.clone(),
             text: apply(text, &changes.edits).trim_start_matches('\u{feff}').into(),
             lines: LineMap::new(text, &changes.edits),
-            generated: file.path.ends_with(compat::FILE_NAME),
+            generated: file.is_compat_header(),
         });
     }
     for change in

@@ -1,6 +1,7 @@
 //! Applies the rules' fixes: to a buffer, to a translation unit in memory, or to a tree of files.
 
 mod build_files;
+mod change;
 mod combine;
 pub mod diff;
 mod form;
@@ -16,15 +17,15 @@ pub mod write;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use change::FileChange;
 pub(crate) use combine::edits_between;
-pub(crate) use form::Form;
 pub use header::HeaderChange;
 pub(crate) use header::HeaderNeeds;
 pub use memory::unit;
-pub use tree::{FileChange, FilePort, Left, Plan};
+pub use tree::{FilePort, Left, Plan};
 
 use crate::compat::WarpStrategy;
-use crate::project::{Generated, Project};
+use crate::project::{Form, Generated, Project};
 use crate::rules::{Finding, Fix, Severity};
 use crate::syntax::Source;
 use crate::text::{Edit, Span, apply};

@@ -4,25 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Context;
-
 use super::build_files::BuildFile;
-use super::{Form, HeaderNeeds, Options, header, single_source};
+use super::{FileChange, HeaderNeeds, Options, header, single_source};
 use crate::build_file::Kind;
-use crate::project::{self, Project};
+use crate::project::{Form, Project};
 use crate::rules::Finding;
 use crate::syntax::{FileKind, Source};
-use crate::text::{Edit, Encoding, LineMap, apply};
+use crate::text::{Edit, LineMap, apply};
 use crate::unit::Vendor;
-
-/// The bytes of a file before and after.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FileChange {
-    pub path: PathBuf,
-    /// `None` for a new file.
-    pub old: Option<Vec<u8>>,
-    pub new: Vec<u8>,
-}
 
 /// A warning that the port does not mend.
 #[derive(Debug, Clone)]
@@ -107,43 +96,6 @@ impl FilePort {
         });
         let (change, left) = (change.transpose()?, left.collect());
         Ok(FilePort { path: path.to_owned(), change, left, ..FilePort::default() })
-    }
-}
-
-impl FileChange {
-    /// The change from one text to another, in the encoding that the file has on disk.
-    pub fn new(path: &Path, old: Option<&str>, new: &str) -> anyhow::Result<FileChange> {
-        let mut encoding = Encoding::UTF8;
-        if let Some(old) = old {
-            let on_disk =
-                project::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-            anyhow::ensure!(
-                on_disk.0 == old,
-                "{} changed while it was being ported",
-                path.display()
-            );
-            encoding = on_disk.1;
-        }
-        let old = old.map(|old| encoding.encode(old));
-        Ok(FileChange { path: path.to_owned(), old, new: encoding.encode(new) })
-    }
-
-    /// The same for a file of a project, whose text may be an editor's and then is UTF-8.
-    pub(super) fn of(
-        project: &Project,
-        path: &Path,
-        old: Option<&str>,
-        new: &str,
-    ) -> anyhow::Result<Self> {
-        if !project.has_buffer(path) {
-            return FileChange::new(path, old, new);
-        }
-        Ok(FileChange { path: path.to_owned(), old: old.map(Vec::from), new: new.into() })
-    }
-
-    /// Whether the file is one that cuhip writes.
-    pub fn is_generated(&self) -> bool {
-        project::is_generated(&self.path)
     }
 }
 

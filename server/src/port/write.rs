@@ -10,6 +10,13 @@ use anyhow::Context;
 use super::FileChange;
 use crate::project::walk_where;
 
+/// Gives the files that could not be written. Without its generated files no source is ported.
+pub(crate) fn all_in_place(changes: &[FileChange]) -> anyhow::Result<Vec<anyhow::Error>> {
+    changes.iter().filter(|change| change.is_generated()).try_for_each(in_place)?;
+    let sources = changes.iter().filter(|change| !change.is_generated());
+    Ok(sources.filter_map(|change| in_place(change).err()).collect())
+}
+
 /// Replaces one file. It is whole at every moment, so a kill or a full disk loses nothing.
 pub fn in_place(change: &FileChange) -> anyhow::Result<()> {
     let write = || {

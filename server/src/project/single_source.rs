@@ -24,14 +24,6 @@ pub(crate) struct Generated<'a> {
     strategy: Option<WarpStrategy>,
 }
 
-/// Whether cuhip writes this file: the compatibility header, one that translates, or the CMake
-/// module.
-pub(crate) fn is_generated(path: &Path) -> bool {
-    path.ends_with(compat::FILE_NAME)
-        || path.ends_with(crate::build_file::module::FILE_NAME)
-        || path.iter().any(|part| part == FOLDER)
-}
-
 impl Project {
     /// The nearest folder of generated headers above a file. A file that has one keeps its CUDA
     /// spelling.

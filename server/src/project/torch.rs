@@ -62,8 +62,10 @@ impl Project {
             return known;
         }
         let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut paths: Vec<PathBuf> = entries.filter(|path| kind_of(path).is_some()).collect();
-        paths.sort_by_cached_key(|path| (!path.ends_with("setup.py"), kind_of(path), path.clone()));
+        let mut paths: Vec<PathBuf> = entries.filter(|path| Witness::of(path).is_some()).collect();
+        paths.sort_by_cached_key(|path| {
+            (!path.ends_with("setup.py"), Witness::of(path), path.clone())
+        });
         let builds = paths.iter().take(MOST_FILES).any(|path| shows_extension(path));
         self.state().builds_extension.insert(folder.to_owned(), builds);
         builds
@@ -125,10 +127,12 @@ enum Witness {
     Source,
 }
 
-fn kind_of(path: &Path) -> Option<Witness> {
-    match FileKind::of(path) {
-        Some(kind) => (!kind.is_header()).then_some(Witness::Source),
-        None => (path.extension()? == "py").then_some(Witness::Script),
+impl Witness {
+    fn of(path: &Path) -> Option<Witness> {
+        match FileKind::of(path) {
+            Some(kind) => (!kind.is_header()).then_some(Witness::Source),
+            None => (path.extension()? == "py").then_some(Witness::Script),
+        }
     }
 }
 
@@ -137,11 +141,13 @@ fn shows_extension(path: &Path) -> bool {
     let file = path.is_file().then(|| File::open(path).ok()).flatten();
     let is_read = file.is_some_and(|file| file.take(MOST_BYTES).read_to_end(&mut text).is_ok());
     let has = |word: &str| memchr::memmem::find(&text, word.as_bytes()).is_some();
-    match kind_of(path).filter(|_| is_read) {
+    match Witness::of(path).filter(|_| is_read) {
         Some(Witness::Script) => {
             has("cpp_extension") && (has("CUDAExtension") || has(".cu'") || has(".cu\""))
         }
-        Some(Witness::Source) => has(&format!("#include <{EXTENSION_HEADER}>")),
+        Some(Witness::Source) => ["#include <", "#include \"", "#include<"]
+            .iter()
+            .any(|start| has(&[start, EXTENSION_HEADER].concat())),
         None => false,
     }
 }

@@ -31,7 +31,7 @@ fn only_a_name_that_the_headers_lack_is_reported_and_its_fix_adds_it() {
 
 #[test]
 fn a_kernel_with_guarded_lines_hovers_for_both_vendors() {
-    let text = "__global__ void k(int* v) {\n  v[threadIdx.x % 32] = __shfl_sync(~0u, *v, warpSize - 1);\n}\n";
+    let text = "__global__ void k(int* v) {\n  v[threadIdx.x % 32] = __shfl_sync(~0u, v[threadIdx.x], warpSize - 1);\n}\n";
     let mut client = opened(Setup::new(&[("a.cu", text)]).compiling());
     assert_has(&client.text("a.cu"), &["CUHIP_WARP_SIZE"]);
     let hover = client.settled_hover("a.cu", "k(int");

@@ -3,8 +3,8 @@
 use super::SYNTAX;
 use super::variables::Variables;
 use crate::build_file::{Setting, switch};
-use crate::port::single_source::{FOLDER, PRELUDE};
 use crate::text::{Edit, line_ending};
+use crate::translation::{FOLDER, PRELUDE};
 
 /// A full path, since Makefiles test for the compiler with `$(wildcard)`.
 pub(super) const HIPCC: &str =

@@ -10,7 +10,7 @@ use crate::cli::Outcome;
 use crate::cli::selection::PortingFor;
 use crate::compat;
 use crate::port::{self, Left, Options};
-use crate::project::{Project, ReadError};
+use crate::project::{Form, Project, ReadError};
 use crate::syntax::{Dialect, Source};
 use crate::text::{Edit, Span, apply, decode, line_ending};
 
@@ -47,6 +47,9 @@ pub(super) fn run(porting_for: &PortingFor, options: &Options) -> anyhow::Result
     let left: Vec<Left> = left.collect();
     super::refuse_what_is_past_a_limit(&left)?;
     std::io::stdout().write_all(&encoding.encode(&text))?;
+    if Form::of(&project, &path, options) == Form::Extension {
+        eprint!("{}", summary::OF_EXTENSION);
+    }
     eprint!("{}", summary::left(&left, summary::Written::Diff));
     Ok(Outcome::Done)
 }

@@ -13,6 +13,7 @@ use crate::build_file::Kind;
 use crate::port::{self, FilePort, Options, Plan};
 use crate::project::{absolute, common_folder};
 use crate::unit::Vendor;
+use crate::wording::count;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -143,7 +144,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     anyhow::ensure!(
         failures.is_empty(),
         "{} could not be written; the others were",
-        summary::count(failures.len(), "file")
+        count(failures.len(), "file")
     );
     let written = match &out {
         Some(out) => summary::Written::Copy { base: &base, out },
@@ -165,7 +166,7 @@ fn check(plan: &Plan) -> Outcome {
     }
     plan.renames.keys().for_each(|path| println!("{} needs renaming", shown(path).display()));
     if plan.changes.is_empty() && plan.renames.is_empty() {
-        eprintln!("All is up to date.");
+        eprintln!("A port would change nothing.");
         return Outcome::Done;
     }
     eprintln!("The same command with --write in place of --check mends that.");
@@ -187,15 +188,9 @@ fn refuse_what_is_past_a_limit(left: &[port::Left]) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Gives the files that could not be written. Without its headers no file is ported.
+/// Gives the files that could not be written.
 fn write_in_place(plan: &Plan) -> anyhow::Result<Vec<anyhow::Error>> {
-    let mut failures = Vec::new();
-    for change in &plan.changes {
-        match port::write::in_place(change) {
-            Err(error) if change.is_generated() => return Err(error),
-            result => failures.extend(result.err()),
-        }
-    }
+    let mut failures = port::write::all_in_place(&plan.changes)?;
     // While a file that names them is not mended, a second run must find the old names.
     if failures.is_empty() {
         failures.extend(

@@ -8,9 +8,14 @@ use crate::build_file::module;
 use crate::cli::selection::shown;
 use crate::port::single_source::{FOLDER, PRELUDE};
 use crate::port::{Left, Plan};
+use crate::wording::count;
 
 /// How many different messages are shown for one cause.
 const EXAMPLES: usize = 3;
+
+pub(super) const OF_EXTENSION: &str = "\
+This is a PyTorch extension, whose build renames CUDA's names by itself. Only what it cannot do is \
+ported; --torch writes the full port.\n";
 
 /// Where the ported files are, and so which places the summary names.
 #[derive(Clone, Copy)]
@@ -52,8 +57,7 @@ pub(super) fn summary(plan: &Plan, file_count: usize, written: Written) -> Strin
         };
     }
     if plan.has_extension {
-        text += "This is a PyTorch extension, whose build renames CUDA's names by itself. Only what \
-                 it cannot do is ported; --torch writes the full port.\n";
+        text += OF_EXTENSION;
     }
     // PyTorch's build defines its own switch.
     for switch in plan.hip_switches.iter().filter(|name| !plan.has_extension || *name != "USE_ROCM")
@@ -105,10 +109,6 @@ pub(super) fn left(all: &[Left], written: Written) -> String {
     } else {
         format!("\nLeft for a person (`cuhip check` shows each place):\n{text}")
     }
-}
-
-pub(super) fn count(number: usize, thing: &str) -> String {
-    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
 }
 
 fn place(path: &Path, written: Written) -> String {

@@ -153,20 +153,11 @@ fn files(survey: &Survey, causes: &[Cause]) -> Vec<File> {
             state: states.min().unwrap_or(if is_ported { State::Ready } else { State::Plain }),
             path,
             lines: file.lines,
-            changed_lines: change.map_or(0, |change| changed_lines(change)),
+            changed_lines: change.map_or(0, |change| change.changed_lines()),
             causes: own_causes,
         }
     });
     files.collect()
-}
-
-/// A line that is rewritten counts once.
-fn changed_lines(change: &FileChange) -> usize {
-    let [old, new] = [change.old.as_deref().unwrap_or_default(), &change.new]
-        .map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
-    let steps = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
-    let changed = steps.iter().filter(|step| step.tag() != similar::DiffTag::Equal);
-    changed.map(|step| step.old_range().len().max(step.new_range().len())).sum()
 }
 
 impl Totals {

@@ -112,11 +112,11 @@ async fn agrees_to_write(server: &Server, remark: &str) -> bool {
 
 /// Writes as `cuhip port --write` does, which keeps every other byte and refuses a changed file.
 fn write(server: &Arc<Server>, changes: &[FileChange]) -> Outcome<()> {
-    let mut failures = Vec::new();
-    for change in changes {
-        failures.extend(port::write::in_place(change).err().map(|error| format!("{error:#}")));
-        server.state().disk_changed(&change.path);
-    }
+    let written = port::write::all_in_place(changes);
+    changes.iter().for_each(|change| server.state().disk_changed(&change.path));
+    let failures = written
+        .map_err(|error| failed(format!("No source on the disk is ported, as cuhip {error:#}.")))?;
+    let failures = Vec::from_iter(failures.iter().map(|error| format!("{error:#}")));
     match failures.is_empty() {
         true => Ok(()),
         false => Err(failed(format!("The rest is ported, but cuhip {}.", failures.join("; ")))),

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::compat::{self, Piece};
-use crate::port::{self, Form, HeaderChange, HeaderNeeds, Options, header};
-use crate::project::Project;
+use crate::port::{self, HeaderChange, HeaderNeeds, Options, header};
+use crate::project::{Form, Project};
 use crate::rules::RUNTIME_HEADER;
 use crate::syntax::Source;
 use crate::text::{apply, line_ending};

@@ -33,8 +33,8 @@ pub(crate) fn parts_in(text: &str) -> BTreeSet<Part> {
 pub(crate) fn render(parts: &BTreeSet<Part>, version: HipVersion) -> String {
     let chosen = PARTS.iter().filter(|(part, _)| parts.contains(part));
     let text = chosen.map(|&(_, text)| text).collect::<Vec<_>>().join("\n");
-    text.replace("@FOLDER@", crate::port::single_source::FOLDER)
-        .replace("@PRELUDE@", crate::port::single_source::PRELUDE)
+    text.replace("@FOLDER@", crate::translation::FOLDER)
+        .replace("@PRELUDE@", crate::translation::PRELUDE)
         .replace("@NAMES@\n", &cuda_names(version))
 }
 

@@ -1,22 +1,17 @@
-//! `--rename`: `.cu` files become `.hip`, and what names them is mended.
+//! Finds the places in one file that name a renamed source.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::Context;
-
-use super::{FileChange, Left, Plan};
 use crate::build_file::Kind;
 use crate::build_file::rename::{Mention, mentions};
-use crate::project::{self, Project, absolute, walk};
-use crate::rules::Finding;
-use crate::rules::build_files::RENAMED_FILE;
+use crate::project::{Project, absolute};
 use crate::syntax::{FileKind, Source};
-use crate::text::{Edit, LineIndex, Span, apply, decode};
+use crate::text::{Edit, Span};
 
 /// The `.cu` files of a project, by whether they are renamed.
-struct Sources<'a> {
+pub(super) struct Sources<'a> {
     renamed: BTreeSet<&'a Path>,
     staying: BTreeSet<&'a Path>,
     renamed_names: BTreeSet<&'a OsStr>,
@@ -24,106 +19,23 @@ struct Sources<'a> {
 }
 
 #[derive(Default)]
-struct Mended {
-    edits: Vec<Edit>,
-    warnings: Vec<(Span, &'static str)>,
+pub(super) struct Mended {
+    pub edits: Vec<Edit>,
+    pub warnings: Vec<(Span, &'static str)>,
 }
 
-impl Plan {
-    /// Renames the `.cu` files among `files`, which have been added, and mends every file in
-    /// `folders` that names them. It fails if a new name is taken.
-    pub fn rename(
-        &mut self,
-        project: &Project,
-        files: &[PathBuf],
-        folders: &[PathBuf],
-    ) -> anyhow::Result<()> {
-        let is_cu = |path: &&Path| FileKind::of(path) == Some(FileKind::CudaSource);
-        let chosen: BTreeSet<&Path> = files.iter().map(PathBuf::as_path).collect();
-        let entries = folders.iter().flat_map(|folder| walk(folder).build().flatten());
-        let mut all: BTreeSet<PathBuf> = entries.map(ignore::DirEntry::into_path).collect();
-        all.extend(files.iter().cloned());
-        let (renamed, staying): (BTreeSet<&Path>, BTreeSet<&Path>) =
-            (all.iter().map(PathBuf::as_path))
-                .filter(is_cu)
-                .partition(|path| chosen.contains(path) && project.source(path).is_some());
-        self.add_renames(&renamed)?;
-        let sources = Sources {
+impl<'a> Sources<'a> {
+    pub fn new(renamed: BTreeSet<&'a Path>, staying: BTreeSet<&'a Path>) -> Sources<'a> {
+        Sources {
             renamed_names: renamed.iter().filter_map(|path| path.file_name()).collect(),
             staying_names: staying.iter().filter_map(|path| path.file_name()).collect(),
             renamed,
             staying,
-        };
-        if sources.renamed.is_empty() {
-            return Ok(());
-        }
-
-        let changed = self.changes.iter().enumerate().map(|(at, change)| (change.path.clone(), at));
-        let changed: BTreeMap<PathBuf, usize> = changed.collect();
-        let is_link = |path: &Path| path.is_symlink() && !chosen.contains(path);
-        for path in all.iter().filter(|path| may_name_sources(path) && !is_link(path)) {
-            let ported = changed.get(path).map(|&at| decode(&self.changes[at].new)).transpose()?;
-            let Ok(original) = project::read(path) else { continue };
-            let (text, encoding) = ported.as_ref().unwrap_or(&original);
-            let mend = |text: &str| sources.mend(project, path, text, chosen.contains(&**path));
-            let mended = mend(text);
-            if !mended.warnings.is_empty() {
-                self.warn(project, path, [(&original.0, mend(&original.0)), (text, mend(text))]);
-            }
-            let new = apply(text, &mended.edits);
-            match changed.get(path) {
-                _ if mended.edits.is_empty() => {}
-                Some(&at) => self.changes[at].new = encoding.encode(&new),
-                None => self.changes.push(FileChange::new(path, Some(text), &new)?),
-            }
-        }
-        Ok(())
-    }
-
-    fn add_renames(&mut self, paths: &BTreeSet<&Path>) -> anyhow::Result<()> {
-        let mut taken = BTreeSet::new();
-        for path in paths {
-            let new = path.with_extension("hip");
-            let is_free = new.symlink_metadata().is_err() && taken.insert(new.clone());
-            is_free.then_some(()).with_context(|| {
-                format!(
-                    "cannot rename {}: {} is taken; nothing was changed",
-                    path.display(),
-                    new.display()
-                )
-            })?;
-            self.renames.insert(path.to_path_buf(), new);
-        }
-        Ok(())
-    }
-
-    /// Takes the file before and after the port, which has the same warnings in other places.
-    fn warn(&mut self, project: &Project, path: &Path, [old, new]: [(&String, Mended); 2]) {
-        let (old_lines, new_lines) = (LineIndex::new(old.0), LineIndex::new(new.0));
-        for ((span, message), (new_span, _)) in old.1.warnings.into_iter().zip(new.1.warnings) {
-            let finding = Finding { rule: RENAMED_FILE.name, ..Finding::warning(span, message) };
-            let source = project.source(path).unwrap_or_default();
-            self.left.extend(project.reported(&source, vec![finding]).into_iter().map(|finding| {
-                Left {
-                    path: path.to_owned(),
-                    old_line: old_lines.line_of(span.start) + 1,
-                    new_line: new_lines.line_of(new_span.start) + 1,
-                    finding,
-                }
-            }));
         }
     }
-}
 
-fn may_name_sources(path: &Path) -> bool {
-    let is_script =
-        path.extension().is_some_and(|it| ["py", "sh", "bzl"].iter().any(|one| it == *one));
-    is_script || FileKind::of(path).is_some() || Kind::of(path).is_some()
-}
-
-impl Sources<'_> {
     /// `is_chosen` says that the file is ported too.
-    fn mend(&self, project: &Project, path: &Path, text: &str, is_chosen: bool) -> Mended {
+    pub fn mend(&self, project: &Project, path: &Path, text: &str, is_chosen: bool) -> Mended {
         let found = mentions(text);
         let folder = path.parent().unwrap_or(path);
         let mut mended = match Kind::of(path) {

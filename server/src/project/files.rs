@@ -1,0 +1,141 @@
+//! A project's texts: the editor's buffers, and what has been read from the disk.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, MutexGuard, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::{Project, ReadError, includes, index, read, warp};
+use crate::rules::File;
+use crate::syntax::{Excess, FileKind, Source};
+use crate::toolchain::Stamp;
+
+#[derive(Debug, Default)]
+pub(super) struct State {
+    buffers: FxHashMap<PathBuf, Arc<Source>>,
+    on_disk: FxHashMap<PathBuf, (Stamp, Arc<Source>)>,
+    /// The last version of each file whose includes were resolved.
+    resolved: FxHashMap<PathBuf, Arc<File>>,
+    /// For a folder, whether a file in it shows that PyTorch builds it.
+    pub builds_extension: FxHashMap<PathBuf, bool>,
+    index: Arc<OnceLock<Arc<index::Index>>>,
+    pub warp_of_area: Arc<OnceLock<warp::Survey>>,
+}
+
+impl Project {
+    /// Lets an editor's text stand for a file.
+    pub fn set_buffer(&self, path: &Path, source: Arc<Source>) {
+        let mut state = self.state();
+        if state.buffers.insert(path.to_owned(), source).is_none() && !path.exists() {
+            state.resolved.clear();
+        }
+    }
+
+    pub(crate) fn has_buffer(&self, path: &Path) -> bool {
+        self.state().buffers.contains_key(path)
+    }
+
+    /// Its source files on disk, and the editor's buffers.
+    pub(crate) fn source_paths(&self) -> BTreeSet<PathBuf> {
+        self.index().files.iter().cloned().chain(self.buffer_paths()).collect()
+    }
+
+    pub fn close_buffer(&self, path: &Path) {
+        let mut state = self.state();
+        state.buffers.remove(path);
+        state.resolved.remove(path);
+    }
+
+    /// Takes note that a file was changed, made or deleted on disk.
+    pub fn forget(&self, path: &Path) {
+        let mut state = self.state();
+        state.on_disk.remove(path);
+        state.resolved.clear();
+        state.warp_of_area = Arc::default();
+        state.builds_extension.remove(path.parent().unwrap_or(path));
+        let index = state.index.get();
+        if index.is_some_and(|index| index.contains(path) != path.exists()) {
+            state.index = Arc::default();
+        }
+    }
+
+    /// Frees what is kept of a file that a run is done with, unless others may include it.
+    pub fn release(&self, path: &Path) {
+        if FileKind::of(path).is_some_and(|kind| !kind.is_header()) {
+            let mut state = self.state();
+            let kept = (state.on_disk.remove(path), state.resolved.remove(path));
+            drop(state);
+            drop(kept);
+        }
+    }
+
+    /// A file's text: the editor's if it is open, else the disk's, read again if it has changed.
+    pub fn source(&self, path: &Path) -> Option<Arc<Source>> {
+        if let Some(buffer) = self.state().buffers.get(path) {
+            return Some(buffer.clone());
+        }
+        let stamp = Stamp::of(path)?;
+        if let Some((_, source)) = self.state().on_disk.get(path).filter(|(old, _)| *old == stamp) {
+            return Some(source.clone());
+        }
+        let source = Arc::new(Source::new(read(path).ok()?.0));
+        self.state().on_disk.insert(path.to_owned(), (stamp, source.clone()));
+        Some(source)
+    }
+
+    /// The same for a file to be checked or ported, where one that is too large to be read must
+    /// be refused and not passed over.
+    pub(crate) fn source_to_check(&self, path: &Path) -> Option<Arc<Source>> {
+        self.source(path).or_else(|| {
+            matches!(read(path), Err(ReadError::TooLarge))
+                .then(|| Arc::new(Source::past(Excess::Bytes)))
+        })
+    }
+
+    /// A file with its includes resolved.
+    pub fn file(&self, path: &Path) -> Option<Arc<File>> {
+        Some(self.file_with(path, &self.source(path)?))
+    }
+
+    pub(crate) fn file_with(&self, path: &Path, source: &Arc<Source>) -> Arc<File> {
+        let known = self.state().resolved.get(path).cloned();
+        let included = match known {
+            Some(file) if Arc::ptr_eq(&file.source, source) => return file,
+            Some(earlier) if includes::still_hold(&earlier, source) => earlier.included.clone(),
+            _ => {
+                let folders = self.include_folders(path);
+                source
+                    .includes()
+                    .iter()
+                    .map(|include| self.resolve(path, include, &folders))
+                    .collect()
+            }
+        };
+        let file = Arc::new(File { path: path.to_owned(), source: source.clone(), included });
+        self.state().resolved.insert(path.to_owned(), file.clone());
+        file
+    }
+
+    pub(super) fn include_folders(&self, path: &Path) -> Vec<PathBuf> {
+        self.flags(path).project_include_dirs(&self.root)
+    }
+
+    pub(super) fn exists(&self, path: &Path) -> bool {
+        self.state().buffers.contains_key(path) || path.is_file()
+    }
+
+    pub(super) fn buffer_paths(&self) -> Vec<PathBuf> {
+        self.state().buffers.keys().cloned().collect()
+    }
+
+    pub(super) fn index(&self) -> Arc<index::Index> {
+        let cell = self.state().index.clone();
+        cell.get_or_init(|| Arc::new(index::Index::new(&self.root))).clone()
+    }
+
+    /// The lock is never held over a parse or a walk.
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
