@@ -7,6 +7,9 @@ import type { Locator, Page } from "playwright-core";
 
 import { patience } from "./workbench.mts";
 
+/** The milliseconds after which a step that can be tried again is. */
+const oneTry = 15_000;
+
 /** Waits until the text that `read` returns matches every pattern, and returns it. */
 export async function expect(read: () => Promise<string>, ...patterns: RegExp[]): Promise<string> {
   const deadline = Date.now() + patience;
@@ -64,23 +67,29 @@ export class User {
     }, /"hasCursor":true/);
   }
 
-  /** The palette is opened again if VS Code had not yet registered the command. */
   async runs(command: string): Promise<void> {
-    await expect(async () => {
-      await this.page.keyboard.press("Escape");
-      await this.page.keyboard.press("F1");
-      await this.types(`>${command}`);
-      return this.#choice(command)
-        .textContent({ timeout: 15_000 })
-        .then(String, () => "");
-    }, /./);
+    await this.searches(`>${command}`, this.#choice(command));
     await this.picks(command);
   }
 
   async opens(path: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.types(path);
+    await this.searches(path, this.#choice(basename(path)));
     await this.picks(basename(path));
+  }
+
+  /**
+   * Types into the palette until it shows `row`. VS Code may not have registered a command yet, and
+   * a view that opens late takes the focus, which closes the palette.
+   */
+  async searches(query: string, row: Locator): Promise<void> {
+    await expect(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.page.keyboard.press("F1");
+      return this.#input()
+        .fill(query, { timeout: oneTry })
+        .then(() => row.textContent({ timeout: oneTry }))
+        .then(String, () => "");
+    }, /./);
   }
 
   async trusts(): Promise<void> {
@@ -90,18 +99,18 @@ export class User {
       .first()
       .click();
     await this.page.getByText("You trust this folder").waitFor();
-    await this.page.keyboard.press("Escape");
+    await this.page.getByRole("button", { name: /^Close Modal Editor/ }).click();
   }
 
   async types(text: string): Promise<void> {
-    await this.page.locator(".quick-input-widget input:focus").fill(text);
+    await this.#input().fill(text);
   }
 
   async picks(label: string | RegExp): Promise<void> {
     await this.#choice(label).click();
   }
 
-  /** Applies a code action. The menu is opened again if the server was not ready for it. */
+  /** Applies a code action. The menu is opened again if it lacked it, or new findings closed it. */
   async applies(title: string): Promise<void> {
     const row = this.page
       .locator(".action-widget .monaco-list-row.action", { hasText: title })
@@ -109,11 +118,12 @@ export class User {
     await expect(async () => {
       await this.page.keyboard.press("Escape");
       await this.page.keyboard.press("Control+.");
-      return row.textContent({ timeout: 15_000 }).then(String, () => "");
-    }, /./);
-    // The menu ignores the mouse until it has moved.
-    await row.hover({ force: true });
-    await row.click();
+      // The menu ignores the mouse until it has moved.
+      return row
+        .hover({ force: true, timeout: oneTry })
+        .then(() => row.click({ timeout: oneTry }))
+        .then(() => "applied", String);
+    }, /^applied$/);
   }
 
   /** Opens the hover until it matches. A hover never waits for a compile, so an early one lacks it. */
@@ -127,7 +137,7 @@ export class User {
         await hover
           .locator(".rendered-markdown")
           .first()
-          .waitFor({ timeout: 15_000 })
+          .waitFor({ timeout: oneTry })
           .catch(() => undefined);
         // Fences are filled in after the rest.
         await hover.locator(".code:empty").first().waitFor({ state: "detached" });
@@ -144,6 +154,10 @@ export class User {
       async () => (await tokens.allTextContents()).map((token) => token.trim()).join("\n"),
       word,
     );
+  }
+
+  #input(): Locator {
+    return this.page.locator(".quick-input-widget input:focus");
   }
 
   #choice(label: string | RegExp): Locator {

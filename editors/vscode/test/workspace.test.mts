@@ -46,8 +46,8 @@ before(async () => {
     "cuhip.trusted": true,
     "cuhip.flags": [
       "-DVALUE=77",
-      `-DA=$(${touch})`,
-      `-DB=\`${touch}\``,
+      `-DAA=$(${touch})`,
+      `-DBB=\`${touch}\``,
       `-I;${touch};`,
       `-ccbin=${program}`,
       `-Xcompiler=-wrapper,${program}`,
@@ -106,11 +106,9 @@ step("a launch leads to its kernel in another file, and the kernel back", async 
 });
 
 step("the outline and the workspace's symbols have the kernel", async () => {
+  const rows = ".quick-input-widget .monaco-list-row:visible:has(.codicon-symbol-function)";
   for (const query of ["@", "#su"]) {
-    await user.page.keyboard.press("Escape");
-    await user.page.keyboard.press("F1");
-    await user.types(query);
-    await user.seesIn(".quick-input-widget .monaco-list-row:has(.codicon-symbol-function)", /sum/);
+    await user.searches(query, user.page.locator(rows, { hasText: "sum" }).first());
   }
   await user.page.keyboard.press("Escape");
   await user.runs("View: Close All Editors");
@@ -153,7 +151,7 @@ step("in Restricted Mode the port is that of the command line, unsaved text incl
   await cp(fixture, expected, { recursive: true });
   await appendFile(join(expected, "src/main.cu"), "cudaEvent_t typed;\n");
   await appendFile(join(expected, "CMakeLists.txt"), "enable_language(CUDA)\n");
-  const flags = ["port", ".", "--write", "--hip-version", "5.7"];
+  const flags = ["port", ".", "--write", "--hip-version", "5.7", "--target", "gfx90a"];
   const env = { ...process.env, CUHIP_HIPCC: "/nowhere" };
   await promisify(execFile)(variable("CUHIP_TEST_SERVER"), flags, { cwd: expected, env });
 
