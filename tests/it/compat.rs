@@ -126,3 +126,19 @@ fn host_files_can_include_the_header() {
     ]);
     stdout_of(command.args(["host.cpp", "plain.c"]));
 }
+
+#[test]
+fn a_status_of_hipblas_has_its_own_name() {
+    let host = r#"#include <hipblas/hipblas.h>
+#include <string.h>
+#include "cuhip_compat.h"
+#define DIFFERS(name) strcmp(cublasGetStatusString(HIPBLAS_STATUS_##name), "HIPBLAS_STATUS_" #name)
+int main() { return DIFFERS(SUCCESS) || DIFFERS(NOT_SUPPORTED) || DIFFERS(UNKNOWN); }
+"#;
+    let pieces = BTreeSet::from_iter(compat::piece_for("cublasGetStatusString"));
+    let header = compat::render(&pieces, WarpStrategy::Lanes32);
+    let folder = folder_with(&[(compat::FILE_NAME, &*header), ("host.hip", host)]);
+    let build_and_run = "hipcc --offload-arch=gfx90a host.hip -o host && ./host";
+    let mut command = Command::new(tool("CUHIP_TEST_IN_HIP57"));
+    stdout_of(command.args(["sh", "-c", build_and_run]).current_dir(&folder));
+}

@@ -87,8 +87,7 @@ impl Translator<'_> {
         }
         if name == "CUDA" && before.is_empty() && behind.starts_with("::") {
             let is_known = libraries::is_nvidias(&behind[2..]) || command.is_condition();
-            let message = format!("ROCm has no library for `{}`", argument.text);
-            return (!is_known).then(|| Note::blocker(argument.inner, message));
+            return (!is_known).then(|| unknown_target(argument));
         }
         let is_reference = before.ends_with("${") && behind.starts_with(['}', '$']);
         let is_property = before.contains("TARGET_PROPERTY:") && behind.starts_with('>');
@@ -161,6 +160,15 @@ impl Translator<'_> {
         let warning = Note::warning(&ARCHITECTURES, span, message);
         Some(if is_plain { note } else { Note { finding: warning.finding, ..note } })
     }
+}
+
+fn unknown_target(argument: &Argument) -> Note {
+    let text = argument.text;
+    if !text.contains("${") {
+        return Note::blocker(argument.inner, format!("ROCm has no library for `{text}`"));
+    }
+    let message = format!("`{text}` is put together when CMake runs; write ROCm's targets by hand");
+    Note::warning(&UNSUPPORTED, argument.inner, message)
 }
 
 fn in_generator_expression(name: &str, span: Span, before: &str, behind: &str) -> Option<Note> {

@@ -180,3 +180,12 @@ fn the_single_source_form_repeats_only_what_differs() {
          if(NOT USE_HIP)\n    add_compile_options(--extended-lambda)\n  endif()\nendif()\n",
     );
 }
+
+#[test]
+fn a_target_whose_name_is_computed_is_not_known_to_stop_the_build() {
+    let blocks = |name: &str| {
+        let findings = CMAKE.run(&format!("link_libraries(CUDA::{name})\n")).findings;
+        Vec::from_iter(findings.iter().map(|finding| finding.blocks))
+    };
+    assert_eq!((blocks("${name}"), blocks("unheard")), (vec![false], vec![true]));
+}

@@ -68,8 +68,26 @@ pub(in crate::rules) fn adapt<'a>(call: &Call<'a>, context: &Context<'a>) -> Ada
     {
         adapted.edits.push(Edit::insert(last.span().end, ", 0".repeat(all - count)));
     }
+    if let ("nvrtcCompileProgram", &[_, _, options]) = (name, &call.arguments[..])
+        && has_other_consts(options, context).unwrap_or(false)
+    {
+        adapted.edits.extend(cast(options, "const char**"));
+    }
     adapted.edits.extend(location_as_device(call, context).unwrap_or_default());
     adapted
+}
+
+/// Whether a list of strings is declared in a way that `const char* const*` takes, and
+/// `const char**` does not.
+fn has_other_consts<'a>(list: Run<'a>, context: &Context<'a>) -> Option<bool> {
+    let (source, found) = context.declaration_of(list.only()?)?;
+    let before =
+        std::iter::successors(source.token_at(found.name.start)?.previous(), |it| it.previous());
+    let words =
+        before.map(|token| token.text()).take_while(|word| ["*", "char", "const"].contains(word));
+    let mut words: Vec<&str> = words.collect();
+    words.reverse();
+    Some(matches!(words[..], ["char", "*", ..] | [_, _, "*", "const", ..]))
 }
 
 /// CUDA 13 names the place of managed memory with a struct, where HIP takes a device's number.
@@ -138,6 +156,21 @@ mod tests {
             "hipMemLocation l = {hipMemLocationTypeInvalid}; hipMemPrefetchAsync(p, n, l.type == hipMemLocationTypeDevice ? l.id : hipCpuDeviceId, s)",
         );
         check("int l; cudaMemPrefetchAsync(p, n, l, s)", "int l; hipMemPrefetchAsync(p, n, l, s)");
+    }
+
+    #[test]
+    fn options_are_cast_where_their_type_needs_it() {
+        for (declared, cast) in [
+            ("char* o[2]", "(const char**)"),
+            ("const char* const o[] = {a}", "(const char**)"),
+            ("const char* o[2]", ""),
+            ("char const** o", ""),
+        ] {
+            check(
+                &format!("{declared}; nvrtcCompileProgram(p, 1, o)"),
+                &format!("{declared}; hiprtcCompileProgram(p, 1, {cast}o)"),
+            );
+        }
     }
 
     #[test]

@@ -76,6 +76,14 @@ mod tests {
     }
 
     #[test]
+    fn the_newest_toolkits_libraries_are_known() {
+        check_port(
+            "switch (e) {\n case CUFFT_NVRTC_FAILURE: return 1;\n}",
+            "switch (e) {\n#ifndef __HIP_PLATFORM_AMD__\n case CUFFT_NVRTC_FAILURE: return 1;\n#endif\n}",
+        );
+    }
+
+    #[test]
     fn statements_that_another_case_shares_stay() {
         check_port(
             "switch (e) {\n case 0:\n case cudaErrorNvlinkUncorrectable:\n  return 1;\n}",
