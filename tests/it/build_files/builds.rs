@@ -18,6 +18,11 @@ fn with_cuda(folder: &Path, line: &str) {
     let (program, arguments) = line.split_once(' ').unwrap();
     let mut command = Command::new(program);
     command.env("CUDACXX", tool("CUHIP_NVCC")).env("CUDA_HOME", toolkit());
+    // Where nvcc refuses the machine's GCC it has conda's, and what it compiles links only with that.
+    if tool("CUHIP_NVCC").ends_with("nvcc-with-gcc") {
+        let host = format!("{}-conda-linux-gnu-g++", std::env::consts::ARCH);
+        command.env("CXX", tool("CUHIP_NVCC").with_file_name(host));
+    }
     succeed(command.args(arguments.split(' ')).current_dir(folder));
 }
 
