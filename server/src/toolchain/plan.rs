@@ -56,6 +56,9 @@ impl Plan {
             let folder = folder.map(Path::new).filter(|folder| folder.is_absolute());
             self.system_folders.extend(folder.map(Path::to_owned));
         }
+        if step.iter().any(|argument| argument == "-E") {
+            self.system_folders.extend(folders_of_host_compiler(Path::new(&step[0])));
+        }
         self.steps.push(step);
     }
 
@@ -66,4 +69,23 @@ impl Plan {
     pub fn run(&self, job: &Job, step: &[String]) -> Result<Output, CompileError> {
         job.run(Path::new(&step[0]), &step[1..], &self.variables)
     }
+}
+
+/// Where a GCC or Clang keeps the standard headers, which no argument names. conda, Spack and
+/// environment modules install it outside `/usr`.
+fn folders_of_host_compiler(program: &Path) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for program in [program.to_owned()].into_iter().chain(program.canonicalize()) {
+        let Some(prefix) = program.ancestors().nth(2).filter(|it| it.is_absolute()) else {
+            continue;
+        };
+        let own = ["include/c++", "lib/gcc", "lib64/gcc", "lib/clang"];
+        folders.extend(own.map(|folder| prefix.join(folder)));
+        // A compiler named `TRIPLE-g++` can have a C library of its own.
+        let name = program.file_name().unwrap_or_default().to_string_lossy();
+        if let Some((triple, _)) = name.rsplit_once('-') {
+            folders.extend(["include", "sysroot"].map(|folder| prefix.join(triple).join(folder)));
+        }
+    }
+    folders
 }

@@ -184,6 +184,22 @@ fn errors_stand_on_the_users_lines() {
 }
 
 #[test]
+fn the_headers_of_a_gcc_outside_usr_are_not_the_users() {
+    let bin = tool("CUHIP_NVCC").with_file_name("");
+    let (bin, machine) = (bin.display(), std::env::consts::ARCH);
+    let call = format!("exec '{bin}/nvcc' -ccbin '{bin}/{machine}-conda-linux-gnu-g++' \"$@\"");
+    let folder = tempfile::tempdir().unwrap();
+    let rig = Rig::with_compiler(script(&folder.path().join("nvcc"), &call), "sm_80");
+    let text = "#include <algorithm>\n__global__ void k(int* p) {\n *p = std::max(p[1], p[2]); }\n";
+    let listing = rig.compile(&[("a.cu", text)]);
+    assert!(listing.dependencies.is_empty(), "{:?}", listing.dependencies);
+    let instructions = &listing.kernels[0].instructions;
+    let maximum = instructions.iter().find(|each| each.text.contains("MNMX")).unwrap();
+    let place = maximum.place().unwrap();
+    assert_eq!((&*place.file, place.line), (&*rig.project.join("a.cu"), 3));
+}
+
+#[test]
 fn a_check_sees_what_only_the_hosts_pass_does() {
     let rig = Rig::new("CUHIP_HIPCC", "gfx90a");
     let check =
