@@ -100,6 +100,17 @@ fn two_files_are_compared_kernel_by_kernel() {
 }
 
 #[test]
+fn a_header_with_no_code_alone_names_the_error_of_its_includer() {
+    let folder = folder_with(&[
+        ("cuhip.toml", ""),
+        ("k.cuh", "template <class T> __global__ void k(T* p) { *p = 1; }\n"),
+        ("a.cu", "#include \"k.cuh\"\nvoid f(int* p) { k<<<1, 1>>>(p); nowhere(); }\n"),
+    ]);
+    let said = stderr(&asm(&folder, "k.cuh|--target=sm_80"));
+    assert!(said.contains("a.cu includes it, but does not compile for sm_80: a.cu:2: "), "{said}");
+}
+
+#[test]
 fn cmakes_database_gives_flags_and_targets_to_a_header_that_needs_its_includer() {
     let command = "/usr/local/cuda/bin/nvcc -forward-unknown-to-host-compiler -DBITS=4321 \
         --options-file includes.rsp --generate-code=arch=compute_86,code=[compute_86,sm_86] \

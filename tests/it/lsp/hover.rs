@@ -111,6 +111,20 @@ fn templates_overloads_and_macros_show_their_own_code() {
 }
 
 #[test]
+fn a_template_whose_includer_fails_on_one_target_shows_that_error() {
+    let main = "#include \"k.cuh\"\nvoid f(int *p) { in_header<<<1, 1>>>(p); }\n\
+                #ifndef __clang__\nint broken = nowhere;\n#endif\n";
+    let mut client = Setup::new(&[("a.cu", main), ("k.cuh", TWICE)]).compiling().start();
+    client.open("k.cuh");
+    let hover = client.settled_hover("k.cuh", "in_header");
+    assert_has(
+        &hover,
+        &["**sm_80**: this header gives no code", "a.cu:4", "nowhere", "global_store"],
+    );
+    assert_lacks(&hover, &["nothing instantiates"]);
+}
+
+#[test]
 fn a_template_with_no_instantiation_takes_arguments() {
     let mut client = many(|setup| setup);
     assert_has(&client.hover("a.cu", "unused"), &["nothing instantiates"]);

@@ -107,17 +107,22 @@ impl Compiles<'_> {
         if !is_barren || !FileKind::of(self.path).is_some_and(FileKind::is_header) {
             return alone;
         }
+        let mut first_failure = None;
         for includer in self.project.includers(self.path).iter().take(MOST_INCLUDERS) {
-            if let Ok(mut listing) = self.instantiated(includer, target) {
-                listing.kernels.retain(|kernel| self.defines(kernel));
-                if !listing.kernels.is_empty() {
-                    eprintln!(
-                        "note: compiled for {target} as part of {}",
-                        shown(includer).display()
-                    );
-                    return Ok(listing);
+            let name = shown(includer).display().to_string();
+            match self.instantiated(includer, target) {
+                Ok(mut listing) => {
+                    listing.kernels.retain(|kernel| self.defines(kernel));
+                    if !listing.kernels.is_empty() {
+                        eprintln!("note: compiled for {target} as part of {name}");
+                        return Ok(listing);
+                    }
                 }
+                Err(error) => first_failure = first_failure.or(Some((name, error))),
             }
+        }
+        if let Some((name, error)) = first_failure {
+            eprintln!("note: {name} includes it, but does not compile for {target}: {error}");
         }
         alone
     }

@@ -14,6 +14,7 @@ use crate::wording::{aligned, count, shorten};
 const INSTRUCTIONS_SHOWN: usize = 24;
 const INSTANTIATIONS_SHOWN: usize = 12;
 const LONGEST_NAME: usize = 160;
+const LONGEST_ERROR: usize = 300;
 
 /// One instantiation's code on each target that has it.
 struct Instantiation<'a> {
@@ -130,10 +131,19 @@ fn explain_gaps(
     selector: &Selector,
     is_template: bool,
 ) {
-    let lacks_it =
-        |result: &&TargetResult| result.current().is_some_and(|it| selector.find(it).is_empty());
-    let lacking = context.results.selected().filter(lacks_it);
-    let names: Vec<_> = lacking.map(|result| result.target.name()).collect();
+    let current = context.results.selected().filter_map(TargetResult::current);
+    let mut names = Vec::new();
+    for compiled in current.filter(|it| selector.find(it).is_empty()) {
+        let name = compiled.listing.target.name();
+        match &compiled.includer_error {
+            Some(error) => markdown.paragraph(format!(
+                "**{name}**: this header gives no code for it alone, and the file that includes it \
+                 failed to compile: {}",
+                code(&shorten(error, LONGEST_ERROR))
+            )),
+            None => names.push(name),
+        }
+    }
     let cause = match selector {
         _ if names.is_empty() => return,
         _ if is_template => {

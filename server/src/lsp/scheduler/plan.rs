@@ -1,8 +1,10 @@
 //! What to hand to the compilers for a document. All of it blocks, and none of it holds a lock.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::SystemTime;
+
+use rustc_hash::FxHashMap;
 
 use super::Compiled;
 use crate::listing::{Listing, Target};
@@ -35,6 +37,7 @@ pub(super) struct Plan {
     candidates: Vec<Candidate>,
     launches: Arc<[LaunchSite]>,
     started: SystemTime,
+    includer_errors: Mutex<FxHashMap<Target, String>>,
 }
 
 struct Candidate {
@@ -83,7 +86,7 @@ impl Plan {
         };
         let candidates = includer.into_iter().chain([inputs.path.clone()]).map(candidate).collect();
         let launches = launch_sites(project, &inputs.path, &inputs.source).into();
-        Plan { inputs, candidates, launches, started }
+        Plan { inputs, candidates, launches, started, includer_errors: Mutex::default() }
     }
 
     pub(super) fn targets(&self, cancel: &Cancel) -> Vec<Target> {
@@ -118,8 +121,11 @@ impl Plan {
         match (&outcome, self.candidates.get(1)) {
             (Err(CompileError::Rejected(rejection)), Some(alone)) => {
                 let mut places = rejection.messages.iter().flat_map(|message| &message.place);
-                let is_own_fault = places.any(|place| *place.file == *self.inputs.path);
-                if is_own_fault { outcome } else { compile(alone).or(outcome) }
+                if places.any(|place| *place.file == *self.inputs.path) {
+                    return outcome;
+                }
+                self.includer_errors().insert(target.clone(), rejection.to_string());
+                compile(alone).or(outcome)
             }
             _ => outcome,
         }
@@ -128,6 +134,7 @@ impl Plan {
     pub(super) fn compiled(&self, listing: Listing) -> Arc<Compiled> {
         let Inputs { path, source, .. } = &self.inputs;
         Arc::new(Compiled {
+            includer_error: self.includer_errors().get(&listing.target).cloned(),
             listing,
             source: source.clone(),
             path: path.clone(),
@@ -165,6 +172,10 @@ impl Plan {
         paths.dedup();
         paths.retain(|path| *path != self.inputs.path);
         paths.into_iter().map(|path| Stamp::of_file_read_since(path, self.started)).collect()
+    }
+
+    fn includer_errors(&self) -> MutexGuard<'_, FxHashMap<Target, String>> {
+        self.includer_errors.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn request<'a>(&'a self, candidate: &'a Candidate, target: &'a Target) -> Request<'a> {

@@ -49,12 +49,20 @@ pub(in crate::lsp) struct Compiled {
     pub(in crate::lsp) source: Arc<Source>,
     pub(in crate::lsp) path: PathBuf,
     pub(in crate::lsp) launches: Arc<[LaunchSite]>,
+    /// For a header that was compiled alone: the first error of the file that includes it.
+    pub(in crate::lsp) includer_error: Option<String>,
 }
 
 impl Compiled {
     /// The listing of a built file or of an assembly text.
     pub(in crate::lsp) fn without_source(listing: Listing) -> Compiled {
-        Compiled { listing, source: Arc::default(), path: PathBuf::new(), launches: Arc::default() }
+        Compiled {
+            listing,
+            source: Arc::default(),
+            path: PathBuf::new(),
+            launches: Arc::default(),
+            includer_error: None,
+        }
     }
 }
 
