@@ -187,6 +187,18 @@ fn what_is_left_is_summed_up_at_its_new_lines() {
 }
 
 #[test]
+fn the_way_back_lists_every_place_that_is_left() {
+    let folder = folder_with(&[(
+        "a.h",
+        "void f(hipDeviceProp_t p) {\ng(p.gcnArchName);\ng(p.gcnArchName); }\n",
+    )]);
+    let said = stderr(&port(folder.path(), &[".", "--write", "--to", "cuda"]));
+    let line = |number| format!("    a.h:{number}: `cudaDeviceProp` has no `gcnArchName`\n");
+    let head = "Left for a person:\n  hip-field: 2 places in 1 file, stops the build\n";
+    assert!(said.ends_with(&format!("{head}{}{}", line(2), line(3))), "{said}");
+}
+
+#[test]
 fn the_projects_own_switch_is_named() {
     let folder = folder_with(&[("a.h", "#ifndef USE_ROCM\n#include <cuda.h>\n#endif\n")]);
     let output = port(folder.path(), &["."]);

@@ -57,6 +57,11 @@ pub fn qualified(namespace: &str, name: &str, target: &HipTarget) -> Option<Part
     table::cuda(&format!("{namespace}::{name}")).map(|entry| entry.partner(target))
 }
 
+/// CUDA's name for a field of HIP's, such as `hipDeviceProp_t::major`, without its struct.
+pub(crate) fn cuda_field(qualified: &str) -> Option<&'static str> {
+    Some(table::hip(qualified)?.cuda.rsplit_once("::")?.1)
+}
+
 /// Every CUDA name in the table, renamed or not, in alphabetical order.
 pub fn entries() -> impl Iterator<Item = Entry> {
     table::all_cuda()

@@ -1,6 +1,6 @@
+use super::support::fields::{is_member_of, structs_in_sight};
 use super::{Context, Finding, Fix, Rule};
 use crate::api::{self, Partner};
-use crate::syntax::Token;
 
 pub(super) const RULE: Rule = Rule {
     name: "struct-field",
@@ -18,19 +18,9 @@ For the rest, ask `hipDeviceGetAttribute`, or port for a newer HIP.",
     check,
 };
 
-/// Each struct's name in CUDA and in HIP.
-const STRUCTS: &[[&str; 2]] = &[
-    ["cudaDeviceProp", "hipDeviceProp_t"],
-    ["cudaPointerAttributes", "hipPointerAttribute_t"],
-    ["cudaFuncAttributes", "hipFuncAttributes"],
-];
-
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let version = context.target.version();
-    for names @ [cuda, hip] in STRUCTS {
-        if !context.files().any(|file| names.iter().any(|name| file.source.mentions(name))) {
-            continue;
-        }
+    for names @ [cuda, hip] in structs_in_sight(context) {
         for name in context.source.names() {
             let mut uses =
                 context.source.occurrences(name).filter(|field| field.is_member()).peekable();
@@ -43,7 +33,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             // AMD GPUs have no shared memory that a kernel must opt in to.
             let other = other.or((name == "sharedMemPerBlockOptin").then_some("sharedMemPerBlock"));
             for field in
-                uses.filter(|&field| other != Some(name) && is_member_of(context, field, names))
+                uses.filter(|&field| other != Some(name) && is_member_of(context, field, &names))
             {
                 findings.push(match (other, partner) {
                     (Some(other), _) => Finding::hint(
@@ -62,18 +52,6 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             }
         }
     }
-}
-
-/// Whether this is a member of a variable whose declaration, in sight, has one of these types.
-fn is_member_of(context: &Context, field: Token, types: &[&str]) -> bool {
-    let Some(mut owner) = field.previous().and_then(Token::previous) else { return false };
-    if owner.is("]") {
-        owner = owner.partner().and_then(Token::previous).unwrap_or(owner);
-    }
-    let mentions = context.files().flat_map(|file| file.source.possible_declarations(owner.text()));
-    let mut declared =
-        mentions.filter_map(|name| Some(&name.source().text()[name.declaration()?.type_span?]));
-    declared.any(|declared| types.iter().any(|name| declared.contains(name)))
 }
 
 #[cfg(test)]

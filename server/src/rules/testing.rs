@@ -101,6 +101,12 @@ impl Case {
         warnings.map(|found| (found.rule, &self.source.text()[found.span])).collect()
     }
 
+    /// The rule and the text of each finding that a port leaves for a person.
+    pub fn left(&self) -> Vec<(&'static str, &str)> {
+        let left = port::file(&self.project, &self.path, &self.source, &self.options).left;
+        left.into_iter().map(|found| (found.rule, &self.source.text()[found.span])).collect()
+    }
+
     fn found_by(&self, rule: Rule) -> Vec<&str> {
         let own = self.findings().into_iter().filter(|found| found.rule == rule.name);
         own.map(|found| &self.source.text()[found.span]).collect()

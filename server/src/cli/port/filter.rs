@@ -50,7 +50,7 @@ pub(super) fn run(porting_for: &PortingFor, options: &Options) -> anyhow::Result
     if Form::of(&project, &path, options) == Form::Extension {
         eprint!("{}", summary::OF_EXTENSION);
     }
-    eprint!("{}", summary::left(&left, summary::Written::Diff));
+    eprint!("{}", summary::left(&left, summary::Written::Diff, options.to));
     Ok(Outcome::Done)
 }
 

@@ -151,7 +151,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         None if arguments.write => summary::Written::InPlace,
         None => summary::Written::Diff,
     };
-    eprint!("{}", summary::summary(&plan, file_count, written));
+    eprint!("{}", summary::summary(&plan, file_count, written, options.to));
     if has_build_files {
         eprintln!("Build files are left as they are: they are only ported to HIP.");
     }

@@ -8,6 +8,7 @@ use crate::build_file::module;
 use crate::cli::selection::shown;
 use crate::port::single_source::{FOLDER, PRELUDE};
 use crate::port::{Left, Plan};
+use crate::unit::Vendor;
 use crate::wording::count;
 
 /// How many different messages are shown for one cause.
@@ -25,7 +26,7 @@ pub(super) enum Written<'a> {
     Copy { base: &'a Path, out: &'a Path },
 }
 
-pub(super) fn summary(plan: &Plan, file_count: usize, written: Written) -> String {
+pub(super) fn summary(plan: &Plan, file_count: usize, written: Written, to: Vendor) -> String {
     let (headers, files): (Vec<_>, Vec<_>) =
         plan.changes.iter().partition(|change| change.is_generated());
     let share = format!("{} of {}", files.len(), count(file_count, "file"));
@@ -72,11 +73,11 @@ pub(super) fn summary(plan: &Plan, file_count: usize, written: Written) -> Strin
     for left in all.iter_mut().filter(|_| !matches!(written, Written::Diff)) {
         left.path = plan.renames.get(&left.path).unwrap_or(&left.path).clone();
     }
-    text + &left(&all, written)
+    text + &left(&all, written, to)
 }
 
 /// The causes that stop a build come first, then those that hold up the most files.
-pub(super) fn left(all: &[Left], written: Written) -> String {
+pub(super) fn left(all: &[Left], written: Written, to: Vendor) -> String {
     let mut by_rule: BTreeMap<&str, Vec<&Left>> = BTreeMap::new();
     all.iter().for_each(|left| by_rule.entry(left.finding.rule).or_default().push(left));
     let files =
@@ -85,6 +86,8 @@ pub(super) fn left(all: &[Left], written: Written) -> String {
     let mut causes: Vec<_> = by_rule.into_iter().collect();
     causes.sort_by_cached_key(|(_, cause)| std::cmp::Reverse((blocks(cause), files(cause))));
 
+    // `cuhip check` is about AMD, so on the way back this is the only list.
+    let is_whole = to == Vendor::Nvidia;
     let mut text = String::new();
     for (rule, cause) in &causes {
         let stops = if blocks(cause) { ", stops the build" } else { "" };
@@ -96,9 +99,8 @@ pub(super) fn left(all: &[Left], written: Written) -> String {
         )
         .ok();
         let mut messages = BTreeSet::new();
-        for left in
-            cause.iter().filter(|left| messages.insert(&left.finding.message)).take(EXAMPLES)
-        {
+        let places = cause.iter().filter(|left| is_whole || messages.insert(&left.finding.message));
+        for left in places.take(if is_whole { usize::MAX } else { EXAMPLES }) {
             let line = if matches!(written, Written::Diff) { left.old_line } else { left.new_line };
             writeln!(text, "    {}:{line}: {}", place(&left.path, written), left.finding.message)
                 .ok();
@@ -106,6 +108,8 @@ pub(super) fn left(all: &[Left], written: Written) -> String {
     }
     if text.is_empty() {
         text
+    } else if is_whole {
+        format!("\nLeft for a person:\n{text}")
     } else {
         format!("\nLeft for a person (`cuhip check` shows each place):\n{text}")
     }

@@ -1,6 +1,7 @@
 //! What several rules share: analyses of values, types and scopes, and common fixes.
 
 pub(super) mod constants;
+pub(super) mod fields;
 pub(super) mod memo;
 pub(super) mod namespaces;
 pub(super) mod own_names;

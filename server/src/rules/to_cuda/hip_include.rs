@@ -1,17 +1,44 @@
 use crate::api;
 use crate::compat;
 use crate::rules::cuda_include::removable_line;
-use crate::rules::{Context, Finding, Fix, Need, Rule, torch_name};
+use crate::rules::{Context, Finding, Fix, Need, Rule, namespaces, torch_name};
 use crate::text::{Edit, Span};
 
 pub(super) const RULE: Rule = Rule {
     name: "hip-include",
     summary: "An include of a HIP header",
-    page: "The fix writes CUDA's header.",
+    page: "The fix writes CUDA's header, and adds those that cooperative groups' reductions and scans need.",
     check,
 };
 
+/// CUDA's headers for what a port gets from HIP's one header of cooperative groups.
+const GROUPS: &[(&str, &[&str])] = &[
+    (
+        "cooperative_groups/reduce.h",
+        &["reduce", "plus", "less", "greater", "bit_and", "bit_or", "bit_xor"],
+    ),
+    ("cooperative_groups/scan.h", &["inclusive_scan", "exclusive_scan"]),
+];
+
 fn check(context: &Context, findings: &mut Vec<Finding>) {
+    check_includes(context, findings);
+    check_groups(context, findings);
+}
+
+fn check_groups(context: &Context, findings: &mut Vec<Finding>) {
+    let members = namespaces::members(context, "cooperative_groups");
+    for &(header, names) in GROUPS {
+        let Some(first) = members.iter().find(|member| member.is_any(names)) else { continue };
+        if !context.includes_any(|path| path == header) {
+            let fix = Fix::safe(format!("Add `#include <{header}>`"), []);
+            let message = format!("`{}` needs `<{header}>` in CUDA", first.text());
+            let finding = Finding::hint(first.span(), message);
+            findings.push(finding.with_fix(fix.needing([Need::Include(header)])));
+        }
+    }
+}
+
+fn check_includes(context: &Context, findings: &mut Vec<Finding>) {
     for (include, own) in context.file.includes() {
         let mapped = context.mappings.iter().find(|(_, hip)| **hip == include.path);
         let fix = if let Some((cuda, _)) = mapped {
@@ -55,6 +82,17 @@ mod tests {
         check_port(
             "#include <hip/hip_runtime.h>\nhipModule_t m;",
             "#include <cuda_runtime.h>\n#include <cuda.h>\nCUmodule m;",
+        );
+    }
+
+    #[test]
+    fn a_reduction_of_a_group_brings_its_header() {
+        let code = "namespace cg = cooperative_groups;\nint a = cg::reduce(g, 1, cg::plus<int>());";
+        check_port(
+            &format!("#include <hip/hip_cooperative_groups.h>\n{code}"),
+            &format!(
+                "#include <cooperative_groups/reduce.h>\n#include <cooperative_groups.h>\n{code}"
+            ),
         );
     }
 }

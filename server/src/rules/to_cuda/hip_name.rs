@@ -32,7 +32,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                 .occurrences(name)
                 .filter(|_| cuda != name)
                 .for_each(|token| rename(token, cuda));
-        } else if let Some(entry) = api::by_hip(name) {
+        } else if let Some(entry) = by_hip(name) {
             // Both of CUDA's functions have this partner, and only one of them can leave out flags.
             let cuda = |token: Token| match (name, token.call().map(|call| call.arguments.len())) {
                 ("hipHostMalloc", Some(2)) => "cudaMallocHost",
@@ -47,6 +47,11 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         .uses("hip")
         .filter(|token| token.qualifier().is_some_and(|outer| outer.is_any(&["thrust", "system"])));
     backends.for_each(|token| rename(token, "cuda"));
+}
+
+/// `_hipGraphicsResource` is the struct's own name in HIP, and the table has only its alias.
+fn by_hip(name: &str) -> Option<api::Entry> {
+    api::by_hip(if name == "_hipGraphicsResource" { "hipGraphicsResource" } else { name })
 }
 
 /// HIP's runtime header declares what CUDA spreads over several, such as the profiler's functions.
@@ -67,7 +72,7 @@ fn check_hip_only(context: &Context, findings: &mut Vec<Finding>) {
                 .trim_start_matches('_')
                 .get(..3)
                 .is_some_and(|start| start.eq_ignore_ascii_case("hip"));
-        (is_hips || name.starts_with("__builtin_amdgcn_")) && api::by_hip(name).is_none()
+        (is_hips || name.starts_with("__builtin_amdgcn_")) && by_hip(name).is_none()
     };
     let mut fixed: Vec<usize> = findings.iter().map(|finding| finding.span.start).collect();
     fixed.sort_unstable();
@@ -90,6 +95,11 @@ mod tests {
             "hipError_t e = hipHostMalloc(&p, n), f = hipHostMalloc(&p, n, 0); hipcub::Sum s;",
             "cudaError_t e = cudaMallocHost(&p, n), f = cudaHostAlloc(&p, n, 0); cub::Sum s;",
         );
+    }
+
+    #[test]
+    fn a_structs_own_name_is_renamed_like_its_alias() {
+        check_port("struct _hipGraphicsResource* r;", "struct cudaGraphicsResource* r;");
     }
 
     #[test]

@@ -30,6 +30,9 @@ pub(crate) struct Options {
     /// Measure the single-source form, and compare its SASS with the original's
     #[arg(long, conflicts_with = "peer")]
     single_source: bool,
+    /// Port to HIP and back, and count the files that nvcc still accepts
+    #[arg(long, conflicts_with_all = ["peer", "single_source"])]
+    way_back: bool,
 }
 
 const NVCC_FLAGS: &[&str] =
@@ -60,6 +63,9 @@ pub(crate) fn run(options: Options) -> Result<()> {
     let mut port = options.cuhip.command()?;
     port.args(["port", "--write"]).args(options.single_source.then_some("--single-source"));
     shell::run(port.arg(copy.path()))?;
+    if options.way_back {
+        return way_back(&options.cuhip, copy.path(), &accepted);
+    }
     let warned = warnings(&options.cuhip, copy.path())?;
     let failed = failures(copy.path());
     let mut named = 0;
@@ -93,6 +99,16 @@ pub(crate) fn run(options: Options) -> Result<()> {
             accepted.len()
         );
     }
+    Ok(())
+}
+
+/// The editor takes this way for the SASS of a ported file.
+fn way_back(cuhip: &Cuhip, ported: &Path, units: &[&Unit]) -> Result<()> {
+    shell::run(cuhip.command()?.args(["port", "--write", "--to", "cuda"]).arg(ported))?;
+    let is_refused = |unit: &&&Unit| nvcc(ported, unit, &["--fdevice-syntax-only"]).is_err();
+    let refused: Vec<_> = units.par_iter().filter(is_refused).collect();
+    refused.iter().for_each(|unit| println!("refused: {}", unit.path.display()));
+    println!("after the way back, nvcc accepts {} of {}", units.len() - refused.len(), units.len());
     Ok(())
 }
 
