@@ -32,6 +32,10 @@ pub(crate) struct Options {
 const TARGET: &str = "gfx90a";
 
 pub(crate) fn run(options: Options) -> Result<()> {
+    for project in &options.projects {
+        let sources = files_in(&options.corpus.join(project), &["cu"])?;
+        ensure!(!sources.is_empty(), "{} has no .cu file", project.display());
+    }
     let copy = copy_of(&options.corpus)?;
     let mut port = options.cuhip.command()?;
     port.args(["port", ".", "--write", "--hip-version", "5.7", "--target", TARGET]);
