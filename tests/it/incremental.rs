@@ -94,6 +94,34 @@ fn project() -> Project {
 
 const PATH: &str = "/no/such/project/a.cu";
 
+/// The text with a comment of its own behind every token, where one can stand.
+fn commented(text: &str, as_lines: bool) -> String {
+    let source = Source::new(text.to_owned());
+    let comments = source.tokens().iter().enumerate().map(|(number, token)| {
+        let comment = match as_lines && !token.in_directive() {
+            true => format!(" // {number}.\n"),
+            false => format!(" /* {number} */"),
+        };
+        text::Edit::insert(token.span().end, comment)
+    });
+    text::apply(text, &Vec::from_iter(comments))
+}
+
+#[test]
+fn a_port_keeps_a_comment_wherever_it_stands() {
+    let examples = cuhip::rules::RULES.iter().flat_map(|rule| rule.page.split("```cpp").skip(1));
+    let examples = examples.filter_map(|rest| rest.split("```").next());
+    for text in FILES.iter().map(String::as_str).chain(examples) {
+        for mut text in [false, true].map(|as_lines| commented(text, as_lines)) {
+            // The length chooses the kind of port.
+            for _ in 0..5 {
+                checks::port(text.as_bytes());
+                text.push('\n');
+            }
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 200,

@@ -46,6 +46,7 @@ pub fn to_ggl(source: &Source, launch: &Launch) -> Option<Fix> {
     });
     move_comma_up(source, Span::new(launch.kernel.end, open.start), &mut edits);
     move_comma_up(source, Span::new(close.end, list.start), &mut edits);
+    source.keep_comments(&mut edits);
     Some(Fix::safe("Write the launch as `hipLaunchKernelGGL`", edits))
 }
 

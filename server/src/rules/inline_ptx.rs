@@ -136,7 +136,7 @@ struct Statement<'a> {
     code: String,
     /// The outputs, then the inputs: each one's constraint and expression.
     operands: Vec<(&'a str, Run<'a>)>,
-    /// Whether it is all literal strings, with no macro among them.
+    /// Whether it is all literal strings, with no macro among them and no directive inside.
     is_literal: bool,
 }
 
@@ -154,13 +154,16 @@ impl<'a> Statement<'a> {
             .outermost()
             .skip(template.len())
             .filter(|token| token.kind() == TokenKind::String);
+        let whole = keyword.through(open.partner()?);
+        let has_directive = whole.iter().any(|token| token.in_directive() != open.in_directive());
         Some(Statement {
-            whole: keyword.through(open.partner()?),
+            whole,
             code: code.replace("\\n", " ").replace("\\t", " "),
             operands: constraints
                 .filter_map(|token| Some((token.text(), token.followed_by("(")?.inside()?)))
                 .collect(),
-            is_literal: template.iter().all(|token| token.kind() == TokenKind::String),
+            is_literal: !has_directive
+                && template.iter().all(|token| token.kind() == TokenKind::String),
         })
     }
 
@@ -243,6 +246,22 @@ mod tests {
             "r = __umulhi(b + hipSuccess, 0x10)",
         );
         check(r#"__asm__("trap;")"#, "__builtin_trap()");
+    }
+
+    #[test]
+    fn comments_among_the_operands_stay() {
+        check_port(
+            "void f() {\n  asm(\"popc.b32 %0, %1;\" // count\n      : \"=r\"(r) : \"r\"(a));\n}",
+            "void f() {\n  // count\n  r = __popc(a);\n}",
+        );
+    }
+
+    #[test]
+    fn operands_that_a_directive_chooses_are_left_to_a_person() {
+        let text = "void f() { asm(\"popc.b32 %0, %1;\" : \"=r\"(r) :\n\
+            #if A\n\"r\"(a)\n#else\n\"r\"(b)\n#endif\n); }";
+        check_port(text, text);
+        assert_eq!(case(text).warnings(), [("inline-ptx", "asm")]);
     }
 
     #[test]

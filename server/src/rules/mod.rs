@@ -198,6 +198,8 @@ pub fn check(context: &Context, to: Vendor) -> Vec<Finding> {
         let mut new = findings.split_off(first_new);
         new.retain(|finding| !context.source.is_guarded_from(to, finding.span.start));
         new.sort_by_key(|finding| finding.span);
+        let fixes = new.iter_mut().flat_map(|finding| &mut finding.fixes);
+        fixes.for_each(|fix| context.source.keep_comments(&mut fix.edits));
         findings.extend(new.into_iter().map(|finding| Finding { rule: rule.name, ..finding }));
     }
     findings

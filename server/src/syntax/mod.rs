@@ -3,6 +3,7 @@
 //! Nothing here fails. Half-typed code gives fewer facts, never an error.
 
 mod brackets;
+mod comments;
 mod declarations;
 mod dialect;
 mod directives;

@@ -79,7 +79,9 @@ fn in_test(source: &Source, test: &Directive, edit: Edit) -> Edit {
             None => (edit.span, format!("(defined({AMD}) ? {new} : {old})")),
         },
     };
-    Edit::replace(span, text)
+    let mut edit = Edit::replace(span, text);
+    source.keep_comments(std::slice::from_mut(&mut edit));
+    edit
 }
 
 /// All of `defined X` or `defined(X)`, from the token before the name.
