@@ -70,6 +70,8 @@ fn lint() -> Result<()> {
 
 /// They are a package of their own, which takes the workspace's versions and its checked crates.
 fn lint_fuzz_targets() -> Result<()> {
+    // libFuzzer is C++, and is built even for a check.
+    setup::require_programs(&[("g++", "g++")])?;
     std::fs::copy(root().join("Cargo.lock"), root().join("tests/fuzz/Cargo.lock"))?;
     let cargo = |command| {
         let mut cargo = shell::cargo();
