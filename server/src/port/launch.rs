@@ -118,7 +118,7 @@ fn move_comma_up(source: &Source, gap: Span, edits: &mut Vec<Edit>) {
 
 /// Replaces the tokens of a gap, and keeps its comments and its line break.
 fn replace_gap(source: &Source, gap: Span, text: &str) -> Edit {
-    let has_comment = source.comments().iter().any(|comment| gap.covers(*comment));
+    let has_comment = source.comments_in(gap).next().is_some();
     if !has_comment && !source.text()[gap].contains(['\n', '\r']) {
         return Edit::replace(gap, text);
     }

@@ -2,7 +2,7 @@
 
 use super::{Context, Finding, Fix, Rule};
 use crate::syntax::Source;
-use crate::text::{Edit, Span, line_ending};
+use crate::text::{Edit, Span, indent_of, line_ending};
 
 pub(super) const RULE: Rule = Rule {
     name: "ignore-comment",
@@ -143,7 +143,7 @@ fn comment_above(source: &Source, finding: &Finding) -> Edit {
         let behind = source.token_at(finding.span.start).map_or(finding.span, |token| token.span());
         return Edit::insert(behind.end, format!(" /* {words} */"));
     }
-    let indent = &text[line][..line.len() - text[line].trim_start_matches([' ', '\t']).len()];
+    let indent = indent_of(&text[line]);
     let ending = line_ending(text, line.start);
     // A `//` comment would end a macro that goes on over this line.
     let is_continued = text[..line.start].strip_suffix(ending).is_some_and(|up| up.ends_with('\\'));

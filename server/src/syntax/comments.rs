@@ -1,7 +1,7 @@
 //! Saves the comments that stand among the tokens which an edit replaces.
 
 use super::Source;
-use crate::text::{Edit, Span, line_ending};
+use crate::text::{Edit, Span, indent_of, line_ending};
 
 impl Source {
     /// Writes each comment that the edits would drop into the text of the edit that covers it.
@@ -22,15 +22,15 @@ impl Source {
         }
     }
 
-    fn comments_in(&self, span: Span) -> impl Iterator<Item = Span> {
+    pub(crate) fn comments_in(&self, span: Span) -> impl Iterator<Item = Span> {
         let first = self.comments.partition_point(|comment| comment.start < span.start);
         self.comments[first..].iter().copied().take_while(move |&comment| span.covers(comment))
     }
 
     /// Each comment with a line end, after which the code goes on as far indented as it was.
     fn as_lines_before(&self, offset: usize, comments: &[Span]) -> String {
-        let before = &self.text()[self.lines().span(self.lines().line_of(offset)).start..offset];
-        let indent = &before[..before.len() - before.trim_start_matches([' ', '\t']).len()];
+        let before = &self.text()[self.lines().start(self.lines().line_of(offset))..offset];
+        let indent = indent_of(before);
         // Right behind a `/`, a comment would take that in.
         let blank = if before.is_empty() || before.ends_with([' ', '\t']) { "" } else { " " };
         let lines = comments.iter().flat_map(|&comment| {

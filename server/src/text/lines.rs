@@ -61,6 +61,11 @@ pub fn line_ending(text: &str, offset: usize) -> &'static str {
     }
 }
 
+/// The blanks that a line starts with.
+pub(crate) fn indent_of(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

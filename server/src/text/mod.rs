@@ -9,5 +9,6 @@ mod span;
 
 pub use edit::{Edit, LineMap, apply, changed_range};
 pub use encoding::{Encoding, NotText, decode};
+pub(crate) use lines::indent_of;
 pub use lines::{LineIndex, line_ending};
 pub use span::Span;
