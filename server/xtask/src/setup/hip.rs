@@ -1,18 +1,22 @@
-//! hipcc: the distribution's where it has the right version, else Debian's in a root of its own.
+//! hipcc in each version that is tested, from Debian's packages, in a root of its own.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{apt, cache};
 use crate::shell;
 
-/// A HIP version, and the Debian release that packages it.
+/// A HIP release, and the Debian suites that package it.
 struct Release {
-    version: &'static str,
-    suite: &'static str,
+    /// The folder in the cache of tools.
+    name: &'static str,
+    /// How the version of HIP's runtime starts, or none for the newest that the suites serve.
+    version: Option<&'static str>,
+    /// The root is made from the first suite. HIP comes from the one that has its newest version.
+    suites: &'static [&'static str],
     packages: &'static [&'static str],
     /// In a root these are only unpacked: they depend on gigabytes of GPU code that compiling and
     /// linking do not need.
@@ -21,56 +25,86 @@ struct Release {
 
 const COMPILER: &[&str] = &["hipcc", "libamdhip64-dev", "g++"];
 
-const HIP_5_2: Release =
-    Release { version: "5.2", suite: "bookworm", packages: &[], libraries: &[] };
+/// What the tests' projects and the corpora build with.
+const BUILD_TOOLS: &[&str] = &["cmake", "make", "libgl-dev", "libglu1-mesa-dev", "libegl-dev"];
+
+/// `hip_root.sh` adds the shared library behind each of the hip* ones.
+const LIBRARIES: &[&str] = &[
+    "libhipblas-dev",
+    "libhipcub-dev",
+    "libhipfft-dev",
+    "libhiprand-dev",
+    "libhipsolver-dev",
+    "libhipsparse-dev",
+    "librccl-dev",
+    "librocblas-dev",
+    "librocfft-dev",
+    "librocprim-dev",
+    "librocrand-dev",
+    "librocsolver-dev",
+    "librocsparse-dev",
+    "librocthrust-dev",
+    "libroctx-dev",
+];
+
+const HIP_5_2: Release = Release {
+    name: "hip-5.2",
+    version: Some("5.2."),
+    suites: &["bookworm"],
+    packages: &[],
+    libraries: &[],
+};
 
 const HIP_5_7: Release = Release {
-    version: "5.7",
-    suite: "trixie",
-    packages: &[
-        "cmake",
-        "make",
-        "libomp-17-dev",
-        "libgl-dev",
-        "libglu1-mesa-dev",
-        "libegl-dev",
-        "libroctx-dev",
-    ],
-    libraries: &[
-        "libhipblas-dev",
-        "libhipblas0",
-        "libhipcub-dev",
-        "libhipfft-dev",
-        "libhipfft0",
-        "libhiprand-dev",
-        "libhiprand1",
-        "libhipsolver-dev",
-        "libhipsolver0",
-        "libhipsparse-dev",
-        "libhipsparse0",
-        "librccl-dev",
-        "librocblas-dev",
-        "librocfft-dev",
-        "librocprim-dev",
-        "librocrand-dev",
-        "librocsolver-dev",
-        "librocsparse-dev",
-        "librocthrust-dev",
-    ],
+    name: "hip-5.7",
+    version: Some("5.7."),
+    suites: &["trixie"],
+    packages: BUILD_TOOLS,
+    libraries: LIBRARIES,
 };
+
+const HIP_6_4: Release = Release {
+    name: "hip-6.4",
+    version: Some("6.4."),
+    suites: &["sid"],
+    packages: BUILD_TOOLS,
+    libraries: LIBRARIES,
+};
+
+const HIP_NEWEST: Release =
+    Release { name: "hip-newest", version: None, suites: &["sid", "experimental"], ..HIP_6_4 };
 
 const SYSTEM_HIPCC: &str = "/usr/bin/hipcc";
 
+/// The tests were written against this HIP, so an older one is a fault of the set-up.
+const OLDEST_MAIN_MAJOR: u32 = 7;
+
 pub(super) fn hipcc_5_2() -> Result<PathBuf> {
-    Ok(HIP_5_2.install()?.map_or(SYSTEM_HIPCC.into(), |folder| folder.join("hipcc")))
+    HIP_5_2.hipcc()
 }
 
 pub(super) fn hipcc_5_7() -> Result<PathBuf> {
-    Ok(HIP_5_7.install()?.map_or(SYSTEM_HIPCC.into(), |folder| folder.join("hipcc")))
+    HIP_5_7.hipcc()
+}
+
+pub(super) fn hipcc_6_4() -> Result<PathBuf> {
+    HIP_6_4.hipcc()
+}
+
+pub(super) fn hipcc_newest() -> Result<PathBuf> {
+    HIP_NEWEST.hipcc()
 }
 
 pub(super) fn enter_5_7() -> Result<PathBuf> {
-    Ok(HIP_5_7.install()?.map_or("/usr/bin/env".into(), |folder| folder.join("enter")))
+    HIP_5_7.enter()
+}
+
+pub(super) fn enter_6_4() -> Result<PathBuf> {
+    HIP_6_4.enter()
+}
+
+pub(super) fn enter_newest() -> Result<PathBuf> {
+    HIP_NEWEST.enter()
 }
 
 /// The machine's own hipcc, else the distribution's of whatever version, else one in a root.
@@ -79,51 +113,72 @@ pub(super) fn any_hipcc() -> Result<PathBuf> {
         return Ok(hipcc);
     }
     if apt::candidate("hipcc")?.is_none() {
-        return hipcc_5_7();
+        return hipcc_newest();
     }
     apt::install(COMPILER)?;
     Ok(SYSTEM_HIPCC.into())
 }
 
+/// The version of HIP that a hipcc compiles for, such as "7.2.53211".
+pub(crate) fn version_of(hipcc: &Path) -> Result<String> {
+    let mut command = Command::new(hipcc);
+    // Without a target, hipcc looks for a GPU.
+    let banner = shell::probe(command.args(["--version", "--offload-arch=gfx90a"]));
+    let banner = banner.with_context(|| format!("{} does not start", hipcc.display()))?;
+    let version = banner.lines().find_map(|line| line.strip_prefix("HIP version: "));
+    let version = version.with_context(|| format!("{} names no HIP version", hipcc.display()))?;
+    Ok(version.split('-').next().unwrap_or(version).to_owned())
+}
+
 impl Release {
+    fn hipcc(&self) -> Result<PathBuf> {
+        Ok(self.install()?.map_or(SYSTEM_HIPCC.into(), |folder| folder.join("hipcc")))
+    }
+
+    fn enter(&self) -> Result<PathBuf> {
+        Ok(self.install()?.map_or("/usr/bin/env".into(), |folder| folder.join("enter")))
+    }
+
     /// The folder of the wrappers, or none where the distribution has this version.
     fn install(&self) -> Result<Option<PathBuf>> {
-        let packages = [COMPILER, self.packages].concat();
         if self.is_in_distribution()? {
-            apt::install(&[&packages[..], self.libraries].concat())?;
+            apt::install(COMPILER)?;
             return Ok(None);
         }
         apt::require(&[("bwrap", "bubblewrap")])?;
-        let (packages, libraries) = (packages.join(" "), self.libraries.join(" "));
-        let recipe = format!("{}\n{packages}\n{libraries}", self.suite);
-        let folder = cache::install_once(&format!("hip-{}", self.version), &recipe, |folder| {
+        let lists = [self.suites, self.packages, self.libraries].map(|words| words.join(" "));
+        let folder = cache::install_once(self.name, &lists.join("\n"), |folder| {
             apt::install(&["debootstrap", "debian-archive-keyring"])?;
             fs::create_dir_all(folder)?;
             let root = folder.join("root");
-            let purpose =
-                format!("make a Debian root with hipcc {} in {}", self.version, root.display());
+            let purpose = format!("make a Debian root with hipcc in {}", root.display());
             // The mounts of a private namespace end with it, however it is interrupted.
             let mut command = shell::as_root(&purpose, "unshare")?;
             command.args(["--mount", "sh", "-c", include_str!("hip_root.sh"), "sh"]).arg(&root);
-            command.args([self.suite, &packages, &libraries]).args(apt::debian_mirror());
-            shell::run_installer(&mut command)?;
-            write_wrappers(folder, &root)
+            shell::run_installer(command.args(&lists).args(apt::debian_mirror()))?;
+            write_wrappers(folder, &root)?;
+            self.check_version(&version_of(&folder.join("hipcc"))?)
         })?;
         Ok(Some(folder))
     }
 
-    /// The runtime's package carries HIP's version; that of `hipcc` can be LLVM's.
+    /// Debian's unstable suite moves on, and a figure must not stand under the wrong version.
+    fn check_version(&self, found: &str) -> Result<()> {
+        let major = found.split('.').next().and_then(|major| major.parse::<u32>().ok());
+        let is_right = match self.version {
+            Some(prefix) => found.starts_with(prefix),
+            None => major >= Some(OLDEST_MAIN_MAJOR),
+        };
+        let suites = self.suites.join(" and ");
+        ensure!(is_right, "Debian {suites} now has HIP {found}, which is not {}", self.name);
+        Ok(())
+    }
+
+    /// Only the compiler alone is taken from the distribution, since its libraries would bring
+    /// their GPU code. The runtime's package carries HIP's version; that of `hipcc` can be LLVM's.
     fn is_in_distribution(&self) -> Result<bool> {
-        let prefix = format!("{}.", self.version);
-        if !apt::candidate("libamdhip64-dev")?.is_some_and(|found| found.starts_with(&prefix)) {
-            return Ok(false);
-        }
-        for package in [COMPILER, self.packages, self.libraries].concat() {
-            if apt::candidate(package)?.is_none() {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let (Some(prefix), []) = (self.version, self.libraries) else { return Ok(false) };
+        Ok(apt::candidate("libamdhip64-dev")?.is_some_and(|found| found.starts_with(prefix)))
     }
 }
 

@@ -27,12 +27,19 @@ pub(crate) struct Tool {
 }
 
 pub(crate) const NVCC: Tool = Tool { variable: "CUHIP_NVCC", provide: cuda::nvcc_12 };
-pub(crate) const HIPCC: Tool = Tool { variable: "CUHIP_HIPCC", provide: hip::hipcc_5_7 };
+pub(crate) const HIPCC: Tool = Tool { variable: "CUHIP_HIPCC", provide: hip::hipcc_newest };
+/// Runs the command that follows it in a system where that hipcc is directly installed.
+pub(crate) const IN_ROCM: Tool =
+    Tool { variable: "CUHIP_TEST_IN_ROCM", provide: hip::enter_newest };
 pub(crate) const ANY_NVCC: Tool = Tool { provide: cuda::any_nvcc, ..NVCC };
 pub(crate) const ANY_HIPCC: Tool = Tool { provide: hip::any_hipcc, ..HIPCC };
 pub(crate) const NVCC_13: Tool = Tool { variable: "CUHIP_TEST_NVCC13", provide: cuda::nvcc_13 };
 pub(crate) const HIPCC_5_2: Tool = Tool { variable: "CUHIP_TEST_HIPCC52", provide: hip::hipcc_5_2 };
-/// Runs the command that follows it in a system where hipcc 5.7 is directly installed.
+pub(crate) const HIPCC_5_7: Tool = Tool { variable: "CUHIP_TEST_HIPCC57", provide: hip::hipcc_5_7 };
+/// Only the benchmarks use 6.4.
+pub(crate) const HIPCC_6_4: Tool = Tool { variable: "CUHIP_TEST_HIPCC64", provide: hip::hipcc_6_4 };
+pub(crate) const IN_HIP_6_4: Tool =
+    Tool { variable: "CUHIP_TEST_IN_HIP64", provide: hip::enter_6_4 };
 pub(crate) const IN_HIP_5_7: Tool =
     Tool { variable: "CUHIP_TEST_IN_HIP57", provide: hip::enter_5_7 };
 pub(crate) const NEOVIM: Tool = Tool { variable: "CUHIP_TEST_NVIM", provide: programs::neovim };
@@ -44,8 +51,19 @@ pub(crate) const CODE_SERVER: Tool =
 pub(crate) const CHROMIUM: Tool =
     Tool { variable: "CUHIP_TEST_CHROMIUM", provide: programs::chromium };
 
-const ALL: [Tool; 9] =
-    [NVCC, NVCC_13, HIPCC, HIPCC_5_2, IN_HIP_5_7, NEOVIM, NEOVIM_0_11, CODE_SERVER, CHROMIUM];
+const ALL: [Tool; 11] = [
+    HIPCC,
+    IN_ROCM,
+    NVCC,
+    NVCC_13,
+    HIPCC_5_7,
+    HIPCC_5_2,
+    IN_HIP_5_7,
+    NEOVIM,
+    NEOVIM_0_11,
+    CODE_SERVER,
+    CHROMIUM,
+];
 
 /// `cargo xtask env`: installs every tool, and prints the variables for a POSIX shell.
 pub(crate) fn print_environment() -> Result<()> {
