@@ -10,6 +10,7 @@ mod kind;
 mod libraries;
 mod make;
 mod note;
+mod provenance;
 mod removal;
 pub(crate) mod rename;
 mod switch;
@@ -23,6 +24,7 @@ pub(crate) use cmake::module::{self, Part};
 pub(crate) use kind::Kind;
 pub(crate) use make::included;
 use note::Note;
+pub(crate) use provenance::generated_files;
 
 use crate::api::HipVersion;
 use crate::rules::Finding;
@@ -39,9 +41,11 @@ pub(crate) struct Setting<'a> {
     pub hip_switches: &'a BTreeSet<String>,
     /// The way from the file's folder to that of the generated files: empty, or ending in `/`.
     pub home: String,
-    /// For CMake the `CMakeLists.txt` above the file, the highest first. For Make the files that it
+    /// For CMake the `CMakeLists.txt` above the file, the nearest first. For Make the files that it
     /// includes or is included by.
     pub relatives: Vec<&'a str>,
+    /// Whether an earlier port has given the CMake project its generated module.
+    pub is_in_ported_project: bool,
     /// Whether there are C or C++ files in the file's folder or below it.
     pub has_host_sources: bool,
     /// Whether the sources keep their CUDA names for PyTorch's build to change.
@@ -61,9 +65,11 @@ pub(crate) struct Ported {
 pub(crate) fn port(kind: Kind, text: &str, setting: &Setting) -> Ported {
     let mut ported = match kind {
         _ if kind::is_output(text) => Ported::default(),
-        _ if setting.is_of_extension => {
-            left_alone(text, 0, "the sources of a PyTorch extension stay CUDA, unless with --torch")
-        }
+        _ if setting.is_of_extension => left_alone(
+            text,
+            0,
+            "the sources of a PyTorch extension stay CUDA, unless the setting `torch` is on",
+        ),
         Kind::CMake => cmake::port(text, setting),
         Kind::Make => make::port(text, setting),
         Kind::Other => left_alone(text, 0, "cuhip ports only CMake files and Makefiles"),

@@ -129,3 +129,10 @@ pub(super) fn is_silenced(text: &str, finding: &Finding) -> bool {
         || text.contains("cuhip-ignore-file:")
             && text.lines().any(|line| names_rule(line, "cuhip-ignore-file:"))
 }
+
+/// In a file that is ported, a line that is still CUDA's breaks the HIP build.
+pub(super) fn as_leftovers(findings: &mut [Finding]) {
+    for finding in findings.iter_mut().filter(|finding| finding.safe_fix().is_some()) {
+        finding.severity = Severity::Warning;
+    }
+}

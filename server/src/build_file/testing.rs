@@ -39,6 +39,7 @@ impl Case {
             hip_switches: &hip_switches,
             home: String::new(),
             relatives: self.relatives.to_vec(),
+            is_in_ported_project: self.relatives.iter().any(|it| it.contains("cuhip.cmake")),
             has_host_sources: self.has_host_sources,
             is_of_extension: false,
         };

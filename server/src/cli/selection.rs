@@ -1,7 +1,8 @@
 //! What `port`, `check` and `report` share: what to port for, and the run over files.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -64,7 +65,18 @@ impl PortingFor {
             selection.files.retain(|path| !project.is_excluded(path));
             Ok((project, selection))
         });
-        selections.collect()
+        let selections: Vec<_> = selections.collect::<anyhow::Result<_>>()?;
+        let problems = selections.iter().flat_map(|(_, selection)| &selection.problems);
+        problems.for_each(|problem| say_once(format!("passed over: {problem}")));
+        if selections.iter().all(|(_, selection)| selection.files.is_empty()) {
+            let named = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy()));
+            eprintln!(
+                "warning: found no source or build file in {}. Files that git ignores, hidden \
+                 files, links, and those that `exclude` in cuhip.toml names do not count.",
+                named.join(", ")
+            );
+        }
+        Ok(selections)
     }
 }
 
@@ -94,16 +106,29 @@ pub(super) fn for_each_file<T: Send>(
     let results: Vec<Option<T>> = results.collect();
     progress.finish_and_clear();
 
-    selection.problems.iter().for_each(|problem| eprintln!("passed over: {problem}"));
+    warn_of_flags(project);
     for (path, _) in selection.files.iter().zip(&results).filter(|(_, result)| result.is_none()) {
         let cause = project::read(path)
             .err()
             .map_or("it changed while it was read".to_owned(), |e| e.to_string());
-        eprintln!("passed over {}: {cause}", shown(path).display());
+        say_once(format!("passed over {}: {cause}", shown(path).display()));
     }
     let is_futile = !results.is_empty() && results.iter().all(Option::is_none);
     anyhow::ensure!(!is_futile, "no file could be read");
     Ok(results.into_iter().flatten().collect())
+}
+
+/// Without its flags a file can miss its headers, and so get other findings.
+pub(super) fn warn_of_flags(project: &Project) {
+    project.flag_problems().iter().for_each(|problem| say_once(format!("warning: {problem}")));
+}
+
+/// A command may go over its files more than once.
+fn say_once(line: String) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().unwrap_or_else(PoisonError::into_inner).insert(line.clone()) {
+        eprintln!("{line}");
+    }
 }
 
 /// A path as the user would write it: from the working directory, if it lies below that.

@@ -34,6 +34,12 @@ pub fn piece_for(name: &str) -> Option<Piece> {
     PIECES.by_name.get(name).copied()
 }
 
+/// The pieces that supply those of these names that are the header's own.
+pub(crate) fn pieces_named<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeSet<Piece> {
+    let own = names.into_iter().filter(|it| it.starts_with("cuhip_") || it.starts_with("CUHIP_"));
+    own.filter_map(piece_for).collect()
+}
+
 /// The pieces that add overloads to a function that HIP has, such as `atomicAdd` for `__half`.
 ///
 /// `in_host_code` says whether the name is used in a host function, and `also_uses` whether the
@@ -97,6 +103,11 @@ pub fn render(pieces: &BTreeSet<Piece>, strategy: WarpStrategy) -> String {
 pub fn pieces_in(header: &str) -> BTreeSet<Piece> {
     let words = words(header);
     Piece::all().filter(|piece| words.contains(guard(piece.definition()).as_str())).collect()
+}
+
+/// Whether [`render`] wrote this header, even if it has been formatted or given a licence since.
+pub(crate) fn is_generated(header: &str) -> bool {
+    header.contains("`cuhip port` wrote this") || !pieces_in(header).is_empty()
 }
 
 /// The strategy that an existing header was written for, if it has warp functions.

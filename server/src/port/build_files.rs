@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{FileChange, FilePort, Plan};
+use super::{FileChange, FilePort, Plan, write};
 use crate::build_file::{Kind, Part, module};
 use crate::project::{Project, Surroundings};
 use crate::rules::Severity;
@@ -54,7 +54,9 @@ impl Plan {
             left_out.retain(|(_, path)| !includers.contains_key(&**path));
             ported.findings.extend(project.unported_includes(&left_out));
             let mut left = project.reported(&file.source, ported.findings);
-            left.retain(|finding| finding.severity > Severity::Hint);
+            left.retain(|finding| {
+                finding.severity > Severity::Hint && finding.safe_fix().is_none()
+            });
             let port = FilePort::of_edits(project, &file.path, &file.source, &ported.edits, left)?;
             Ok((port, ported.module_parts))
         });
@@ -86,14 +88,10 @@ fn module_change(
     let old = project.source(path);
     let old = old.as_deref().map(Source::text);
     let old_parts = module::parts_in(old.unwrap_or_default());
-    if parts.is_subset(&old_parts) || old.is_none() && !parts.contains(&Part::Base) {
+    if parts.is_subset(&old_parts) || old_parts.is_empty() && !parts.contains(&Part::Base) {
         return Ok(None);
     }
-    anyhow::ensure!(
-        old.is_none() || old_parts.contains(&Part::Base),
-        "{} is needed for the HIP build, and another file has that name",
-        path.display()
-    );
+    write::check_place_of_generated(path)?;
     parts.extend(old_parts);
     let text = module::render(&parts, project.hip_target().version());
     let text = text.replace('\n', line_ending(old.unwrap_or_default(), 0));

@@ -7,6 +7,7 @@ use std::path::Path;
 use similar::DiffTag;
 
 use super::FileChange;
+use super::rename::Relink;
 
 const CONTEXT_LINES: usize = 3;
 
@@ -31,6 +32,19 @@ pub(crate) fn write_for_git(
         writeln!(out, "new file mode 100644")?;
     }
     change.map_or(Ok(()), |change| write_hunks(out, change, name, new_name))
+}
+
+/// The same for a link, whose text in git is its target.
+pub(crate) fn write_link_for_git(
+    out: &mut impl Write,
+    link: &Relink,
+    name: &Path,
+    new_name: &Path,
+) -> io::Result<()> {
+    let [old, new] = [&link.old, &link.new].map(|it| it.as_os_str().as_encoded_bytes().to_vec());
+    write_for_git(out, None, name, new_name)?;
+    writeln!(out, "index 0000000..0000000 120000")?;
+    write_hunks(out, &FileChange { path: link.path.clone(), old: Some(old), new }, name, new_name)
 }
 
 fn write_hunks(

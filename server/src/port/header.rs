@@ -56,3 +56,14 @@ pub(crate) fn change(
     let text = text.replace('\n', line_ending(old_text, 0));
     (text != old_text).then_some(HeaderChange { path, old, text })
 }
+
+/// A copy's new header with the pieces of its last one too, which a hand fix or a file from another
+/// run may use. `None` if it has them all, or is not as cuhip writes it.
+pub(super) fn with_pieces_of(new: &[u8], earlier: &[u8]) -> Option<Vec<u8>> {
+    let (new, earlier) = (str::from_utf8(new).ok()?, str::from_utf8(earlier).ok()?);
+    let strategy = compat::strategy_in(new).or(compat::strategy_in(earlier));
+    let render = |pieces| compat::render(pieces, strategy.unwrap_or(WarpStrategy::Lanes32));
+    let own = compat::pieces_in(new);
+    let all = &own | &compat::pieces_in(earlier);
+    (all != own && render(&own) == new).then(|| render(&all).into_bytes())
+}

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{HeaderNeeds, Options, header, includes, single_source};
+use super::{HeaderNeeds, Options, header, includes};
+use crate::compat::pieces_named;
 use crate::project::{Form, Project, absolute};
 use crate::rules::{File, RUNTIME_HEADER};
 use crate::text::{Edit, LineMap, apply};
@@ -21,7 +22,8 @@ pub fn unit(project: &Project, path: &Path, vendor: Vendor) -> Unit {
     let mut unit = Unit { files: Vec::new(), include_dirs: include_dirs(&files) };
     let mut needs: BTreeMap<PathBuf, HeaderNeeds> = BTreeMap::new();
     let is_single_source = vendor == Vendor::Amd && project.single_source_folder(path).is_some();
-    let uses_pieces = |file: &Arc<File>| !single_source::own_pieces(&file.source).is_empty();
+    let uses_pieces =
+        |file: &Arc<File>| !pieces_named(file.source.names()).is_empty();
     // The guarded lines of a single source get the compatibility header from the build.
     let compat_header =
         (is_single_source && files.iter().any(uses_pieces)).then(|| project.compat_header(path));
@@ -30,7 +32,7 @@ pub fn unit(project: &Project, path: &Path, vendor: Vendor) -> Unit {
         let mut changes =
             super::in_form(project, &file.path, &file.source, &options, &Form::Rewritten).changes;
         if is_single_source {
-            changes.header_needs.pieces.extend(single_source::own_pieces(&file.source));
+            changes.header_needs.pieces.extend(pieces_named(file.source.names()));
         }
         needs.entry(project.compat_header(&file.path)).or_default().extend(changes.header_needs);
         if file.path == path && vendor == Vendor::Amd {

@@ -22,6 +22,7 @@ pub(crate) use combine::edits_between;
 pub use header::HeaderChange;
 pub(crate) use header::HeaderNeeds;
 pub use memory::unit;
+pub(crate) use rename::relinks;
 pub use tree::{FilePort, Left, Plan};
 
 use crate::compat::WarpStrategy;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::build_files::BuildFile;
-use super::{FileChange, HeaderNeeds, Options, header, single_source};
+use super::{FileChange, HeaderNeeds, Options, header, single_source, write};
 use crate::build_file::Kind;
 use crate::project::{Form, Project};
 use crate::rules::Finding;
@@ -128,6 +128,7 @@ impl Plan {
         let translating = (single_sources.into_iter())
             .flat_map(|(folder, paths)| single_source::header_changes(project, &folder, paths));
         for header in headers.chain(translating) {
+            write::check_place_of_generated(&header.path)?;
             let old = header.old.as_deref().map(Source::text);
             self.changes.insert(0, FileChange::of(project, &header.path, old, &header.text)?);
         }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use super::{Project, absolute, relative};
 use crate::build_file::{self, Kind, Ported, Setting, module};
-use crate::rules::Finding;
 use crate::rules::build_files::LEFT_ALONE;
+use crate::rules::{Finding, Fix, Severity, missing_generated};
 use crate::syntax::Source;
 use crate::text::Span;
+use crate::translation::{FOLDER, PRELUDE};
 
 /// How many Makefiles are read for the sake of one.
 const MOST_RELATIVES: usize = 16;
@@ -50,18 +51,40 @@ impl Project {
             hip_switches: &around.hip_switches,
             home: home.iter().map(|part| format!("{}/", part.to_string_lossy())).collect(),
             relatives: relatives.iter().map(|relative| relative.text()).collect(),
+            is_in_ported_project: self.generated_named_above(path, module::FILE_NAME).is_some()
+                || self.exists(&module),
             has_host_sources: around.has_host_sources,
             is_of_extension: around.single_source_folder.is_none()
                 && self.is_renamed_by_torch(path),
         };
-        build_file::port(kind, source.text(), &setting)
+        let mut ported = build_file::port(kind, source.text(), &setting);
+        ported.findings.extend(self.missing_generated_files(path, source));
+        ported
+    }
+
+    fn missing_generated_files(&self, path: &Path, source: &Source) -> Vec<Finding> {
+        let mut named = build_file::generated_files(source.text());
+        named.retain(|(_, name)| {
+            let file = absolute(&path.with_file_name(name));
+            let file = if file.ends_with(FOLDER) { file.join(PRELUDE) } else { file };
+            self.source(&file).is_none_or(|found| found.text().trim().is_empty())
+        });
+        let finding = |(span, name): (Span, String)| {
+            let found =
+                Finding::new(Severity::Error, span, format!("`{name}` is missing or empty"));
+            Finding { rule: missing_generated::RULE.name, ..found }
+                .with_fix(Fix::safe(format!("Write `{name}` again"), []))
+        };
+        named.into_iter().map(finding).collect()
     }
 
     /// The generated CMake module of a file: beside the headers of the single-source form, else the
-    /// nearest above the file, else a new one.
+    /// one that the build includes, else the nearest above the file, else a new one.
     pub(crate) fn cmake_module(&self, path: &Path, single_source_folder: Option<&Path>) -> PathBuf {
         let has_one = |folder: &&Path| self.exists(&folder.join(module::FILE_NAME));
         let home = single_source_folder.and_then(Path::parent);
+        let included = self.generated_named_above(path, module::FILE_NAME);
+        let home = home.or(included.as_deref().and_then(Path::parent));
         let home = home.or_else(|| self.header_folders(path).find(has_one));
         home.unwrap_or_else(|| self.home_of_new_header(path)).join(module::FILE_NAME)
     }

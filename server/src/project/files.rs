@@ -19,6 +19,8 @@ pub(super) struct State {
     resolved: FxHashMap<PathBuf, Arc<File>>,
     /// For a folder, whether a file in it shows that PyTorch builds it.
     pub builds_extension: FxHashMap<PathBuf, bool>,
+    /// For a folder, the generated files that its build files name.
+    pub names_generated: FxHashMap<PathBuf, Arc<[PathBuf]>>,
     index: Arc<OnceLock<Arc<index::Index>>>,
     pub warp_of_area: Arc<OnceLock<warp::Survey>>,
 }
@@ -54,6 +56,7 @@ impl Project {
         state.resolved.clear();
         state.warp_of_area = Arc::default();
         state.builds_extension.remove(path.parent().unwrap_or(path));
+        state.names_generated.remove(path.parent().unwrap_or(path));
         let index = state.index.get();
         if index.is_some_and(|index| index.contains(path) != path.exists()) {
             state.index = Arc::default();
@@ -131,7 +134,7 @@ impl Project {
 
     pub(super) fn index(&self) -> Arc<index::Index> {
         let cell = self.state().index.clone();
-        cell.get_or_init(|| Arc::new(index::Index::new(&self.root))).clone()
+        cell.get_or_init(|| Arc::new(index::Index::new(self))).clone()
     }
 
     /// The lock is never held over a parse or a walk.

@@ -150,7 +150,19 @@ impl Project {
         }
         let on_disk: Vec<PathBuf> = self.index().files_named_like(&spelled).cloned().collect();
         let files = on_disk.into_iter().chain(self.buffer_paths()).filter(|path| path != from);
+        let is_compat_header = spelled.ends_with(crate::compat::FILE_NAME);
+        let files =
+            files.filter(|path| !is_compat_header || !self.serves_other_sources(path, from));
         index::nearest(files, &spelled, from)
+    }
+
+    /// Whether a compatibility header lies with the sources of some other folder, and so does not
+    /// stand in for one that is missing.
+    fn serves_other_sources(&self, header: &Path, from: &Path) -> bool {
+        let folder = header.parent().unwrap_or(header);
+        let is_source = |path: &PathBuf| FileKind::of(path).is_some_and(|kind| !kind.is_header());
+        !from.starts_with(folder)
+            && self.index().files.iter().any(|path| path.starts_with(folder) && is_source(path))
     }
 }
 

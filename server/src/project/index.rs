@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::paths::shared_depth;
-use super::walk;
+use super::{Project, walk_where};
 use crate::syntax::FileKind;
 
 /// The walk stops here, in case the root is a home folder and not a project.
@@ -23,13 +23,21 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub fn new(root: &Path) -> Index {
-        let entries = walk(root).build().take(MOST_ENTRIES).flatten();
-        let paths = entries.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-        let files: Vec<PathBuf> = paths
-            .map(ignore::DirEntry::into_path)
-            .filter(|path| FileKind::of(path).is_some())
-            .collect();
+    pub fn new(project: &Project) -> Index {
+        let sources_in = |folder: &Path| {
+            let copy = project.copy.clone();
+            let walk = walk_where(folder, move |entry| Some(entry.path()) != copy.as_deref());
+            let entries = walk.build().take(MOST_ENTRIES).flatten();
+            let files = entries.filter(|entry| entry.file_type().is_some_and(|it| !it.is_dir()));
+            files.map(ignore::DirEntry::into_path).filter(|path| FileKind::of(path).is_some())
+        };
+        let mut files = Vec::from_iter(sources_in(&project.root));
+        // A folder that is named counts even if the project ignores it.
+        let area = &project.area;
+        if *area != project.root && !files.iter().any(|path| path.starts_with(area)) {
+            files.extend(sources_in(area));
+            files.sort();
+        }
         let mut by_name: FxHashMap<OsString, Vec<usize>> = FxHashMap::default();
         for (index, path) in files.iter().enumerate() {
             by_name.entry(path.file_name().unwrap_or_default().to_owned()).or_default().push(index);

@@ -12,6 +12,7 @@ mod includes;
 mod index;
 mod paths;
 mod reported;
+mod repository;
 mod selection;
 mod single_source;
 mod torch;
@@ -19,8 +20,9 @@ mod walk;
 mod warp;
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) use build_files::Surroundings;
 pub use config::{Config, ConfigError, WarpSetting};
@@ -54,12 +56,15 @@ pub struct Project {
     header_home: PathBuf,
     /// The highest folder whose compatibility header the area may use.
     header_limit: PathBuf,
+    /// The folder that a ported copy goes to, which is no part of the project even if it lies in it.
+    copy: Option<PathBuf>,
     config: Config,
     hip_target: HipTarget,
     gpus: Vec<Target>,
     /// Flags from the command line, which come after the project's own.
     given_flags: Flags,
     excluded: Gitignore,
+    flag_problems: Mutex<BTreeSet<String>>,
     state: Mutex<files::State>,
 }
 
@@ -76,18 +81,21 @@ impl Project {
             excluded.add_line(None, pattern).ok();
         }
         let built_for = || flags::for_file(&root, &root.join("any.hip"), &config.flags);
-        let targets = config.targets.clone().unwrap_or_else(|| built_for().targets().to_vec());
+        let built_for = config.targets.is_none().then(built_for).unwrap_or_default();
+        let targets = config.targets.clone().unwrap_or_else(|| built_for.targets().to_vec());
         let gpus = targets.into_iter().filter(|gpu| gpu.vendor() == Vendor::Amd);
         Project {
             area: root.clone(),
             header_home: root.clone(),
             header_limit: root.clone(),
+            copy: None,
             gpus: gpus.collect(),
             given_flags: Flags::default(),
             excluded: excluded.build().unwrap_or_else(|_| Gitignore::empty()),
             root,
             config,
             hip_target,
+            flag_problems: Mutex::new(built_for.problems().iter().cloned().collect()),
             state: Mutex::default(),
         }
         .for_hip_of_headers()
@@ -105,6 +113,12 @@ impl Project {
         Project { header_home: folder, header_limit, ..self }
     }
 
+    /// Ports `base` to a copy of its own in `out`.
+    pub(crate) fn with_copy(self, base: PathBuf, out: PathBuf) -> Project {
+        let copy = (!base.starts_with(&out)).then_some(out);
+        Project { copy, ..self.with_header_in(base, true) }
+    }
+
     /// Adds flags to those of every file.
     pub fn with_flags(self, given_flags: Flags) -> Project {
         Project { given_flags, ..self }
@@ -114,7 +128,14 @@ impl Project {
     pub fn flags(&self, path: &Path) -> Flags {
         let mut flags = flags::for_file(&self.root, path, &self.config.flags);
         flags.extend(&self.given_flags);
+        let mut problems = self.flag_problems.lock().unwrap_or_else(PoisonError::into_inner);
+        problems.extend(flags.problems().iter().cloned());
         flags
+    }
+
+    /// Why files of flags could not be read, of those that were asked for so far.
+    pub(crate) fn flag_problems(&self) -> BTreeSet<String> {
+        self.flag_problems.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub fn root(&self) -> &Path {

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 
 use anyhow::Context;
 
-use super::{Project, absolute, walk};
+use super::walk::walk_noting;
+use super::{Project, absolute};
 use crate::build_file;
 use crate::syntax::FileKind;
 
@@ -18,7 +20,7 @@ pub struct Selection {
     pub area: PathBuf,
     /// Absolute, in order, and each once.
     pub files: Vec<PathBuf>,
-    /// Why parts of the folders could not be looked at.
+    /// Why parts of the folders were not looked at.
     pub problems: Vec<String>,
 }
 
@@ -39,7 +41,13 @@ pub fn select(paths: &[PathBuf]) -> anyhow::Result<Vec<Selection>> {
             selection.files.push(path);
             continue;
         }
-        for entry in walk(&path).build() {
+        let (sender, passed_over) = mpsc::channel();
+        let (given, named) = (given.clone(), path.clone());
+        let note = move |folder: &Path, what: &str| {
+            let shown = given.join(folder.strip_prefix(&named).unwrap_or(folder));
+            _ = sender.send(format!("{} is {what}", shown.display()));
+        };
+        for entry in walk_noting(&path, |_| true, note).build() {
             match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
                     let path = entry.into_path();
@@ -50,6 +58,7 @@ pub fn select(paths: &[PathBuf]) -> anyhow::Result<Vec<Selection>> {
                 Err(error) => selection.problems.push(error.to_string()),
             }
         }
+        selection.problems.extend(passed_over.try_iter());
     }
     let mut selections: Vec<Selection> = by_root.into_values().collect();
     for selection in &mut selections {

@@ -26,10 +26,12 @@ pub(crate) struct Generated<'a> {
 
 impl Project {
     /// The nearest folder of generated headers above a file. A file that has one keeps its CUDA
-    /// spelling.
+    /// spelling, also while the folder is missing and a build file still needs it.
     pub fn single_source_folder(&self, file: &Path) -> Option<PathBuf> {
         let mut folders = self.header_folders(file).map(|folder| folder.join(FOLDER));
-        folders.find(|folder| self.exists(&folder.join(PRELUDE)))
+        let existing =
+            folders.find(|it| self.exists(&it.join(PRELUDE)) || self.exists(&it.join(NAMES)));
+        existing.or_else(|| self.generated_named_above(file, FOLDER))
     }
 
     /// Unless the settings name a HIP, a single source stays with the one that its headers are for.

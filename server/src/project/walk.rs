@@ -1,16 +1,16 @@
-//! Walks a folder as git sees it.
-//!
-//! The `ignore` crate would read a `.gitignore` that links to a device or a pipe, and never end. A
-//! cloned repository can hold one, so those files are read here.
+//! Walks a folder as git sees it, less the folders that tools have filled.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 use ignore::{DirEntry, WalkBuilder};
 
-/// Walks a folder with no ignored or hidden files, and no links followed. Another `filter_entry`
-/// would take the place of the one that ignores.
+use super::absolute;
+use super::repository::{Repository, patterns};
+
+/// Walks a folder with no ignored or hidden files, no environments or build folders, and no links
+/// followed. Another `filter_entry` would take the place of the one that ignores.
 pub fn walk(folder: &Path) -> WalkBuilder {
     walk_where(folder, |_| true)
 }
@@ -20,42 +20,137 @@ pub(crate) fn walk_where(
     folder: &Path,
     is_wanted: impl Fn(&DirEntry) -> bool + Send + Sync + 'static,
 ) -> WalkBuilder {
-    let lists = Mutex::new(Lists::default());
+    walk_noting(folder, is_wanted, |_, _| {})
+}
+
+/// `passed_over` hears of each folder that git would take and the walk does not, and what it is.
+pub(super) fn walk_noting(
+    folder: &Path,
+    is_wanted: impl Fn(&DirEntry) -> bool + Send + Sync + 'static,
+    passed_over: impl Fn(&Path, &str) + Send + Sync + 'static,
+) -> WalkBuilder {
+    let levels = Mutex::new(Levels::down_to(&absolute(folder)));
     let mut walk = WalkBuilder::new(folder);
-    walk.git_ignore(false).ignore(false).require_git(false);
+    walk.standard_filters(false).hidden(true);
     walk.sort_by_file_name(std::ffi::OsStr::cmp).filter_entry(move |entry| {
-        is_wanted(entry) && !lists.lock().unwrap_or_else(PoisonError::into_inner).ignore(entry)
+        if !is_wanted(entry) {
+            return false;
+        }
+        let mut levels = levels.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        match levels.visit(&absolute(entry.path()), is_folder) {
+            Verdict::Taken => return true,
+            Verdict::Ignored => {}
+            Verdict::FilledByTool(what) => passed_over(entry.path(), what),
+        }
+        false
     });
     walk
 }
 
-/// The patterns of each folder above the last entry, outermost first.
-#[derive(Default)]
-struct Lists(Vec<(PathBuf, Gitignore)>);
+enum Verdict {
+    Taken,
+    Ignored,
+    FilledByTool(&'static str),
+}
 
-impl Lists {
-    fn ignore(&mut self, entry: &DirEntry) -> bool {
-        let path = super::absolute(entry.path());
-        let folder = path.parent().unwrap_or(&path);
-        while self.0.pop_if(|(above, _)| !folder.starts_with(above)).is_some() {}
-        let new = folder.ancestors().take(folder.ancestors().count() - self.0.len());
-        let new = Vec::from_iter(new).into_iter().rev();
-        self.0.extend(new.map(|above| (above.to_owned(), patterns_in(above))));
+/// The folders around the last entry of a walk, outermost first.
+struct Levels(Vec<Level>);
 
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        let mut verdicts = self.0.iter().rev().map(|(_, list)| list.matched(&path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+struct Level {
+    folder: PathBuf,
+    /// The innermost repository, and the place among the levels of its top.
+    repository: Option<(Arc<Repository>, usize)>,
+    /// git's patterns, of which a later list wins.
+    of_git: Vec<Gitignore>,
+    /// Those of `.ignore`, which are written to hide files that git tracks.
+    of_tools: Gitignore,
+    /// Whether the folder is only walked for the files that git tracks in it.
+    has_only_tracked: bool,
+}
+
+impl Levels {
+    /// Patterns count from the top of the repository, or with none from the project's root.
+    fn down_to(folder: &Path) -> Levels {
+        let top = folder.ancestors().find(|above| above.join(".git").exists());
+        let top = top.map_or_else(|| super::paths::root_of(folder), Path::to_owned);
+        let below_top = folder.ancestors().take_while(|it| *it != top && it.starts_with(&top));
+        let mut levels = Levels(Vec::new());
+        levels.enter(&top, false);
+        for step in Vec::from_iter(below_top).into_iter().rev() {
+            // The user has named a folder that these patterns hide, so they do not speak for it.
+            if !matches!(levels.visit(step, true), Verdict::Taken) {
+                levels.0.clear();
+                levels.enter(step, false);
+            }
+        }
+        levels
+    }
+
+    /// Judges an entry, and enters it if it is a folder that is taken.
+    fn visit(&mut self, path: &Path, is_folder: bool) -> Verdict {
+        while self.0.pop_if(|level| !path.starts_with(&level.folder)).is_some() {}
+        let Some(around) = self.0.last() else { return Verdict::Taken };
+        let levels = &self.0[around.repository.as_ref().map_or(0, |&(_, top)| top)..];
+        let is_tracked = || around.repository.as_ref().is_some_and(|(it, _)| it.tracks(path));
+
+        let by_tools = verdict(levels.iter().map(|level| &level.of_tools), path, is_folder);
+        let by_git = || verdict(levels.iter().flat_map(|level| &level.of_git), path, is_folder);
+        let is_ignored =
+            by_tools.unwrap_or_else(|| around.has_only_tracked || by_git() == Some(true));
+        if by_tools == Some(true) || is_ignored && !is_tracked() {
+            return Verdict::Ignored;
+        }
+        if !is_folder {
+            return Verdict::Taken;
+        }
+        if is_environment(path) {
+            return Verdict::FilledByTool("a virtual environment");
+        }
+        let is_built = is_build_folder(path);
+        if is_built && !is_tracked() {
+            return Verdict::FilledByTool("a build folder of CMake's");
+        }
+        self.enter(path, is_ignored || is_built);
+        Verdict::Taken
+    }
+
+    fn enter(&mut self, folder: &Path, has_only_tracked: bool) {
+        let own = Repository::at(folder);
+        let mut of_git = Vec::from_iter(own.iter().flat_map(Repository::excludes));
+        of_git.push(patterns(folder, &folder.join(".gitignore")));
+        let outer = || self.0.last().and_then(|level| level.repository.clone());
+        let level = Level {
+            folder: folder.to_owned(),
+            of_git,
+            of_tools: patterns(folder, &folder.join(".ignore")),
+            has_only_tracked: has_only_tracked && own.is_none(),
+            repository: own.map(|own| (Arc::new(own), self.0.len())).or_else(outer),
+        };
+        self.0.push(level);
     }
 }
 
-fn patterns_in(folder: &Path) -> Gitignore {
-    let mut patterns = GitignoreBuilder::new(folder);
-    for name in [".gitignore", ".ignore"] {
-        let text = super::read(&folder.join(name)).map(|(text, _)| text).unwrap_or_default();
-        // git passes over a pattern that is wrong, too.
-        text.lines().for_each(|line| _ = patterns.add_line(None, line));
-    }
-    patterns.build().unwrap_or_else(|_| Gitignore::empty())
+/// Whether the last list with a pattern for the path ignores it.
+fn verdict<'a>(
+    lists: impl DoubleEndedIterator<Item = &'a Gitignore>,
+    path: &Path,
+    is_folder: bool,
+) -> Option<bool> {
+    let mut matches = lists.rev().map(|list| list.matched(path, is_folder));
+    matches.find(|found| !found.is_none()).map(|found| found.is_ignore())
+}
+
+/// Python's and conda's hold whole toolkits, which are no part of a project even if committed.
+fn is_environment(folder: &Path) -> bool {
+    ["site-packages", "dist-packages"].iter().any(|name| folder.ends_with(name))
+        || ["pyvenv.cfg", "conda-meta"].iter().any(|mark| folder.join(mark).exists())
+}
+
+/// A build among the sources leaves CMake's files beside a `CMakeLists.txt`.
+fn is_build_folder(folder: &Path) -> bool {
+    folder.ends_with("CMakeFiles")
+        || folder.join("CMakeCache.txt").exists() && !folder.join("CMakeLists.txt").exists()
 }
 
 #[cfg(all(test, unix))]
@@ -66,6 +161,7 @@ mod tests {
     fn the_nearest_pattern_decides_and_a_link_to_a_device_is_not_read() {
         let top = tempfile::tempdir().unwrap();
         let files = [
+            (".git/HEAD", ""),
             (".gitignore", "*.h\n/root/built/\n"),
             ("root/a/.gitignore", "!kept.h\n"),
             ("root/a/kept.h", ""),

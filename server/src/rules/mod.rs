@@ -33,6 +33,7 @@ mod literal_suffix;
 mod managed_atomic;
 mod merged_overload;
 mod min_max;
+pub(crate) mod missing_generated;
 mod missing_overload;
 mod multiprocessor_id;
 mod nvidia_module;
@@ -103,6 +104,7 @@ pub const RULES: &[Rule] = &[
     implicit_include::RULE,
     cuda_include::RULE,
     torch_name::RULE,
+    missing_generated::RULE,
     compiler_macro::RULE,
     warp::function::RULE,
     warp::size::RULE,

@@ -153,7 +153,7 @@ pub(crate) fn tidy(path: &Path) -> PathBuf {
 }
 
 /// The path with its links resolved, as far as it exists.
-pub(super) fn real(path: &Path) -> PathBuf {
+pub(crate) fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => real(parent).join(name),
         _ => tidy(path),

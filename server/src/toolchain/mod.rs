@@ -37,7 +37,7 @@ use std::time::Duration;
 pub use cache::{Cache, cache_dir};
 pub use compiler::{Compiler, Version};
 pub use error::{CompileError, Message, Missing, Rejection};
-pub(crate) use files::tidy;
+pub(crate) use files::{real, tidy};
 pub use flags::Flags;
 pub use hip_headers::hip_target;
 pub(crate) use hip_headers::hip_target_and_failure;

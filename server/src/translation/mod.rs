@@ -5,7 +5,7 @@
 
 mod render;
 
-pub(crate) use render::render;
+pub(crate) use render::{is_generated, may_write, render};
 
 use crate::api::HipVersion;
 use crate::syntax::Source;

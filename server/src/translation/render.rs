@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Kind, NAMES, Translation, VERSION_MARK, overloads_of};
-use crate::api::HipVersion;
+use super::{Kind, NAMES, OVERLOADS, Translation, VERSION_MARK, overloads_of};
+use crate::api::{self, HipVersion};
 use crate::compat;
 
 const BANNER: &str = "\
@@ -11,6 +11,8 @@ const BANNER: &str = "\
 // It is for HIP builds only. It is part of your project: use it under your project's licence.
 // clang-format off
 ";
+
+const REREAD: &str = "// The rest is read again after each of HIP's headers.";
 
 /// The text of each header, by its path in the folder.
 pub(crate) fn render(
@@ -23,6 +25,24 @@ pub(crate) fn render(
         headers.map(|path| (path, stand_in(path, translations))).collect();
     files.insert(NAMES, names(translations, version, has_compat_header));
     files
+}
+
+/// Whether [`render`] wrote this header, even if its banner has been replaced since.
+pub(crate) fn is_generated(header: &str) -> bool {
+    ["`cuhip port --single-source`", NAMES, "CUHIP_NAMES_H"].iter().any(|it| header.contains(it))
+}
+
+/// Whether [`render`] writes such a line for some project. A person's lines seldom pass.
+pub(crate) fn may_write(line: &str) -> bool {
+    let is_cudas = |name| api::by_cuda(name).or(api::shared_name(name)).is_some();
+    match Vec::from_iter(line.split_whitespace())[..] {
+        ["#define" | "#undef", name, ..] => is_cudas(name) || name.starts_with("HIP"),
+        ["#if" | "#ifdef" | "#ifndef" | "#else" | "#endif" | "extern", ..] => true,
+        ["#include", path] => path.contains("hip"),
+        _ => {
+            [VERSION_MARK, REREAD].iter().any(|it| line.starts_with(it)) || OVERLOADS.contains(line)
+        }
+    }
 }
 
 fn stand_in(path: &str, all: &BTreeSet<Translation>) -> String {
@@ -65,8 +85,7 @@ fn names(all: &BTreeSet<Translation>, version: HipVersion, has_compat_header: bo
     }
     paragraphs.push("#endif".to_owned());
     if !repeated.is_empty() {
-        let why = "// The rest is read again after each of HIP's headers.";
-        paragraphs.push(format!("{why}\n{}", repeated.join("\n")));
+        paragraphs.push(format!("{REREAD}\n{}", repeated.join("\n")));
     }
     paragraphs.retain(|paragraph| !paragraph.is_empty());
     format!("{BANNER}{}\n", paragraphs.join("\n\n"))

@@ -8,7 +8,8 @@ use crate::build_file::{flags, removal, switch};
 use crate::rules::build_files::UNSUPPORTED;
 use crate::text::{Edit, Span, line_ending};
 
-const OPTION: &str = "option(USE_HIP \"Build for AMD GPUs, with HIP\" OFF)";
+pub(in crate::build_file) const OPTION: &str =
+    "option(USE_HIP \"Build for AMD GPUs, with HIP\" OFF)";
 
 /// Packages that come with CUDA, and what to do about each.
 const PACKAGES: &[(&str, &str)] = &[

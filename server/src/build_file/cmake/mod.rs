@@ -13,12 +13,14 @@ mod words;
 
 use std::collections::BTreeSet;
 
+pub(super) use languages::OPTION;
 use module::Part;
 use read::Command;
 
 use super::note::{self, Note, Word};
+use super::provenance::{self, Provenance, SWITCH};
 use super::switch::{self, Switch, Syntax};
-use super::{Ported, Setting, flags, left_alone, removal, toolkit};
+use super::{Ported, Setting, flags, left_alone, libraries, removal, toolkit};
 use crate::rules::build_files::UNSUPPORTED;
 use crate::text::{Edit, LineIndex, Span, line_ending};
 
@@ -48,7 +50,9 @@ struct Translator<'a> {
 }
 
 pub(super) fn port(text: &str, setting: &Setting) -> Ported {
-    if !toolkit::mentions_cuda(text) && !text.contains("sm_") && !text.contains("-X") {
+    let own = provenance::of(text, setting);
+    let has_cuda = toolkit::mentions_cuda(text) || text.contains("sm_") || text.contains("-X");
+    if !has_cuda && own != Provenance::Ported {
         return Ported::default();
     }
     let commands = match read::commands(text) {
@@ -72,26 +76,66 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
         module_parts: BTreeSet::new(),
         shared_edits: Vec::new(),
     };
-    let notes: Vec<_> =
-        commands.iter().map(|command| (command, translator.notes(command))).collect();
-    if has_hip_build(text, setting) {
+    if has_foreign_hip_build(text, own, setting) {
+        let notes = Vec::from_iter(commands.iter().map(|it| (it, translator.notes(it))));
         let open = notes.into_iter().filter(|(command, _)| !command.place.is_guarded);
         return note::for_file_with_hip(
             open.map(|(it, notes)| (&text[it.span], it.place.is_conditional, notes)),
         );
     }
-    translator.finish(notes)
+    let is_ported = own != Provenance::Cuda;
+    let is_left = |command: &&Command| {
+        is_ported && (command.place.is_for_one_vendor || text[command.span].contains(SWITCH))
+    };
+    if is_ported {
+        commands.iter().for_each(|command| translator.note_earlier_port(command));
+    }
+    let notes = commands.iter().filter(|it| !is_left(it)).map(|it| (it, translator.notes(it)));
+    let notes = notes.collect();
+    let mut ported = translator.finish(notes);
+    if is_ported {
+        note::as_leftovers(&mut ported.findings);
+    }
+    ported
 }
 
-/// Whether the file has a HIP build, or a file above it has one that cuhip did not write.
-fn has_hip_build(text: &str, setting: &Setting) -> bool {
-    let above = || setting.relatives.iter();
-    toolkit::mentions_hip(text)
-        || above().any(|text| toolkit::mentions_hip(text))
-            && !above().any(|text| text.contains(module::FILE_NAME))
+/// Whether the file has a HIP build that cuhip did not write, or belongs to one above it.
+fn has_foreign_hip_build(text: &str, own: Provenance, setting: &Setting) -> bool {
+    let above = setting.relatives.iter().map(|&text| (text, provenance::of(text, setting)));
+    let nearest_first = std::iter::once((text, own)).chain(above);
+    // A port includes its module wherever it finds HIP or enables it.
+    let brings_cuda =
+        |text: &str| ["_package(CUDA", "_language(CUDA"].iter().any(|it| text.contains(it));
+    let mut not_ported = nearest_first.take_while(|(_, it)| *it != Provenance::Ported);
+    not_ported.any(|(text, provenance)| match provenance {
+        Provenance::MaybePorted => !setting.is_in_ported_project || brings_cuda(text),
+        provenance => provenance == Provenance::Foreign,
+    })
 }
 
 impl<'a> Translator<'a> {
+    /// Takes note of what a command of a ported file provides, and needs of the module.
+    fn note_earlier_port(&mut self, command: &Command) {
+        let text = &self.text[command.span];
+        let whole = Span::new(0, self.text.len());
+        let block = if command.place.is_for_one_vendor { whole } else { command.place.block };
+        if command.name == "include"
+            && (text.contains(module::FILE_NAME) || text.contains("CUHIP_MODULE"))
+        {
+            self.provided.extend([(module::FILE_NAME, block), ("GPUs", whole)]);
+            self.module_parts.insert(Part::Base);
+            self.module_parts.extend(self.setting.single_source.then_some(Part::SingleSource));
+        }
+        if command.name == "find_package" {
+            let packages = libraries::all(self.setting.hip_version).filter_map(|it| it.1.package);
+            let found = packages.chain(["hip"]).find(|package| *package == command.argument(0));
+            self.provided.extend(found.map(|package| (package, block)));
+        }
+        let is_of_find_cuda =
+            command.name.starts_with("cuhip_add_") || command.name == "cuhip_compile";
+        self.module_parts.extend(is_of_find_cuda.then_some(Part::FindCuda));
+    }
+
     fn notes(&mut self, command: &'a Command<'a>) -> Vec<Note> {
         let words = words::of(self.text, command);
         let mut notes = self.languages(command);
@@ -162,6 +206,7 @@ impl<'a> Translator<'a> {
         for (command, mut notes) in notes {
             notes.retain(|note| !(is_single && note.is_optional && !note.edits.is_empty()));
             let own: Vec<Edit> = notes.iter().flat_map(|note| note.edits.clone()).collect();
+            let earlier = findings.len();
             findings
                 .extend(notes.into_iter().map(|it| it.into_finding(command.place.is_conditional)));
             if own.is_empty() {
@@ -170,7 +215,9 @@ impl<'a> Translator<'a> {
             match rewrite::edits(text, command, own) {
                 None if !is_single => edits.push(removal::of_statement(text, command.span)),
                 Some(own) if !is_single => edits.extend(own),
-                None if rewrite::is_only_read_by_nvcc(text, command) => {}
+                None if rewrite::is_only_read_by_nvcc(text, command) => {
+                    _ = findings.extract_if(earlier.., |it| it.safe_fix().is_some()).count();
+                }
                 Some(own) if command.is_condition() => {
                     edits.extend(rewrite::for_both_vendors(text, command, &own));
                 }

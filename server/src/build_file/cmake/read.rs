@@ -2,7 +2,7 @@
 
 use tree_sitter::{Node, Parser};
 
-use crate::build_file::toolkit;
+use crate::build_file::{provenance, toolkit};
 use crate::text::Span;
 
 /// Blocks that lie deeper than this are taken for a mistake.
@@ -28,6 +28,8 @@ pub(super) struct Place {
     pub is_in_definition: bool,
     /// Whether an `if` around it chooses between the vendors.
     pub is_guarded: bool,
+    /// The same in a ported file, where most branches have words of HIP.
+    pub is_for_one_vendor: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -60,8 +62,16 @@ pub(super) fn commands(text: &str) -> Result<Vec<Command<'_>>, usize> {
         }
         let place = place.inside(text, node);
         let children: Vec<Node> = node.children(&mut node.walk()).collect();
+        let parts = children.iter().filter(|_| node.kind() == "if_condition");
+        let parts = parts.map(|&part| {
+            (span(part), ["if_command", "elseif_command", "else_command"].contains(&part.kind()))
+        });
+        let branches = provenance::branches_for_one_vendor(text, parts);
         let children = children.into_iter().rev().filter(|it| it.is_named() || it.is_missing());
-        pending.extend(children.map(|child| (child, place)));
+        pending.extend(children.map(|child| {
+            let is_inside = branches.iter().any(|branch| branch.covers(span(child)));
+            (child, Place { is_for_one_vendor: place.is_for_one_vendor || is_inside, ..place })
+        }));
     }
     Ok(commands)
 }
@@ -111,6 +121,7 @@ impl Place {
                 || ["function_def", "macro_def"].contains(&node.kind()),
             is_guarded: self.is_guarded
                 || is_if && (tests_cuda() || toolkit::mentions_hip(&text[span(node)])),
+            ..self
         }
     }
 }

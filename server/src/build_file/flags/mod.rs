@@ -61,14 +61,15 @@ pub(super) fn hides_a_flag(word: &str) -> bool {
     UNMISTAKABLE.iter().any(|mark| word.contains(mark))
 }
 
-/// Whether the words ask nvcc for relocatable device code.
+/// Whether the words ask either compiler for relocatable device code.
 pub(super) fn asks_for_separate_compilation(words: &[Word]) -> bool {
     let mut uses = (0..words.len())
         .filter_map(|index| read(words[index], words.get(index + 1).copied(), true));
-    uses.any(|used| match used.name {
-        "rdc" | "relocatable-device-code" => used.value == Some("true"),
-        name => ["dc", "device-c"].contains(&name),
-    })
+    words.iter().any(|word| word.text == "-fgpu-rdc")
+        || uses.any(|used| match used.name {
+            "rdc" | "relocatable-device-code" => used.value == Some("true"),
+            name => ["dc", "device-c"].contains(&name),
+        })
 }
 
 /// What is said where NVIDIA's architectures go. `span` is their place.
@@ -78,7 +79,7 @@ pub(super) fn architectures(span: Span, setting: &Setting, choice: &str) -> Note
     }
     let message = format!(
         "NVIDIA's architectures name no AMD GPU, so the HIP build is for those of its machine; \
-         name others with `{choice}`, or port with `--target`"
+         name others with `{choice}`, or set `targets` in cuhip.toml before the port"
     );
     // The single-source form loses nothing.
     if setting.single_source {

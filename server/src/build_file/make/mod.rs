@@ -8,12 +8,16 @@ mod translate;
 mod variables;
 mod words;
 
+pub(super) use preamble::{HIPCC, SWITCH_COMMENT};
 use read::{Role, Statement};
 use translate::{Translation, Translator};
 use variables::Variables;
 
+use super::note::{self, Note};
+use super::provenance::{self, Provenance, SWITCH};
 use super::switch::{self, Switch, Syntax};
-use super::{Ported, Setting, note, removal, toolkit};
+use super::{Ported, Setting, removal, toolkit};
+use crate::rules::Finding;
 use crate::text::{Edit, Span};
 
 const SYNTAX: Syntax = Syntax {
@@ -26,24 +30,28 @@ const SYNTAX: Syntax = Syntax {
 
 pub(super) fn port(text: &str, setting: &Setting) -> Ported {
     let texts = || setting.relatives.iter().copied().chain([text]);
-    if !texts().any(|text| toolkit::mentions_cuda(text) || text.contains("=sm_")) {
+    let is_any_ported = texts().any(|text| provenance::of(text, setting) == Provenance::Ported);
+    if !is_any_ported && !texts().any(|text| toolkit::mentions_cuda(text) || text.contains("=sm_"))
+    {
         return Ported::default();
     }
+    // A port leaves its names in every file that runs nvcc.
+    let is_foreign = |text: &str| match provenance::of(text, setting) {
+        Provenance::MaybePorted => !is_any_ported && text.contains("nvcc"),
+        provenance => provenance == Provenance::Foreign,
+    };
+    let has_foreign = texts().any(is_foreign);
+    let is_ported = !has_foreign && provenance::of(text, setting) != Provenance::Cuda;
+
     let all: Vec<Vec<Statement>> = texts().map(read::statements).collect();
     let variables = Variables::of(&texts().zip(all.iter().map(Vec::as_slice)).collect::<Vec<_>>());
-    let translator = Translator { text, setting, variables: &variables };
-    let statements = all.last().into_iter().flatten();
-    let translations = statements.map(|statement| (statement, translator.statement(statement)));
-
-    // A relative that cuhip has ported does not serve this file.
-    let is_foreign = |other: &&str| {
-        toolkit::mentions_hip(other)
-            && !other.contains(preamble::HIPCC)
-            && !["CUHIP_", "ROCM_PATH ?= $(firstword", "ifeq ($(USE_HIP),1)"]
-                .iter()
-                .any(|mark| other.contains(mark))
+    let translator = Translator { text, setting, variables: &variables, is_ported };
+    let is_left = |statement: &Statement| {
+        is_ported && (statement.is_for_one_vendor || text[statement.lines].contains(SWITCH))
     };
-    if toolkit::mentions_hip(text) || setting.relatives.iter().any(is_foreign) {
+    let statements = all.last().into_iter().flatten().filter(|statement| !is_left(statement));
+    let translations = statements.map(|statement| (statement, translator.statement(statement)));
+    if has_foreign {
         let open = translations.filter(|(statement, _)| !statement.is_guarded);
         return note::for_file_with_hip(
             open.map(|(it, ported)| (&text[it.lines], it.is_conditional, ported.notes)),
@@ -55,6 +63,7 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
         let mut own: Vec<Edit> = notes.iter().flat_map(|note| note.edits.clone()).collect();
         findings.extend(notes.into_iter().map(|note| note.into_finding(statement.is_conditional)));
         if own.is_empty() {
+            findings.extend(insertions.iter().filter(|_| is_ported).map(|it| lacks(statement, it)));
             edits.extend(insertions);
             continue;
         }
@@ -79,7 +88,17 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
         edits.splice(0..0, preamble::edit(text, &added, &variables, setting));
     }
     edits.sort_by_key(|edit| edit.span);
+    if is_ported {
+        note::as_leftovers(&mut findings);
+    }
     Ported { edits, findings, ..Ported::default() }
+}
+
+/// For a new command in a ported file, whose compiler has the right name already.
+fn lacks(statement: &Statement, flags: &Edit) -> Finding {
+    let message = format!("this command needs `{}` in a HIP build", flags.text.trim());
+    let note = Note::hint(Span::new(statement.body.start, flags.span.end), message);
+    note.with([flags.clone()]).into_finding(statement.is_conditional)
 }
 
 /// The files that a Makefile includes, as far as its own variables tell, each with its place.

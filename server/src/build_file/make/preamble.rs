@@ -7,10 +7,13 @@ use crate::text::{Edit, line_ending};
 use crate::translation::{FOLDER, PRELUDE};
 
 /// A full path, since Makefiles test for the compiler with `$(wildcard)`.
-pub(super) const HIPCC: &str =
+pub(in crate::build_file) const HIPCC: &str =
     "?= $(firstword $(wildcard $(addsuffix /hipcc,$(subst :, ,$(PATH)) /opt/rocm/bin)) hipcc)";
 
-/// `added` is all the text that the port writes into the file.
+pub(in crate::build_file) const SWITCH_COMMENT: &str =
+    "# `make USE_HIP=1` builds for AMD GPUs, with HIP.";
+
+/// `added` is all the text that the port writes into the file. What an earlier port has defined stays.
 pub(super) fn edit(
     text: &str,
     added: &str,
@@ -53,10 +56,13 @@ pub(super) fn edit(
     let implicit =
         format!("%{}: CPPFLAGS += $({flags})", if variables.has_objects { ".o" } else { "" });
     let is_implicit = setting.has_host_sources
+        && !text.contains("CPPFLAGS += $(CUHIP_")
         && !variables.has_host_recipe
         && (variables.has_objects || !variables.has_compiler_recipe);
     let mut lines = Vec::from_iter(is_implicit.then_some(implicit));
-    for (name, definition) in definitions.iter().rev() {
+    let (defined, undefined): (Vec<_>, Vec<_>) =
+        definitions.iter().partition(|(name, _)| definition_of(name, text).is_some());
+    for (name, definition) in undefined.into_iter().rev() {
         let is_used =
             |code: &str| code.contains(&format!("({name})")) || code.contains(&format!(" {name},"));
         if is_used(added) || lines.iter().any(|line| is_used(line)) {
@@ -68,14 +74,28 @@ pub(super) fn edit(
         return None;
     }
 
-    let at = behind_opening_comment(text);
+    let earlier = defined.iter().filter_map(|(name, _)| definition_of(name, text)).max();
+    let at = earlier.unwrap_or_else(|| behind_opening_comment(text));
     let ending = line_ending(text, at);
     let mut block = lines.join(ending);
+    if earlier.is_some() {
+        return Some(Edit::insert(at, format!("{ending}{block}")));
+    }
     if setting.single_source {
         let test = switch::written(text, at, &block, "", &SYNTAX);
-        block = format!("# `make USE_HIP=1` builds for AMD GPUs, with HIP.{ending}{test}");
+        block = format!("{SWITCH_COMMENT}{ending}{test}");
     }
     Some(Edit::insert(at, format!("{block}{ending}{ending}")))
+}
+
+/// The end of the first line that sets a variable, with those that continue it.
+fn definition_of(name: &str, text: &str) -> Option<usize> {
+    let sets = |line: &&str| {
+        let rest = line.strip_prefix(name).map(|rest| rest.trim_start_matches([' ', '?', ':']));
+        rest.is_some_and(|rest| rest.starts_with('='))
+    };
+    let last = text.lines().skip_while(|line| !sets(line)).find(|line| !line.ends_with('\\'))?;
+    Some(last.as_ptr().addr() - text.as_ptr().addr() + last.len())
 }
 
 /// A comment that a blank line sets apart is a licence or a title, and stays at the top.

@@ -5,7 +5,7 @@ use makefile_lossless::{
 };
 use rowan::ast::AstNode;
 
-use crate::build_file::toolkit;
+use crate::build_file::{provenance, toolkit};
 use crate::text::Span;
 
 type Node = rowan::SyntaxNode<makefile_lossless::Lang>;
@@ -20,6 +20,8 @@ pub(super) struct Statement<'a> {
     pub is_conditional: bool,
     /// Whether a conditional around it chooses between the vendors.
     pub is_guarded: bool,
+    /// The same in a ported file, where most branches have words of HIP.
+    pub is_for_one_vendor: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -47,9 +49,9 @@ pub(super) enum Role<'a> {
 pub(super) fn statements(text: &str) -> Vec<Statement<'_>> {
     let root = Makefile::parse_with_variant(text, MakefileVariant::GNUMake).syntax_node();
     let mut statements = Vec::new();
-    let mut pending = vec![(root, false, false)];
+    let mut pending = vec![(root, false, false, false)];
     let mut head = "";
-    while let Some((node, is_conditional, is_guarded)) = pending.pop() {
+    while let Some((node, is_conditional, is_guarded, is_for_one_vendor)) = pending.pop() {
         let whole = span(node.text_range());
         if let Some(rule) = Rule::cast(node.clone()) {
             let end = rule.prerequisite_list_range().map_or(whole.start, |list| span(list).end);
@@ -58,7 +60,14 @@ pub(super) fn statements(text: &str) -> Vec<Statement<'_>> {
         if let Some((role, body)) = role(text, &node, head) {
             let lines = Span::new(line_start(text, whole.start), without_line_end(text, whole));
             let body = Span::new(body.start.min(lines.end), body.end.min(lines.end));
-            statements.push(Statement { role, body, lines, is_conditional, is_guarded });
+            statements.push(Statement {
+                role,
+                body,
+                lines,
+                is_conditional,
+                is_guarded,
+                is_for_one_vendor,
+            });
             continue;
         }
         let is_test = node.kind() == SyntaxKind::CONDITIONAL;
@@ -66,9 +75,16 @@ pub(super) fn statements(text: &str) -> Vec<Statement<'_>> {
         let is_guarded =
             is_guarded || is_test && (tests_cuda() || toolkit::mentions_hip(&text[whole]));
         let children: Vec<Node> = node.children().collect();
-        pending.extend(
-            children.into_iter().rev().map(|it| (it, is_conditional || is_test, is_guarded)),
-        );
+        let parts = children.iter().filter(|_| is_test).map(|child| {
+            let is_test =
+                matches!(child.kind(), SyntaxKind::CONDITIONAL_IF | SyntaxKind::CONDITIONAL_ELSE);
+            (span(child.text_range()), is_test)
+        });
+        let branches = provenance::branches_for_one_vendor(text, parts);
+        pending.extend(children.into_iter().rev().map(|child| {
+            let is_inside = branches.iter().any(|it| it.covers(span(child.text_range())));
+            (child, is_conditional || is_test, is_guarded, is_for_one_vendor || is_inside)
+        }));
     }
     statements
 }

@@ -33,6 +33,8 @@ pub(super) struct Translator<'a> {
     pub text: &'a str,
     pub setting: &'a Setting<'a>,
     pub variables: &'a Variables<'a>,
+    /// Whether an earlier port has been through the file.
+    pub is_ported: bool,
 }
 
 #[derive(Default)]
@@ -113,7 +115,10 @@ impl<'a> Translator<'a> {
             {
                 let message = "this reads what nvcc prints, and hipcc prints something else";
                 let edits = self.compiler(&first[index]).map(|note| note.edits).unwrap_or_default();
-                notes.push(Note::warning(&UNSUPPORTED, first[index].span, message).with(edits));
+                // The earlier port has said so, and a person may have mended the line since.
+                if !self.is_ported || !edits.is_empty() {
+                    notes.push(Note::warning(&UNSUPPORTED, first[index].span, message).with(edits));
+                }
                 continue;
             }
             let assigned = first.first().filter(|_| call.name == "eval");
@@ -229,13 +234,25 @@ impl<'a> Translator<'a> {
             let has = |flags: &[&str]| arguments.iter().any(|word| flags.contains(&word.text));
             let inputs = |word: &Word<'a>| self.variables.inputs(word.text, head);
             let only_compiles = has(&["-c", "-dc", "--compile", "--device-c", "-M", "-MM", "-E"]);
+            let has_flags = has(&["$(CUHIP_FLAGS)", "$(CUHIP_HOST_FLAGS)"]);
+            let links_separately = self.variables.compiles_separately && !only_compiles;
             let flags = match compiler {
+                Compiler::Nvcc
+                    if has_flags && links_separately && !has(&["$(CUHIP_LINK_FLAGS)"]) =>
+                {
+                    " $(CUHIP_LINK_FLAGS)"
+                }
+                // A port never writes hipcc without its flags, so a person wrote that command.
+                _ if has_flags
+                    || words::last_variable(unquoted(program(row[index].text)))
+                        == Some("HIPCC") =>
+                {
+                    continue;
+                }
                 _ if has(&["--version", "-V"]) || arguments.is_empty() && !is_definition => {
                     continue;
                 }
-                Compiler::Nvcc if self.variables.compiles_separately && !only_compiles => {
-                    " $(CUHIP_FLAGS) $(CUHIP_LINK_FLAGS)"
-                }
+                Compiler::Nvcc if links_separately => " $(CUHIP_FLAGS) $(CUHIP_LINK_FLAGS)",
                 Compiler::Nvcc => " $(CUHIP_FLAGS)",
                 Compiler::Host
                     if only_compiles || arguments.iter().any(|it| inputs(it).host_sources) =>
@@ -252,7 +269,7 @@ impl<'a> Translator<'a> {
                 }
             };
             translation.insertions.push(Edit::insert(row[index].span.end, flags));
-            if compiler == Compiler::Nvcc && !only_compiles {
+            if compiler == Compiler::Nvcc && !only_compiles && !has_flags {
                 translation.notes.extend(self.objects_behind_sources(arguments, head));
             }
         }

@@ -71,6 +71,10 @@ impl<'a> Variables<'a> {
             };
             this.values.entry(name).or_default().push((&text[statement.body], appends));
         }
+        // Where an earlier port has put hipcc, a new line of upstream's means nvcc.
+        let is_ported =
+            |(text, _): &(&str, _)| text.contains("$(CUHIP_FLAGS)") || text.contains(super::HIPCC);
+        this.nvccs.extend(files.iter().any(is_ported).then_some("HIPCC"));
         this.find_compilers();
 
         let mut reached: Vec<&str> = Vec::new();
@@ -144,9 +148,10 @@ impl<'a> Variables<'a> {
         let is_root = |value: &str| {
             let value = unquoted(value.trim());
             let root = toolkit::literal_root(value);
-            root.is_some_and(|root| {
-                root.start == 0 && value[root.end..].trim_matches('/').is_empty()
-            })
+            value.trim_end_matches('/') == "$(ROCM_PATH)"
+                || root.is_some_and(|root| {
+                    root.start == 0 && value[root.end..].trim_matches('/').is_empty()
+                })
         };
         let is_elsewhere =
             |value: &str| unquoted(value.trim()).starts_with('/') || value.contains("nvcc");
@@ -241,10 +246,11 @@ impl<'a> Variables<'a> {
                 let row = words::in_text(value);
                 // A variable with a whole command is no compiler that others give arguments to.
                 let is_command = row.iter().any(|word| ["$<", "$^", "$@"].contains(&word.text));
-                let is_lookup =
-                    ["which nvcc", "-v nvcc", "bin/nvcc"].iter().any(|it| value.contains(it))
-                        && row.len() == 1
-                        && !["dir", "subst", "--version", "=%"].iter().any(|it| value.contains(it));
+                let is_lookup = ["which nvcc", "-v nvcc", "bin/nvcc", " $(HIPCC)"]
+                    .iter()
+                    .any(|it| value.contains(it))
+                    && row.len() == 1
+                    && !["dir", "subst", "--version", "=%"].iter().any(|it| value.contains(it));
                 match self.compiler_in(&row).filter(|&(index, _)| index < 2 && !is_command) {
                     Some((_, Compiler::Host)) => _ = self.host_compilers.insert(name),
                     Some((_, Compiler::Nvcc)) => _ = self.nvccs.insert(name),

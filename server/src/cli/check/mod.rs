@@ -1,5 +1,6 @@
 //! `cuhip check`: what will break on AMD GPUs, for people and for CI.
 
+mod baseline;
 mod compile;
 mod github;
 mod json;
@@ -13,12 +14,13 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use baseline::Baseline;
 use compile::Compiles;
 use report::{CheckedFile, Report};
 
 use super::Outcome;
 use super::selection::{PortingFor, for_each_file};
-use crate::project::{Project, Selection};
+use crate::project::{Project, Selection, absolute};
 use crate::rules::{Finding, Severity};
 use crate::syntax::Source;
 
@@ -39,6 +41,12 @@ pub(super) struct Arguments {
     /// Also compile each file's port, and add hipcc's errors and the kernels that fare badly
     #[arg(long)]
     compile: bool,
+    /// Report only the findings that this file does not list
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write today's findings to the baseline, and report none
+    #[arg(long, requires = "baseline")]
+    update_baseline: bool,
     #[command(flatten)]
     porting_for: PortingFor,
 }
@@ -57,6 +65,9 @@ enum Format {
 }
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
+    let baseline = arguments.baseline.as_deref();
+    let baseline =
+        baseline.map(|path| Baseline::read(path, arguments.update_baseline)).transpose()?;
     let compiles = arguments.compile.then(Compiles::new).transpose()?;
     let (mut files, mut failures) = (Vec::new(), Vec::new());
     for (project, selection) in arguments.porting_for.select(&arguments.paths)? {
@@ -73,9 +84,21 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         }
         files.extend(check_files(&project, &selection, compiled)?);
     }
-    let report = Report { folder: std::env::current_dir()?, files };
+    let mut report = Report { folder: std::env::current_dir()?, files };
+    let checked = Vec::from_iter(arguments.paths.iter().map(|path| absolute(path)));
+    let of_baseline = match baseline {
+        None => String::new(),
+        Some(baseline) if !arguments.update_baseline => baseline.subtract(&mut report, &checked),
+        // A compile that gave no verdict would leave its findings out of the list.
+        Some(_) if !failures.is_empty() => anyhow::bail!(failures.join("\nerror: ")),
+        Some(baseline) => {
+            let said = baseline.update(&report, &checked)?;
+            report.files.iter_mut().for_each(|file| file.findings.clear());
+            said
+        }
+    };
     let is_clean = report.findings().all(|(_, finding)| finding.severity == Severity::Hint);
-    match print(report, &arguments) {
+    match print(report, &of_baseline, &arguments) {
         // A reader that leaves early, such as `head`, must not turn a failure into a pass.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ if !failures.is_empty() => anyhow::bail!(failures.join("\nerror: ")),
@@ -125,10 +148,11 @@ fn checked(
     CheckedFile { path: path.to_owned(), source, findings, related }
 }
 
-fn print(mut report: Report, arguments: &Arguments) -> io::Result<()> {
+fn print(mut report: Report, of_baseline: &str, arguments: &Arguments) -> io::Result<()> {
     let is_for_programs = matches!(arguments.format, Format::Json | Format::Sarif);
     let shows_hints = arguments.hints || is_for_programs && !arguments.no_hints;
-    let summary = summary::summary(&report, shows_hints);
+    let summary =
+        summary::summary(&report, shows_hints, arguments.baseline.is_some()) + of_baseline;
     for file in &mut report.files {
         file.findings.retain(|finding| shows_hints || finding.severity > Severity::Hint);
     }

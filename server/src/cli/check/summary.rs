@@ -8,7 +8,7 @@ use super::report::Report;
 use crate::rules::{Rule, Severity};
 use crate::wording::count;
 
-pub(super) fn summary(report: &Report, shows_hints: bool) -> String {
+pub(super) fn summary(report: &Report, shows_hints: bool, has_baseline: bool) -> String {
     let mut counts: BTreeMap<(Severity, &str), usize> = BTreeMap::new();
     for (_, finding) in report.findings() {
         *counts.entry((finding.severity, finding.rule)).or_default() += 1;
@@ -27,7 +27,8 @@ pub(super) fn summary(report: &Report, shows_hints: bool) -> String {
         .into_iter()
         .filter(|&(number, _)| number > 0)
         .map(|(number, severity)| count(number, &severity.to_string()));
-    let totals = if counts.is_empty() { vec!["no findings".to_owned()] } else { totals.collect() };
+    let none = if has_baseline { "no new findings" } else { "no findings" };
+    let totals = if counts.is_empty() { vec![none.to_owned()] } else { totals.collect() };
     _ = writeln!(text, "Checked {}: {}.", count(report.files.len(), "file"), totals.join(", "));
     if report.count(Severity::Hint) > 0 && !shows_hints {
         text.push_str("`--hints` shows the hints. ");

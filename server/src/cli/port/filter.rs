@@ -7,7 +7,7 @@ use anyhow::Context;
 
 use super::summary;
 use crate::cli::Outcome;
-use crate::cli::selection::PortingFor;
+use crate::cli::selection::{PortingFor, warn_of_flags};
 use crate::compat;
 use crate::port::{self, Left, Options};
 use crate::project::{Form, Project, ReadError};
@@ -34,6 +34,7 @@ pub(super) fn run(porting_for: &PortingFor, options: &Options) -> anyhow::Result
         .with_header_in(path.clone(), true);
     project.set_buffer(&path, source.clone());
     let ported = port::file(&project, &path, &source, options);
+    warn_of_flags(&project);
 
     let mut text = apply(source.text(), &ported.changes.edits);
     if let Some(header) = ported.changes.header(&project, &path) {

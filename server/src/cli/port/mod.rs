@@ -1,16 +1,18 @@
 //! `cuhip port`.
 
+mod diff;
 mod filter;
+mod planned;
 mod summary;
 
-use std::collections::BTreeSet;
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use planned::Planned;
+
 use super::Outcome;
-use super::selection::{PortingFor, for_each_file, shown};
-use crate::build_file::Kind;
-use crate::port::{self, FilePort, Options, Plan};
+use super::selection::{PortingFor, shown};
+use crate::port::write::{Journal, PortedCopy, Steps, Written};
+use crate::port::{self, Options, Plan};
 use crate::project::{absolute, common_folder};
 use crate::unit::Vendor;
 use crate::wording::count;
@@ -23,7 +25,7 @@ pub(super) struct Arguments {
     /// Port in place [default: print a diff and change nothing]
     #[arg(long)]
     write: bool,
-    /// Write a ported copy to this folder
+    /// Write a ported copy to this folder; your changes to an earlier copy there are merged
     #[arg(long, value_name = "DIR", conflicts_with = "write")]
     out: Option<PathBuf>,
     /// Change nothing, name the files that a port would change, and exit with 1 if there are any
@@ -93,69 +95,75 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         paths.iter().filter_map(|path| if path.is_dir() { Some(&**path) } else { path.parent() }),
     );
     let out = arguments.out.as_deref().map(absolute);
+    let copy = out.as_deref().map(|out| PortedCopy { paths: &paths, base: &base, out });
     let here = std::env::current_dir()?;
-    let mut plan = Plan::default();
-    let (mut roots, mut file_count, mut has_build_files) = (Vec::new(), 0, false);
-    for (mut project, mut selection) in arguments.porting_for.select(&arguments.paths)? {
-        if let Some(out) = &out {
-            selection.files.retain(|path| !path.starts_with(out) || base.starts_with(out));
-            project = project.with_header_in(base.clone(), true);
-        } else if base.starts_with(&here) && here.starts_with(&selection.area) {
-            project = project.with_header_in(here.clone(), false);
-        }
-        if options.to == Vendor::Nvidia {
-            has_build_files |=
-                selection.files.extract_if(.., |it| Kind::of(it).is_some()).count() > 0;
-        }
-        let files = for_each_file(&project, &selection, |path, source| {
-            FilePort::new(&project, path, source, &options)
-        })?;
-        file_count += files.len();
-        plan.add(&project, files.into_iter().collect::<anyhow::Result<_>>()?)?;
-        if arguments.rename {
-            let is_single = |path: &PathBuf| project.single_source_folder(path).is_some();
-            anyhow::ensure!(
-                !selection.files.iter().any(is_single),
-                "this project has one source for both vendors, and nvcc needs .cu; leave out --rename"
-            );
-            anyhow::ensure!(
-                !plan.has_extension,
-                "a PyTorch extension keeps its sources for both vendors, and nvcc needs .cu; \
-                 add --torch, or leave out --rename"
-            );
-            // A copy holds only what was named.
-            let folders =
-                if out.is_some() { &paths } else { std::slice::from_ref(&selection.root) };
-            plan.rename(&project, &selection.files, folders)?;
-        }
-        roots.push(selection.root);
-    }
-
-    refuse_what_is_past_a_limit(&plan.left)?;
-    if arguments.check {
-        return Ok(check(&plan));
-    }
-    let failures = match &out {
-        Some(out) => port::write::copy_renamed(&paths, &base, out, &plan.changes, &plan.renames)?,
-        None if arguments.write => write_in_place(&plan)?,
-        None => print_diff(&plan, &here, &roots).map(|()| Vec::new())?,
-    };
-    failures.iter().for_each(|failure| eprintln!("error: {failure:#}"));
-    anyhow::ensure!(
-        failures.is_empty(),
-        "{} could not be written; the others were",
-        count(failures.len(), "file")
+    let selections = arguments.porting_for.select(&arguments.paths)?;
+    let settings = Vec::from_iter(
+        selections.iter().map(|(project, _)| (project.config(), project.hip_target().version())),
     );
+    let journal =
+        Journal::of(&format!("{:?}", (&here, &paths, options, arguments.rename, settings)));
+    let is_resumed = arguments.write && finish_unfinished(&journal)?;
+    // The projects have read files that are ported by now.
+    let selections =
+        if is_resumed { arguments.porting_for.select(&arguments.paths)? } else { selections };
+
+    let planned =
+        Planned::new(selections, &options, arguments.rename, &base, &here, copy.as_ref())?;
+    refuse_what_is_past_a_limit(&planned.plan.left)?;
+    if arguments.check {
+        return Ok(check(&planned.plan));
+    }
     let written = match &out {
         Some(out) => summary::Written::Copy { base: &base, out },
         None if arguments.write => summary::Written::InPlace,
         None => summary::Written::Diff,
     };
-    eprint!("{}", summary::summary(&plan, file_count, written, options.to));
-    if has_build_files {
-        eprintln!("Build files are left as they are: they are only ported to HIP.");
+    let mut summary = summary::summary(&planned.plan, planned.file_count, written, options.to);
+    if planned.has_build_files {
+        summary += "Build files are left as they are: they are only ported to HIP.\n";
+    }
+    let Planned { plan, folders, .. } = planned;
+    let relinks = port::relinks(&plan.renames, &folders);
+    let steps = Steps { changes: plan.changes, relinks, renames: plan.renames };
+    match copy {
+        Some(copy) => tell(copy.write(&steps)?, &summary, copy.out)?,
+        None if !arguments.write => {
+            diff::print(&steps, &here, &folders)?;
+            eprint!("{summary}");
+        }
+        None if is_resumed && steps.changes.is_empty() && steps.renames.is_empty() => {}
+        None => {
+            journal.begin(&steps, &summary);
+            tell(steps.take()?, &summary, &here)?;
+            journal.end();
+        }
     }
     Ok(Outcome::Done)
+}
+
+/// Says whether the same command had been cut short.
+fn finish_unfinished(journal: &Journal) -> anyhow::Result<bool> {
+    let Some((rest, summary)) = journal.unfinished() else { return Ok(false) };
+    eprintln!("The last run of this command was cut short, and is being finished.");
+    tell(rest.take()?, &summary, Path::new(""))?;
+    journal.end();
+    Ok(true)
+}
+
+/// Fails if a file could not be written. The notices' paths count from `folder`.
+fn tell(written: Written, summary: &str, folder: &Path) -> anyhow::Result<()> {
+    written.failures.iter().for_each(|failure| eprintln!("error: {failure:#}"));
+    if written.failures.is_empty() {
+        eprint!("{summary}");
+    }
+    eprint!("{}", summary::notices(&written.notices, folder));
+    anyhow::ensure!(
+        written.failures.is_empty(),
+        "{} could not be written; the others were",
+        count(written.failures.len(), "file")
+    );
+    Ok(())
 }
 
 fn check(plan: &Plan) -> Outcome {
@@ -185,46 +193,5 @@ fn refuse_what_is_past_a_limit(left: &[port::Left]) -> anyhow::Result<()> {
     });
     let refusals: String = refusals.collect();
     anyhow::ensure!(refusals.is_empty(), "nothing was ported{refusals}");
-    Ok(())
-}
-
-/// Gives the files that could not be written.
-fn write_in_place(plan: &Plan) -> anyhow::Result<Vec<anyhow::Error>> {
-    let mut failures = port::write::all_in_place(&plan.changes)?;
-    // While a file that names them is not mended, a second run must find the old names.
-    if failures.is_empty() {
-        failures.extend(
-            plan.renames.iter().filter_map(|(old, new)| port::write::rename(old, new).err()),
-        );
-    }
-    Ok(failures)
-}
-
-/// Paths count from the working directory where they can, since a diff cannot lead above it.
-fn print_diff(plan: &Plan, here: &Path, roots: &[PathBuf]) -> anyhow::Result<()> {
-    let changed = plan.changes.iter().map(|change| (&change.path, Some(change)));
-    let is_changed: BTreeSet<&PathBuf> = changed.clone().map(|(path, _)| path).collect();
-    let only_renamed = plan.renames.keys().filter(|path| !is_changed.contains(path));
-    let files: Vec<_> = changed.chain(only_renamed.map(|path| (path, None))).collect();
-    let is_below = files.iter().all(|(path, _)| path.starts_with(here));
-    let mut folder =
-        if is_below { here.to_owned() } else { common_folder(roots.iter().map(PathBuf::as_path)) };
-    if !plan.renames.is_empty() {
-        let top = folder.ancestors().find(|above| above.join(".git").exists());
-        folder = top.unwrap_or(&folder).to_owned();
-    }
-    let mut out = BufWriter::new(std::io::stdout().lock());
-    for (path, change) in files {
-        let name = path.strip_prefix(&folder)?;
-        let new_name = plan.renames.get(path).unwrap_or(path).strip_prefix(&folder)?;
-        match change {
-            Some(change) if plan.renames.is_empty() => port::diff::write(&mut out, change, name)?,
-            _ => port::diff::write_for_git(&mut out, change, name, new_name)?,
-        }
-    }
-    out.flush()?;
-    if folder != here {
-        eprintln!("The diff's paths count from {}.", folder.display());
-    }
     Ok(())
 }

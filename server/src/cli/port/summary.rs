@@ -7,6 +7,7 @@ use std::path::Path;
 use crate::build_file::module;
 use crate::cli::selection::shown;
 use crate::port::single_source::{FOLDER, PRELUDE};
+use crate::port::write::Notice;
 use crate::port::{Left, Plan};
 use crate::unit::Vendor;
 use crate::wording::count;
@@ -74,6 +75,21 @@ pub(super) fn summary(plan: &Plan, file_count: usize, written: Written, to: Vend
         left.path = plan.renames.get(&left.path).unwrap_or(&left.path).clone();
     }
     text + &left(&all, written, to)
+}
+
+/// What the writer did with the user's own files, whose paths count from `folder`. Conflicts come
+/// last, where they are seen.
+pub(super) fn notices(all: &[Notice], folder: &Path) -> String {
+    let place = |path: &Path| shown(&folder.join(path)).to_owned();
+    let (conflicts, others): (Vec<_>, Vec<_>) = all.iter().partition(|it| it.is_conflict());
+    let mut text = String::from(if others.is_empty() { "" } else { "\n" });
+    text.extend(others.iter().map(|notice| notice.text(&place) + "\n"));
+    if !conflicts.is_empty() {
+        writeln!(text, "\nConflicts with your changes, in {}:", count(conflicts.len(), "file"))
+            .ok();
+        text.extend(conflicts.iter().map(|notice| format!("  {}\n", notice.text(&place))));
+    }
+    text
 }
 
 /// The causes that stop a build come first, then those that hold up the most files.

@@ -114,9 +114,12 @@ async fn agrees_to_write(server: &Server, remark: &str) -> bool {
 fn write(server: &Arc<Server>, changes: &[FileChange]) -> Outcome<()> {
     let written = port::write::all_in_place(changes);
     changes.iter().for_each(|change| server.state().disk_changed(&change.path));
-    let failures = written
+    let written = written
         .map_err(|error| failed(format!("No source on the disk is ported, as cuhip {error:#}.")))?;
-    let failures = Vec::from_iter(failures.iter().map(|error| format!("{error:#}")));
+    let failures = Vec::from_iter(written.failures.iter().map(|error| format!("{error:#}")));
+    for notice in &written.notices {
+        server.editor.show(MessageType::WARNING, notice.text(&std::path::Path::to_owned));
+    }
     match failures.is_empty() {
         true => Ok(()),
         false => Err(failed(format!("The rest is ported, but cuhip {}.", failures.join("; ")))),

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::links::identity;
 use crate::build_file::Kind;
 use crate::build_file::rename::{Mention, mentions};
-use crate::project::{Project, absolute};
+use crate::project::Project;
 use crate::syntax::{FileKind, Source};
 use crate::text::{Edit, Span};
 
@@ -16,6 +17,9 @@ pub(super) struct Sources<'a> {
     staying: BTreeSet<&'a Path>,
     renamed_names: BTreeSet<&'a OsStr>,
     staying_names: BTreeSet<&'a OsStr>,
+    /// The renamed files, whichever linked folder leads to them.
+    identities: BTreeSet<PathBuf>,
+    linked_folders: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -25,8 +29,14 @@ pub(super) struct Mended {
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(renamed: BTreeSet<&'a Path>, staying: BTreeSet<&'a Path>) -> Sources<'a> {
+    pub fn new(
+        renamed: BTreeSet<&'a Path>,
+        staying: BTreeSet<&'a Path>,
+        links: BTreeSet<PathBuf>,
+    ) -> Sources<'a> {
         Sources {
+            identities: renamed.iter().map(|path| identity(path)).collect(),
+            linked_folders: links.into_iter().filter(|link| link.is_dir()).collect(),
             renamed_names: renamed.iter().filter_map(|path| path.file_name()).collect(),
             staying_names: staying.iter().filter_map(|path| path.file_name()).collect(),
             renamed,
@@ -81,9 +91,9 @@ impl<'a> Sources<'a> {
     /// Whether a path is that of a renamed file; `None` for a pattern.
     fn is_meant(&self, folder: &Path, mention: &Mention, is_chosen: bool) -> Option<bool> {
         let written = Path::new(mention.path?.trim_start_matches('/'));
-        let (path, name) = (absolute(&folder.join(written)), written.file_name()?);
+        let (path, name) = (folder.join(written), written.file_name()?);
         if path.exists() {
-            return Some(self.renamed.contains(&*path));
+            return Some(self.identities.contains(&identity(&path)));
         }
         // The path counts from some other folder, or the build makes the file.
         let is_near = |it: &&Path| it.ends_with(name) && (is_chosen || it.starts_with(folder));
@@ -95,6 +105,15 @@ impl<'a> Sources<'a> {
                     && mention.path?.starts_with(char::is_alphanumeric)
                     && !written.starts_with(".."),
         )
+    }
+
+    /// The file that an include reaches through a linked folder, as `<lib/a.cu>` does where
+    /// `include/lib` is a link to `src`.
+    fn behind_link(&self, spelled: &str) -> Option<PathBuf> {
+        self.linked_folders.iter().find_map(|link| {
+            let mut paths = link.ancestors().skip(1).map(|above| above.join(spelled));
+            paths.find(|path| path.starts_with(link) && path.is_file())
+        })
     }
 
     fn in_source(&self, project: &Project, path: &Path, text: &str) -> Mended {
@@ -112,12 +131,22 @@ impl<'a> Sources<'a> {
         for end in ends {
             let span = Span::new(end - "cu".len(), end);
             let mut includes = source.includes().iter().zip(&file.included);
-            if let Some((_, included)) = includes.find(|(include, _)| include.span.covers(span)) {
-                let is_renamed = included.as_deref().is_some_and(|it| self.renamed.contains(it));
+            let include = includes.find(|(include, _)| include.span.covers(span));
+            let included = include.and_then(|(include, found)| {
+                let beside = path.with_file_name(&include.path);
+                let beside = Some(beside).filter(|it| include.quoted && it.is_file());
+                beside.or_else(|| found.clone()).or_else(|| self.behind_link(&include.path))
+            });
+            if let Some(included) = included {
+                let is_renamed = self.identities.contains(&identity(&included));
                 mended.edits.extend(is_renamed.then(|| Edit::replace(span, "hip")));
             } else if source.token_at(span.start).is_some() {
-                let name = text[..end].rsplit(['"', '/', '\\', ' ']).next().unwrap_or_default();
-                let message = "this string may name a file that is renamed to `.hip`";
+                let name =
+                    text[..end].rsplit(['"', '<', '/', '\\', ' ']).next().unwrap_or_default();
+                let message = match include {
+                    Some(_) => "this include may name a file that is renamed to `.hip`",
+                    None => "this string may name a file that is renamed to `.hip`",
+                };
                 mended.warnings.extend(
                     self.renamed_names.contains(OsStr::new(name)).then_some((span, message)),
                 );

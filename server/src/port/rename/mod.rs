@@ -1,20 +1,23 @@
 //! `--rename`: `.cu` files become `.hip`, and what names them is mended.
 
+mod links;
 mod mend;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+pub(crate) use links::{Relink, relinks};
 use mend::{Mended, Sources};
 
 use super::{FileChange, Left, Plan};
 use crate::build_file::Kind;
-use crate::project::{self, Project, walk};
+use crate::project::{self, Project, common_folder, walk};
 use crate::rules::Finding;
 use crate::rules::build_files::RENAMED_FILE;
 use crate::syntax::FileKind;
 use crate::text::{LineIndex, apply, decode};
+use crate::toolchain::real;
 
 impl Plan {
     /// Renames the `.cu` files among `files`, which have been added, and mends every file in
@@ -30,15 +33,21 @@ impl Plan {
         let entries = folders.iter().flat_map(|folder| walk(folder).build().flatten());
         let mut all: BTreeSet<PathBuf> = entries.map(ignore::DirEntry::into_path).collect();
         all.extend(files.iter().cloned());
-        let (renamed, staying): (BTreeSet<&Path>, BTreeSet<&Path>) =
+        let (mut renamed, mut staying): (BTreeSet<&Path>, BTreeSet<&Path>) =
             (all.iter().map(PathBuf::as_path))
                 .filter(is_cu)
                 .partition(|path| chosen.contains(path) && project.source(path).is_some());
+        // A link among the ported files is built as they are, so it takes the new extension too.
+        let among = common_folder(files.iter().filter_map(|path| path.parent()));
+        let targets: BTreeSet<PathBuf> = renamed.iter().map(|path| real(path)).collect();
+        renamed.extend(staying.extract_if(.., |path| {
+            path.starts_with(&among) && !project.is_excluded(path) && targets.contains(&real(path))
+        }));
         self.add_renames(&renamed)?;
         if renamed.is_empty() {
             return Ok(());
         }
-        let sources = Sources::new(renamed, staying);
+        let sources = Sources::new(renamed, staying, links::links_in(folders));
 
         let changed = self.changes.iter().enumerate().map(|(at, change)| (change.path.clone(), at));
         let changed: BTreeMap<PathBuf, usize> = changed.collect();

@@ -1,12 +1,11 @@
 //! Brings the generated headers up to date with every file that uses them.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::compat::{self, Piece};
+use crate::compat;
 use crate::port::{self, HeaderChange, HeaderNeeds, Options, header};
 use crate::project::{Form, Project};
 use crate::rules::RUNTIME_HEADER;
@@ -65,13 +64,7 @@ fn needs_of(project: &Project, path: &Path, folder: &Path) -> Option<HeaderNeeds
     }
     let mut needs = changes.header_needs;
     needs.strategy = needs.strategy.or(strategy);
-    needs.pieces.extend(own_pieces(&source));
+    // Guarded lines call pieces of the compatibility header by name.
+    needs.pieces.extend(compat::pieces_named(source.names()));
     Some(needs)
-}
-
-/// The pieces of the compatibility header that guarded lines call by name.
-pub(in crate::port) fn own_pieces(source: &Source) -> BTreeSet<Piece> {
-    let own =
-        source.names().filter(|name| name.starts_with("cuhip_") || name.starts_with("CUHIP_"));
-    own.filter_map(compat::piece_for).collect()
 }

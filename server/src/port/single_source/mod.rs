@@ -8,7 +8,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use headers::{changes as header_changes, own_pieces};
+pub(super) use headers::changes as header_changes;
 use rustc_hash::FxHashSet;
 
 use super::combine::Combined;

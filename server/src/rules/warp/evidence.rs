@@ -1,6 +1,7 @@
 //! What a file shows of the warp width that it was written for, from which `auto` chooses.
 
 use super::operations::{Kind, Operation};
+use super::rewrite::{ALL_LANES, is_full_in_32_bits};
 use super::routine::Routine;
 use super::{WIDTH_WARNINGS, split};
 use crate::rules::Context;
@@ -20,6 +21,14 @@ pub(crate) fn evidence(context: &Context) -> Evidence {
     let has_ptx = context.source.mentions("asm") && context.source.text().contains("%lane");
     if has_ptx || context.warp_code().operations.is_empty() {
         return Evidence { uses_warp_size: false, assumes_32: has_ptx };
+    }
+    // A port widens the masks of the header's functions if, and only if, its warps are native.
+    let ported = context.warp_operations().filter(|operation| operation.is_ours());
+    for mask in ported.filter_map(Operation::mask) {
+        let is_wide = mask.text() == ALL_LANES;
+        if is_wide || is_full_in_32_bits(context, mask) {
+            return Evidence { uses_warp_size: is_wide, assumes_32: !is_wide };
+        }
     }
     let is_warned_of = || {
         WIDTH_WARNINGS.iter().any(|rule| {

@@ -1,0 +1,80 @@
+//! Makes the one plan of a port from the projects that its paths lie in.
+
+use std::path::{Path, PathBuf};
+
+use crate::build_file::Kind;
+use crate::cli::selection::for_each_file;
+use crate::port::write::PortedCopy;
+use crate::port::{FilePort, Options, Plan};
+use crate::project::{Project, Selection};
+use crate::toolchain::real;
+use crate::unit::Vendor;
+
+#[derive(Default)]
+pub(super) struct Planned {
+    pub plan: Plan,
+    /// The folders whose files follow a rename: the projects' roots, or what a copy holds.
+    pub folders: Vec<PathBuf>,
+    pub file_count: usize,
+    /// Whether a port to CUDA has left some out.
+    pub has_build_files: bool,
+}
+
+impl Planned {
+    /// `base` is the folder around the named paths, and `here` the working directory.
+    pub fn new(
+        selections: Vec<(Project, Selection)>,
+        options: &Options,
+        renames: bool,
+        base: &Path,
+        here: &Path,
+        copy: Option<&PortedCopy>,
+    ) -> anyhow::Result<Planned> {
+        let mut planned = Planned::default();
+        for (mut project, mut selection) in selections {
+            if let Some(copy) = copy {
+                // A copy among the sources is not ported again, by whatever link it is named.
+                let inside = real(copy.out).strip_prefix(real(&selection.root)).map(Path::to_owned);
+                let out = inside.map_or(copy.out.to_owned(), |inside| selection.root.join(inside));
+                selection.files.retain(|path| !path.starts_with(&out) || base.starts_with(&out));
+                project = project.with_copy(base.to_owned(), out);
+            } else if base.starts_with(here) && here.starts_with(&selection.area) {
+                project = project.with_header_in(here.to_owned(), false);
+            }
+            if options.to == Vendor::Nvidia {
+                planned.has_build_files |=
+                    selection.files.extract_if(.., |it| Kind::of(it).is_some()).count() > 0;
+            }
+            let files = for_each_file(&project, &selection, |path, source| {
+                FilePort::new(&project, path, source, options)
+            })?;
+            planned.file_count += files.len();
+            planned.plan.add(&project, files.into_iter().collect::<anyhow::Result<_>>()?)?;
+            let folders = copy.map_or(std::slice::from_ref(&selection.root), |copy| copy.paths);
+            if renames {
+                planned.rename(&project, &selection, folders)?;
+            }
+            planned.folders.extend_from_slice(folders);
+        }
+        Ok(planned)
+    }
+
+    fn rename(
+        &mut self,
+        project: &Project,
+        selection: &Selection,
+        folders: &[PathBuf],
+    ) -> anyhow::Result<()> {
+        let is_single = |path: &PathBuf| project.single_source_folder(path).is_some();
+        anyhow::ensure!(
+            !selection.files.iter().any(is_single),
+            "this project has one source for both vendors, and nvcc needs .cu; leave out --rename"
+        );
+        anyhow::ensure!(
+            !self.plan.has_extension,
+            "a PyTorch extension keeps its sources for both vendors, and nvcc needs .cu; \
+             add --torch, or leave out --rename"
+        );
+        self.plan.rename(project, &selection.files, folders)
+    }
+}
