@@ -2,15 +2,13 @@
 
 use serde_json::Value;
 
-use crate::support::{cuhip, folder_with, stderr, tool};
+use crate::support::{compilers, cuhip, folder_with, stderr};
 
 /// The exit status, and each warning or error as `path:line rule`.
 fn check(files: &[(&str, &str)], path: &str) -> (i32, Vec<String>) {
-    tool("CUHIP_NVCC");
-    tool("CUHIP_HIPCC");
     let folder = folder_with(files);
     let arguments = ["check", "--compile", "--no-hints", "--format=json", path];
-    let output = cuhip().args(arguments).current_dir(&folder).output().unwrap();
+    let output = cuhip().envs(compilers()).args(arguments).current_dir(&folder).output().unwrap();
     let findings: Vec<Value> =
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", stderr(&output)));
     let line =

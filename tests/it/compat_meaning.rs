@@ -146,7 +146,7 @@ fn ported(name: &str, strategy: &str) -> tempfile::TempDir {
 
 /// Builds and runs `name.cpp`, and gives what it prints: `right`, or a line for each wrong result.
 fn run_on_model(folder: &Path, name: &str, lanes: u32) -> String {
-    let mut compiler = Command::new("c++");
+    let mut compiler = Command::new(tool("CUHIP_TEST_CXX"));
     compiler.args([
         "-std=gnu++17",
         "-O0",

@@ -25,12 +25,12 @@ pub fn capped() -> Command {
     command.args(["-c", r#"ulimit -d 600000 && exec "$0" "$@""#]);
     // Each thread's stack counts, and there would be one for each core.
     command.arg(support::cuhip().get_program()).env("RAYON_NUM_THREADS", "2");
+    command.envs(support::NO_COMPILERS);
     command
 }
 
 fn run(folder: &Path, arguments: &[&str]) -> Output {
-    let mut command = capped();
-    command.current_dir(folder).env("CUHIP_HIPCC", "/none").args(arguments).output().unwrap()
+    capped().current_dir(folder).args(arguments).output().unwrap()
 }
 
 #[test]

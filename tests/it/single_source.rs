@@ -45,6 +45,7 @@ fn the_sass_stays_the_same() {
     let sass = |folder: &Path| {
         let mut asm = cuhip();
         asm.args(["asm", "kernels.cu", "--target", "sm_80", "--format", "json"]);
+        asm.env("CUHIP_NVCC", tool("CUHIP_NVCC"));
         let kernels: Value = serde_json::from_str(&stdout_of(asm.current_dir(folder))).unwrap();
         let instructions = kernels[0]["instructions"].as_array().unwrap().iter();
         instructions.map(|one| one["text"].as_str().unwrap().to_owned()).collect::<Vec<_>>()

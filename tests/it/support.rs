@@ -3,19 +3,55 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
-/// The `cuhip` program under test.
+/// The `cuhip` program under test. It finds no compiler, whatever the machine has, until the test
+/// gives it one: `cuhip().envs(compilers())`, or `cuhip().envs(tools(["CUHIP_HIPCC"]))`.
 pub fn cuhip() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_cuhip"))
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cuhip"));
+    command.envs(NO_COMPILERS);
+    command
 }
 
-/// The program that an environment variable names. A missing one fails the test.
+/// The environment of a program that starts cuhip, such as a shell.
+pub const NO_COMPILERS: [(&str, &str); 2] = [
+    ("CUHIP_NVCC", "/this-test-asked-for-no-nvcc"),
+    ("CUHIP_HIPCC", "/this-test-asked-for-no-hipcc"),
+];
+
+/// The variables that give cuhip the main nvcc and hipcc.
+pub fn compilers() -> [(&'static str, PathBuf); 2] {
+    tools(["CUHIP_NVCC", "CUHIP_HIPCC"])
+}
+
+/// These variables with their tools, as the environment of a command.
+pub fn tools<const N: usize>(variables: [&'static str; N]) -> [(&'static str, PathBuf); N] {
+    variables.map(|variable| (variable, tool(variable)))
+}
+
+/// The compiler, editor or browser that a variable names. A missing one fails the test.
+///
+/// A call is all that marks a test as one that needs a tool: `cargo xtask test quick` leaves the
+/// test out at this point, and a filtered run installs the tool now.
 pub fn tool(variable: &str) -> PathBuf {
-    std::env::var_os(variable)
-        .unwrap_or_else(|| panic!("{variable} is not set; run the tests with `cargo xtask test`"))
-        .into()
+    static KNOWN: Mutex<BTreeMap<String, PathBuf>> = Mutex::new(BTreeMap::new());
+    if let Ok(status) = std::env::var("CUHIP_TEST_SKIP_STATUS") {
+        std::process::exit(status.parse().unwrap());
+    }
+    let Some(xtask) = std::env::var_os("CUHIP_TEST_XTASK") else {
+        let unset = || panic!("{variable} is not set; run the tests with `cargo xtask test`");
+        return std::env::var_os(variable).unwrap_or_else(unset).into();
+    };
+    // The lock keeps two installs from asking for sudo at once.
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let install = || {
+        let mut xtask = Command::new(xtask);
+        xtask.args(["tool", variable]).stdin(Stdio::inherit()).stderr(Stdio::inherit());
+        stdout_of(&mut xtask).trim_end().into()
+    };
+    known.entry(variable.to_owned()).or_insert_with(install).clone()
 }
 
 /// A path inside `tests/`.

@@ -4,6 +4,7 @@ mod api_table;
 mod bench;
 mod demo;
 mod docs;
+mod quick;
 mod server;
 mod setup;
 mod shell;
@@ -24,6 +25,11 @@ enum Task {
     Test(test::Options),
     /// Installs the test tools, and prints the variables that name them.
     Env,
+    /// Installs one test tool, and prints its path.
+    Tool {
+        /// The variable that names it, such as CUHIP_HIPCC.
+        variable: String,
+    },
     /// Writes the rules' pages and the schema of cuhip.toml under docs/.
     Docs(docs::Options),
     /// Packs the VS Code extension and the server as target/cuhip.vsix.
@@ -48,6 +54,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Vsix => vsix::run()?,
         Task::Test(options) => test::run(options)?,
         Task::Env => setup::print_environment()?,
+        Task::Tool { variable } => setup::print_path(&variable)?,
         Task::ApiTable(options) => api_table::run(options)?,
         Task::Bench(benchmark) => bench::run(benchmark)?,
     }

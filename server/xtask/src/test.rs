@@ -6,14 +6,12 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
-use crate::setup::{
-    self, CHROMIUM, CODE_SERVER, HIPCC, HIPCC_5_2, IN_HIP_5_7, NEOVIM, NEOVIM_0_11, NVCC, NVCC_13,
-};
-use crate::{demo, docs, root, server, shell, vsix};
+use crate::setup::{self, CHROMIUM, CODE_SERVER, HIPCC, NEOVIM, NEOVIM_0_11, NVCC};
+use crate::{demo, docs, quick, root, server, shell, vsix};
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// The parts to run; all of them by default.
+    /// The parts to run; by default all but `quick`, whose tests are among those of `rust`.
     parts: Vec<Part>,
     /// Arguments for `cargo test`, such as a filter.
     #[arg(last = true)]
@@ -22,15 +20,23 @@ pub(crate) struct Options {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Part {
+    /// The Rust tests that need no compiler, editor or browser
+    Quick,
+    /// The formatters and linters of every language
     Lint,
+    /// All Rust tests
     Rust,
+    /// Sessions in Neovim, and the demo
     Nvim,
+    /// Sessions in VS Code
     Vscode,
 }
 
+const FULL_RUN: &[Part] = &[Part::Lint, Part::Rust, Part::Nvim, Part::Vscode];
+
 /// A part that fails does not stop the others, so that one run shows all that is wrong.
 pub(crate) fn run(options: Options) -> Result<()> {
-    let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
+    let parts = if options.parts.is_empty() { FULL_RUN } else { &options.parts };
     let mut summary = Vec::new();
     let mut failures = 0;
     for part in parts {
@@ -38,6 +44,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
         eprintln!("\n== {name}");
         let start = Instant::now();
         let outcome = match part {
+            Part::Quick => quick(&options.filter),
             Part::Lint => lint(),
             Part::Rust => rust(&options.filter),
             Part::Nvim => neovim(),
@@ -110,17 +117,22 @@ fn lint_lua() -> Result<()> {
     shell::run(&mut checker)
 }
 
+fn quick(filter: &[String]) -> Result<()> {
+    setup::require_programs(&[("git", "git")])?;
+    quick::run(filter)
+}
+
 fn rust(filter: &[String]) -> Result<()> {
-    setup::require_programs(&[
-        ("git", "git"),
-        ("g++", "g++"),
-        ("make", "make"),
-        ("cmake", "cmake"),
-    ])?;
-    let tools =
-        setup::environment(&[NVCC, NVCC_13, HIPCC, HIPCC_5_2, IN_HIP_5_7, CHROMIUM, NEOVIM])?;
+    setup::require_programs(&[("git", "git")])?;
     let mut cargo = shell::cargo();
-    cargo.args(["test", "--locked", "--workspace", "--no-fail-fast"]).args(filter).envs(tools);
+    cargo.args(["test", "--locked", "--workspace", "--no-fail-fast"]).args(filter);
+    if filter.is_empty() {
+        // The questions about sudo come first, so that the user can leave during the tests.
+        cargo.envs(setup::environment(setup::OF_RUST_TESTS)?);
+    } else {
+        // Each test then calls `xtask tool` for what it uses.
+        cargo.env("CUHIP_TEST_XTASK", std::env::current_exe()?);
+    }
     run_with_new_cache(&mut cargo)
 }
 

@@ -6,12 +6,13 @@ use crate::support::tool;
 fn readelf(file: &Path) -> Vec<peers::Figures> {
     let bytes = std::fs::read(file).unwrap();
     let objects: Vec<_> = peers::code_objects(&bytes).into_iter().map(file_with).collect();
-    let mut command = Command::new(tool("CUHIP_TEST_IN_HIP57"));
-    command.args(["llvm-readelf-17", "--notes"]).args(objects.iter().map(|it| it.path()));
+    let mut command = Command::new(tool("CUHIP_TEST_IN_ROCM"));
+    command.args(["sh", "-c", r#""$(hipconfig --hipclangpath)/llvm-readelf" --notes "$@""#, "sh"]);
+    command.args(objects.iter().map(|it| it.path()));
     peers::from_readelf(&stdout_of(&mut command))
 }
 
-/// A compressed bundle, which only clang 18 and later can write.
+/// A compressed bundle of any version and method. No one clang writes them all.
 pub(super) fn compress(bundle: &[u8], version: u8, is_zstd: bool, stated_size: u64) -> Vec<u8> {
     let packed = match is_zstd {
         true => zstd::bulk::compress(bundle, 1).unwrap(),
@@ -45,8 +46,11 @@ fn compressed_bundles_of_every_version_read_as_the_plain_one() {
         let second = json(&mut asm(two.path(), "--list --member #2"));
         assert_eq!(peers::from_cuhip(&second), plain, "version {version}");
     }
+    assert!(std::fs::read(amd("compressed.hsaco")).unwrap().starts_with(b"CCOB"));
+    assert_eq!(peers::from_cuhip(&list(&amd("compressed.hsaco"))), plain);
     let packed = file_with(&compress(&bundle, 2, true, bundle.len() as u64));
-    assert_eq!(json(&mut asm(packed.path(), "")), json(&mut asm(&amd("bundle.hsaco"), "")));
+    let unpacked = json(asm(packed.path(), "").envs(tools(["CUHIP_HIPCC"])));
+    assert_eq!(unpacked, json(&mut asm(&amd("bundle.hsaco"), "")));
 }
 
 #[test]

@@ -13,33 +13,46 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use crate::support::{cuhip, stderr, stdout_of, test_file};
+use crate::support::{compilers, cuhip, stderr, stdout_of, test_file, tools};
 
 /// One of the files that `build.sh` makes with nvcc.
 fn nvidia(name: &str) -> PathBuf {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-    FOLDER.get_or_init(|| build("nvidia")).join(name)
+    FOLDER.get_or_init(|| build("nvidia", &tools(["CUHIP_NVCC", "CUHIP_TEST_NVCC13"]))).join(name)
 }
 
 fn amd(name: &str) -> PathBuf {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-    FOLDER.get_or_init(|| build("amd")).join(name)
+    let needed = ["CUHIP_HIPCC", "CUHIP_TEST_HIPCC57", "CUHIP_TEST_IN_ROCM"];
+    FOLDER.get_or_init(|| build("amd", &tools(needed))).join(name)
 }
 
-fn build(vendor: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("built").join(vendor);
+fn build(vendor: &str, tools: &[(&str, PathBuf)]) -> PathBuf {
+    let folder = built_folder(vendor);
     let _ = std::fs::remove_dir_all(&folder);
     std::fs::create_dir_all(&folder).unwrap();
-    stdout_of(Command::new("sh").arg(fixture("build.sh")).arg(vendor).current_dir(&folder));
+    let mut shell = Command::new("sh");
+    shell.arg(fixture("build.sh")).arg(vendor).envs(tools.iter().cloned());
+    stdout_of(shell.current_dir(&folder));
     folder
+}
+
+fn built_folder(vendor: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("built").join(vendor)
 }
 
 fn fixture(name: &str) -> PathBuf {
     test_file("fixtures/artifact").join(name)
 }
 
+/// A file of `build.sh` comes with its compiler, beside which cuhip finds the disassembler.
 fn asm(file: &Path, arguments: &str) -> Command {
     let mut command = cuhip();
+    for (vendor, compiler) in [("nvidia", "CUHIP_NVCC"), ("amd", "CUHIP_HIPCC")] {
+        if file.starts_with(built_folder(vendor)) {
+            command.envs(tools([compiler]));
+        }
+    }
     command.arg("asm").arg(file).args(arguments.split_whitespace());
     command
 }
@@ -96,7 +109,7 @@ fn one_archive_may_hold_both_vendors_and_other_things() {
     ar.current_dir(&folder).args(["qc", "both.a", "LICENCE"]);
     stdout_of(ar.args([nvidia("second.o"), amd("second.o"), amd("newer.co"), nvidia("lto.o")]));
     let archive = folder.path().join("both.a");
-    let kernels = json(&mut asm(&archive, "--kernel fill"));
+    let kernels = json(asm(&archive, "--kernel fill").envs(compilers()));
     assert_eq!(column(&kernels, "target"), ["sm_80", "compute_80", "gfx906:xnack-"]);
     assert!(kernels.iter().all(|it| it["member"] == "second.o" && instructions(it).len() > 3));
     assert_ends(&mut asm(&archive, "--list"), 0, "(lto.o; sm_90): LTO code");

@@ -16,7 +16,9 @@ fn with_hip(folder: &Path, line: &str) {
 
 fn with_cuda(folder: &Path, line: &str) {
     let (program, arguments) = line.split_once(' ').unwrap();
-    let mut command = Command::new(program);
+    // CMake builds with make.
+    let make = tool("CUHIP_TEST_MAKE");
+    let mut command = Command::new(if program == "make" { make } else { tool("CUHIP_TEST_CMAKE") });
     command.env("CUDACXX", tool("CUHIP_NVCC")).env("CUDA_HOME", toolkit());
     // Where nvcc refuses the machine's GCC it has conda's, and what it compiles links only with that.
     if tool("CUHIP_NVCC").ends_with("nvcc-with-gcc") {

@@ -5,7 +5,7 @@ use std::process::Output;
 
 use serde_json::{Value, json};
 
-use crate::support::{cuhip, folder_with, stderr};
+use crate::support::{compilers, cuhip, folder_with, stderr, tools};
 
 const SCALE: &str = "template <class T> __global__ void scale(T* p, int n) {\n\
     if (threadIdx.x < n)\n    p[threadIdx.x] *= 3;\n}\n\
@@ -13,7 +13,13 @@ const SCALE: &str = "template <class T> __global__ void scale(T* p, int n) {\n\
 
 /// The arguments have `|` between them.
 fn asm(folder: impl AsRef<Path>, arguments: &str) -> Output {
-    cuhip().arg("asm").args(arguments.split('|')).current_dir(folder).output().unwrap()
+    cuhip()
+        .envs(compilers())
+        .arg("asm")
+        .args(arguments.split('|'))
+        .current_dir(folder)
+        .output()
+        .unwrap()
 }
 
 fn text(folder: impl AsRef<Path>, arguments: &str) -> String {
@@ -151,6 +157,7 @@ fn the_exit_status_tells_bad_code_from_a_job_not_done() {
 
     let without_hipcc = |arguments: &[&str]| {
         let mut command = cuhip();
+        command.envs(tools(["CUHIP_NVCC"]));
         command.args(["asm", "a.cu", "--list"]).args(arguments).args(["--", "-DN=2"]);
         let output = command.env("CUHIP_HIPCC", "/no/hipcc").current_dir(&folder).output().unwrap();
         assert!(stderr(&output).contains("hipcc was not found at /no/hipcc"));

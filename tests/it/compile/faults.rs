@@ -9,7 +9,7 @@ use cuhip::toolchain::{Cancel, CompileError};
 use super::server_cache::on_its_own_disk;
 use super::{Rig, script};
 use crate::lsp::assert_has;
-use crate::support::{cuhip, folder_with, stderr};
+use crate::support::{cuhip, folder_with, stderr, tools};
 
 /// A compiler that answers questions at once, and runs `body` to compile.
 pub(super) fn fake(folder: &Path, body: &str) -> PathBuf {
@@ -101,7 +101,7 @@ fn a_temporary_folder_that_fills_up_is_named() {
     let temporary = folder.path().join("tmp");
     let mut command = on_its_own_disk(&temporary, "true");
     command.args(["asm", "a.cu", "--target", "sm_80"]).current_dir(&folder);
-    let output = command.env("TMPDIR", temporary).output().unwrap();
+    let output = command.envs(tools(["CUHIP_NVCC"])).env("TMPDIR", temporary).output().unwrap();
     assert_has(&stderr(&output), &["No space left on device", "make room, or set TMPDIR"]);
 }
 
@@ -110,7 +110,8 @@ fn a_real_compiler_that_takes_all_memory_is_stopped() {
     let folder = folder_with(&[("a.cu", "#include \"/dev/zero\"\n"), ("cuhip.toml", "")]);
     let mut command = cuhip();
     command.args(["asm", "a.cu", "--target", "sm_80"]).current_dir(&folder);
-    let output = command.env("CUHIP_COMPILE_MB", "400").output().unwrap();
+    let output =
+        command.envs(tools(["CUHIP_NVCC"])).env("CUHIP_COMPILE_MB", "400").output().unwrap();
     let said = stderr(&output);
     assert!(said.contains("ran out of memory; CUHIP_COMPILE_MB allows it 400 MB"), "{said}");
     assert_eq!(output.status.code(), Some(2));

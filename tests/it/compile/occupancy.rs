@@ -11,7 +11,7 @@ use crate::support::{folder_with, stdout_of, test_file, tool};
 fn nvidias_calculator_agrees_over_a_sweep() {
     let (folder, nvcc) = (tempfile::tempdir().unwrap(), tool("CUHIP_TEST_NVCC13"));
     let (include, oracle) = (nvcc.with_file_name("../include"), folder.path().join("oracle"));
-    let mut build = Command::new("g++");
+    let mut build = Command::new(tool("CUHIP_TEST_CXX"));
     build.args(["-std=c++17", "-w", "-I"]).arg(&include).arg("-I").arg(include.join("cccl"));
     stdout_of(build.arg(test_file("fixtures/compile/occupancy.cpp")).arg("-o").arg(&oracle));
 

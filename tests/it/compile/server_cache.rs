@@ -8,13 +8,13 @@ use serde_json::json;
 
 use crate::lsp::client::{Client, Setup};
 use crate::lsp::{assert_has, assert_lacks};
-use crate::support::{cuhip, stdout_of, tool};
+use crate::support::{NO_COMPILERS, cuhip, stdout_of};
 
 const KERNEL: &str = "__global__ void k(int* p) { *p = 0x1000; }\n";
 
 fn setup(cache: &Path) -> Setup {
-    (Setup::new(&[("a.cu", KERNEL)]).option("targets", json!(["compute_80", "gfx90a"])))
-        .variable("CUHIP_HIPCC", tool("CUHIP_TEST_HIPCC52"))
+    (Setup::new(&[("a.cu", KERNEL)]).compiling())
+        .option("targets", json!(["compute_80", "gfx90a"]))
         .variable("CUHIP_CACHE_DIR", cache)
 }
 
@@ -35,7 +35,7 @@ pub(super) fn on_its_own_disk(folder: &Path, prepare: &str) -> Command {
     let script = format!(r#"mount -t tmpfs -o size=64k none "$0" && {prepare}; exec "$@""#);
     let mut command = Command::new("unshare");
     command.args(["--map-root-user", "--mount", "sh", "-ec", &script]);
-    command.arg(folder).arg(cuhip().get_program());
+    command.arg(folder).arg(cuhip().get_program()).envs(NO_COMPILERS);
     command
 }
 
@@ -90,7 +90,6 @@ fn a_full_or_read_only_cache_costs_no_hover_and_no_listing() {
 
         let mut doctor = on_its_own_disk(cache.path(), prepare);
         doctor.arg("doctor").env("CUHIP_CACHE_DIR", cache.path());
-        doctor.envs([("CUHIP_NVCC", "/no/nvcc"), ("CUHIP_HIPCC", "/no/hipcc")]);
         assert_has(&stdout_of(&mut doctor), &["PROBLEM  cache    cannot write to", cause]);
     }
 }

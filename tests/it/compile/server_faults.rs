@@ -19,7 +19,6 @@ fn setup(nvcc: &Path, outside: &Path) -> Setup {
     fs::create_dir_all(outside.join("tmp")).unwrap();
     (Setup::new(&[("a.cu", KERNEL)]).option("targets", json!(["compute_80"])))
         .variable("CUHIP_NVCC", nvcc)
-        .variable("CUHIP_HIPCC", "/no/hipcc")
         .variable("CUHIP_CACHE_DIR", outside.join("cache"))
         .variable("TMPDIR", outside.join("tmp"))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::script;
-use crate::support::{cuhip, stderr, stdout_of};
+use crate::support::{compilers, cuhip, stderr, stdout_of, tools};
 
 /// cuhip on a machine where the user has nothing but this folder.
 fn bare(home: &Path) -> Command {
@@ -19,9 +19,9 @@ fn bare(home: &Path) -> Command {
 fn the_doctor_tries_both_compilers() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("cuhip.toml"), "targets = [\"sm_80\", \"gfx908\"]").unwrap();
-    let report = stdout_of(cuhip().arg("doctor").current_dir(&folder));
+    let report = stdout_of(cuhip().envs(compilers()).arg("doctor").current_dir(&folder));
     assert!(!report.contains("PROBLEM"), "{report}");
-    for expected in ["nvcc     12.", "hipcc    5.7 at", "to SASS for sm_80", "to GCN for gfx908"] {
+    for expected in ["nvcc     12.", "hipcc    7.", "to SASS for sm_80", "to GCN for gfx908"] {
         assert!(report.contains(expected), "{report}");
     }
 }
@@ -102,7 +102,9 @@ fn an_install_asks_first_says_what_it_needs_and_leaves_nothing_half_done() {
 fn cleaning_the_cache_removes_only_what_cuhip_wrote() {
     let folder = crate::support::folder_with(&[("a.cu", "__global__ void k() {}\n")]);
     let run = |arguments: &[&str]| {
-        stdout_of(cuhip().args(arguments).env("CUHIP_CACHE_DIR", ".").current_dir(&folder))
+        let mut command = cuhip();
+        command.envs(tools(["CUHIP_NVCC"])).env("CUHIP_CACHE_DIR", ".");
+        stdout_of(command.args(arguments).current_dir(&folder))
     };
     let count = || fs::read_dir(folder.path().join("compiled")).unwrap().count();
     run(&["asm", "a.cu", "--target", "compute_80"]);

@@ -115,7 +115,8 @@ fn hanging(setup: Setup, first: &str) -> Setup {
     let text = format!("#!/bin/sh\n{first}\necho $$ >> '{}'\nexec sleep 600\n", started.display());
     std::fs::write(&script, text).unwrap();
     std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
-    setup.compiling().variable("CUHIP_NVCC", &script).variable("CUHIP_HIPCC", &script)
+    let setup = setup.option("targets", json!(["sm_80", "gfx90a"]));
+    setup.variable("CUHIP_NVCC", &script).variable("CUHIP_HIPCC", &script)
 }
 
 #[cfg(target_os = "linux")]

@@ -231,7 +231,7 @@ fn a_built_file_lists_its_kernels_and_opens_and_compares_them() {
     let mut nvcc = std::process::Command::new(crate::support::tool("CUHIP_NVCC"));
     nvcc.args(["-fatbin", "-gencode=arch=compute_75,code=[sm_75,sm_80]", "k.cu"]);
     crate::support::stdout_of(nvcc.current_dir(setup.path("")));
-    let mut client = setup.start();
+    let mut client = setup.variable("CUHIP_NVCC", nvcc.get_program()).start();
     let open = |client: &Client, name: &str, kernel: Option<&str>| {
         let argument = json!({"uri": client.uri(name), "kernel": kernel});
         json!({"command": "cuhip.openBuiltFile", "arguments": [argument]})

@@ -18,7 +18,7 @@ struct Release {
     /// The root is made from the first suite. HIP comes from the one that has its newest version.
     suites: &'static [&'static str],
     packages: &'static [&'static str],
-    /// In a root these are only unpacked: they depend on gigabytes of GPU code that compiling and
+    /// These are only unpacked: they depend on gigabytes of GPU code that compiling and
     /// linking do not need.
     libraries: &'static [&'static str],
 }
@@ -79,32 +79,48 @@ const SYSTEM_HIPCC: &str = "/usr/bin/hipcc";
 /// The tests were written against this HIP, so an older one is a fault of the set-up.
 const OLDEST_MAIN_MAJOR: u32 = 7;
 
+/// A HIP that comes with its libraries' headers, CMake and make.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Rocm {
+    /// The newest of Debian's unstable and experimental suites
+    #[value(name = "7")]
+    Newest,
+    /// That of Debian's unstable suite
+    #[value(name = "6.4")]
+    Hip64,
+    /// That of Debian 13
+    #[value(name = "5.7")]
+    Hip57,
+}
+
+impl Rocm {
+    pub(crate) fn hipcc(self) -> Result<PathBuf> {
+        Ok(self.release().install_root()?.join("hipcc"))
+    }
+
+    /// A program that runs the command after it in the root, where hipcc is directly installed.
+    pub(crate) fn enter(self) -> Result<PathBuf> {
+        Ok(self.release().install_root()?.join("enter"))
+    }
+
+    fn release(self) -> Release {
+        match self {
+            Rocm::Newest => HIP_NEWEST,
+            Rocm::Hip64 => HIP_6_4,
+            Rocm::Hip57 => HIP_5_7,
+        }
+    }
+}
+
+/// It needs no libraries, which would bring their GPU code, so the distribution's will do.
 pub(super) fn hipcc_5_2() -> Result<PathBuf> {
-    HIP_5_2.hipcc()
-}
-
-pub(super) fn hipcc_5_7() -> Result<PathBuf> {
-    HIP_5_7.hipcc()
-}
-
-pub(super) fn hipcc_6_4() -> Result<PathBuf> {
-    HIP_6_4.hipcc()
-}
-
-pub(super) fn hipcc_newest() -> Result<PathBuf> {
-    HIP_NEWEST.hipcc()
-}
-
-pub(super) fn enter_5_7() -> Result<PathBuf> {
-    HIP_5_7.enter()
-}
-
-pub(super) fn enter_6_4() -> Result<PathBuf> {
-    HIP_6_4.enter()
-}
-
-pub(super) fn enter_newest() -> Result<PathBuf> {
-    HIP_NEWEST.enter()
+    // The runtime's package carries HIP's version; that of `hipcc` can be LLVM's.
+    let offered = apt::candidate("libamdhip64-dev")?;
+    if offered.is_some_and(|version| HIP_5_2.check_version(&version).is_ok()) {
+        apt::install(COMPILER)?;
+        return Ok(SYSTEM_HIPCC.into());
+    }
+    Ok(HIP_5_2.install_root()?.join("hipcc"))
 }
 
 /// The machine's own hipcc, else the distribution's of whatever version, else one in a root.
@@ -113,41 +129,30 @@ pub(super) fn any_hipcc() -> Result<PathBuf> {
         return Ok(hipcc);
     }
     if apt::candidate("hipcc")?.is_none() {
-        return hipcc_newest();
+        return Rocm::Newest.hipcc();
     }
     apt::install(COMPILER)?;
     Ok(SYSTEM_HIPCC.into())
 }
 
 /// The version of HIP that a hipcc compiles for, such as "7.2.53211".
-pub(crate) fn version_of(hipcc: &Path) -> Result<String> {
-    let mut command = Command::new(hipcc);
+pub(crate) fn version_of(hipcc: &mut Command) -> Result<String> {
     // Without a target, hipcc looks for a GPU.
-    let banner = shell::probe(command.args(["--version", "--offload-arch=gfx90a"]));
-    let banner = banner.with_context(|| format!("{} does not start", hipcc.display()))?;
+    hipcc.args(["--version", "--offload-arch=gfx90a"]).env("HIP_PLATFORM", "amd");
+    let banner = shell::probe(hipcc);
+    let program = hipcc.get_program().display();
+    let banner = banner.with_context(|| format!("{program} does not start"))?;
     let version = banner.lines().find_map(|line| line.strip_prefix("HIP version: "));
-    let version = version.with_context(|| format!("{} names no HIP version", hipcc.display()))?;
+    let version = version.with_context(|| format!("{program} names no HIP version"))?;
     Ok(version.split('-').next().unwrap_or(version).to_owned())
 }
 
 impl Release {
-    fn hipcc(&self) -> Result<PathBuf> {
-        Ok(self.install()?.map_or(SYSTEM_HIPCC.into(), |folder| folder.join("hipcc")))
-    }
-
-    fn enter(&self) -> Result<PathBuf> {
-        Ok(self.install()?.map_or("/usr/bin/env".into(), |folder| folder.join("enter")))
-    }
-
-    /// The folder of the wrappers, or none where the distribution has this version.
-    fn install(&self) -> Result<Option<PathBuf>> {
-        if self.is_in_distribution()? {
-            apt::install(COMPILER)?;
-            return Ok(None);
-        }
+    /// Gives the folder of the wrappers.
+    fn install_root(&self) -> Result<PathBuf> {
         apt::require(&[("bwrap", "bubblewrap")])?;
         let lists = [self.suites, self.packages, self.libraries].map(|words| words.join(" "));
-        let folder = cache::install_once(self.name, &lists.join("\n"), |folder| {
+        cache::install_once(self.name, &lists.join("\n"), |folder| {
             apt::install(&["debootstrap", "debian-archive-keyring"])?;
             fs::create_dir_all(folder)?;
             let root = folder.join("root");
@@ -157,9 +162,8 @@ impl Release {
             command.args(["--mount", "sh", "-c", include_str!("hip_root.sh"), "sh"]).arg(&root);
             shell::run_installer(command.args(&lists).args(apt::debian_mirror()))?;
             write_wrappers(folder, &root)?;
-            self.check_version(&version_of(&folder.join("hipcc"))?)
-        })?;
-        Ok(Some(folder))
+            self.check_version(&version_of(&mut Command::new(folder.join("hipcc")))?)
+        })
     }
 
     /// Debian's unstable suite moves on, and a figure must not stand under the wrong version.
@@ -173,16 +177,10 @@ impl Release {
         ensure!(is_right, "Debian {suites} now has HIP {found}, which is not {}", self.name);
         Ok(())
     }
-
-    /// Only the compiler alone is taken from the distribution, since its libraries would bring
-    /// their GPU code. The runtime's package carries HIP's version; that of `hipcc` can be LLVM's.
-    fn is_in_distribution(&self) -> Result<bool> {
-        let (Some(prefix), []) = (self.version, self.libraries) else { return Ok(false) };
-        Ok(apt::candidate("libamdhip64-dev")?.is_some_and(|found| found.starts_with(prefix)))
-    }
 }
 
-/// Writes `enter`, which runs any command with the root's /usr and /etc, and `hipcc`.
+/// Writes `enter`, which runs any command with the root's /usr and /etc, `hipcc`, and the
+/// `llvm-objdump` that cuhip looks for beside it.
 fn write_wrappers(folder: &Path, root: &Path) -> Result<()> {
     let Some(root) = root.to_str() else { bail!("{} is not UTF-8", root.display()) };
     let root = shell::quote(root);
@@ -190,7 +188,9 @@ fn write_wrappers(folder: &Path, root: &Path) -> Result<()> {
         "bwrap --dev-bind / / --bind {root}/usr /usr --bind {root}/etc /etc --die-with-parent \
          --setenv HIP_PLATFORM amd"
     );
-    for (name, program) in [("enter", "/usr/bin/env"), ("hipcc", SYSTEM_HIPCC)] {
+    let objdump = r#"sh -c 'exec "$(ls -v /usr/bin/llvm-objdump-* | tail -n 1)" "$@"' sh"#;
+    let programs = [("enter", "/usr/bin/env"), ("hipcc", SYSTEM_HIPCC), ("llvm-objdump", objdump)];
+    for (name, program) in programs {
         shell::write_script(&folder.join(name), &format!("{bwrap} {program}"))?;
     }
     let works = shell::run_installer(Command::new(folder.join("enter")).arg("true")).is_ok();

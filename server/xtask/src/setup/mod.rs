@@ -12,10 +12,12 @@ mod programs;
 use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
 pub(crate) use self::apt::require as require_programs;
+pub(crate) use self::hip::{Rocm, version_of as hip_version};
 pub(crate) use self::programs::{lua_linters, node};
 use crate::shell;
 
@@ -24,61 +26,81 @@ use crate::shell;
 pub(crate) struct Tool {
     variable: &'static str,
     provide: fn() -> Result<PathBuf>,
+    /// For a tool that leads to a HIP: the arguments that make it run hipcc.
+    to_hipcc: Option<&'static [&'static str]>,
 }
 
-pub(crate) const NVCC: Tool = Tool { variable: "CUHIP_NVCC", provide: cuda::nvcc_12 };
-pub(crate) const HIPCC: Tool = Tool { variable: "CUHIP_HIPCC", provide: hip::hipcc_newest };
-/// Runs the command that follows it in a system where that hipcc is directly installed.
-pub(crate) const IN_ROCM: Tool =
-    Tool { variable: "CUHIP_TEST_IN_ROCM", provide: hip::enter_newest };
+pub(crate) const NVCC: Tool = Tool::new("CUHIP_NVCC", cuda::nvcc_12);
 pub(crate) const ANY_NVCC: Tool = Tool { provide: cuda::any_nvcc, ..NVCC };
-pub(crate) const ANY_HIPCC: Tool = Tool { provide: hip::any_hipcc, ..HIPCC };
-pub(crate) const NVCC_13: Tool = Tool { variable: "CUHIP_TEST_NVCC13", provide: cuda::nvcc_13 };
-pub(crate) const HIPCC_5_2: Tool = Tool { variable: "CUHIP_TEST_HIPCC52", provide: hip::hipcc_5_2 };
-pub(crate) const HIPCC_5_7: Tool = Tool { variable: "CUHIP_TEST_HIPCC57", provide: hip::hipcc_5_7 };
-/// Only the benchmarks use 6.4.
-pub(crate) const HIPCC_6_4: Tool = Tool { variable: "CUHIP_TEST_HIPCC64", provide: hip::hipcc_6_4 };
-pub(crate) const IN_HIP_6_4: Tool =
-    Tool { variable: "CUHIP_TEST_IN_HIP64", provide: hip::enter_6_4 };
-pub(crate) const IN_HIP_5_7: Tool =
-    Tool { variable: "CUHIP_TEST_IN_HIP57", provide: hip::enter_5_7 };
-pub(crate) const NEOVIM: Tool = Tool { variable: "CUHIP_TEST_NVIM", provide: programs::neovim };
+pub(crate) const HIPCC: Tool = Tool::hipcc("CUHIP_HIPCC", || Rocm::Newest.hipcc());
+pub(crate) const ANY_HIPCC: Tool = Tool::new(HIPCC.variable, hip::any_hipcc);
+pub(crate) const NEOVIM: Tool = Tool::new("CUHIP_TEST_NVIM", programs::neovim);
 pub(crate) const ANY_NEOVIM: Tool = Tool { provide: programs::any_neovim, ..NEOVIM };
-pub(crate) const NEOVIM_0_11: Tool =
-    Tool { variable: "CUHIP_TEST_NVIM011", provide: programs::neovim_0_11 };
-pub(crate) const CODE_SERVER: Tool =
-    Tool { variable: "CUHIP_TEST_CODE_SERVER", provide: programs::code_server };
-pub(crate) const CHROMIUM: Tool =
-    Tool { variable: "CUHIP_TEST_CHROMIUM", provide: programs::chromium };
+pub(crate) const NEOVIM_0_11: Tool = Tool::new("CUHIP_TEST_NVIM011", programs::neovim_0_11);
+pub(crate) const CODE_SERVER: Tool = Tool::new("CUHIP_TEST_CODE_SERVER", programs::code_server);
+pub(crate) const CHROMIUM: Tool = Tool::new("CUHIP_TEST_CHROMIUM", programs::chromium);
 
-const ALL: [Tool; 11] = [
+/// What `support::tool` can ask for in `tests/it`.
+pub(crate) const OF_RUST_TESTS: &[Tool] = &[
     HIPCC,
-    IN_ROCM,
+    Tool::hip_system("CUHIP_TEST_IN_ROCM", || Rocm::Newest.enter()),
+    Tool::hipcc("CUHIP_TEST_HIPCC57", || Rocm::Hip57.hipcc()),
+    Tool::hip_system("CUHIP_TEST_IN_HIP57", || Rocm::Hip57.enter()),
+    Tool::hipcc("CUHIP_TEST_HIPCC52", hip::hipcc_5_2),
     NVCC,
-    NVCC_13,
-    HIPCC_5_7,
-    HIPCC_5_2,
-    IN_HIP_5_7,
+    Tool::new("CUHIP_TEST_NVCC13", cuda::nvcc_13),
+    Tool::new("CUHIP_TEST_CXX", || programs::packaged("g++")),
+    Tool::new("CUHIP_TEST_MAKE", || programs::packaged("make")),
+    Tool::new("CUHIP_TEST_CMAKE", || programs::packaged("cmake")),
     NEOVIM,
-    NEOVIM_0_11,
-    CODE_SERVER,
     CHROMIUM,
 ];
 
 /// `cargo xtask env`: installs every tool, and prints the variables for a POSIX shell.
 pub(crate) fn print_environment() -> Result<()> {
-    for (variable, path) in environment(&ALL)? {
+    for (variable, path) in environment(&[OF_RUST_TESTS, &[NEOVIM_0_11, CODE_SERVER]].concat())? {
         println!("export {variable}={}", shell::quote(&path.to_string_lossy()));
     }
     Ok(())
 }
 
+/// `cargo xtask tool`: a test calls this when it first needs a tool.
+pub(crate) fn print_path(variable: &str) -> Result<()> {
+    let tool = OF_RUST_TESTS.iter().find(|tool| tool.variable == variable);
+    let tool = tool.with_context(|| format!("{variable} names no tool of the Rust tests"))?;
+    println!("{}", tool.announced_path()?.display());
+    Ok(())
+}
+
 /// The variable and the path of each of `tools`.
 pub(crate) fn environment(tools: &[Tool]) -> Result<Vec<(&'static str, PathBuf)>> {
-    tools.iter().map(|tool| Ok((tool.variable, tool.path()?))).collect()
+    tools.iter().map(|tool| Ok((tool.variable, tool.announced_path()?))).collect()
 }
 
 impl Tool {
+    const fn new(variable: &'static str, provide: fn() -> Result<PathBuf>) -> Tool {
+        Tool { variable, provide, to_hipcc: None }
+    }
+
+    const fn hipcc(variable: &'static str, provide: fn() -> Result<PathBuf>) -> Tool {
+        Tool { variable, provide, to_hipcc: Some(&[]) }
+    }
+
+    /// A program that runs the command after it in a system where a HIP is directly installed.
+    const fn hip_system(variable: &'static str, provide: fn() -> Result<PathBuf>) -> Tool {
+        Tool { variable, provide, to_hipcc: Some(&["hipcc"]) }
+    }
+
+    /// Debian's suites move on, so a run says which HIP it has.
+    fn announced_path(self) -> Result<PathBuf> {
+        let path = self.path()?;
+        if let Some(arguments) = self.to_hipcc {
+            let version = hip_version(Command::new(&path).args(arguments))?;
+            eprintln!("{} is HIP {version}", self.variable);
+        }
+        Ok(path)
+    }
+
     pub(crate) fn path(self) -> Result<PathBuf> {
         match env::var_os(self.variable).filter(|value| !value.is_empty()) {
             Some(path) => Ok(path.into()),

@@ -1,4 +1,4 @@
-//! The editors, the browser, Node and the Lua linters.
+//! The editors, the browser, Node, the Lua linters and the host's build tools.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -36,6 +36,12 @@ pub(super) fn chromium() -> Result<PathBuf> {
         apt::install(&[package, "fonts-dejavu-core"])?;
     }
     find().context("no chromium is on PATH after its install")
+}
+
+/// A program whose package in the distribution has its name.
+pub(super) fn packaged(name: &str) -> Result<PathBuf> {
+    apt::require(&[(name, name)])?;
+    which::which(name).with_context(|| format!("no {name} is on PATH after its install"))
 }
 
 /// The folder that holds `node` and `npm`. The tests need a Node that runs TypeScript.

@@ -34,13 +34,13 @@ impl Setup {
             "window": {"workDoneProgress": true, "showDocument": {"support": true}},
         });
         let options = json!({"targets": [], "hip_version": "5.7"});
-        Setup { folder, capabilities, options, environment: Vec::new() }
+        let environment = support::NO_COMPILERS.map(|(name, path)| (name, path.into())).into();
+        Setup { folder, capabilities, options, environment }
     }
 
     /// Compiles with the real compilers.
-    pub fn compiling(self) -> Setup {
-        support::tool("CUHIP_NVCC");
-        support::tool("CUHIP_HIPCC");
+    pub fn compiling(mut self) -> Setup {
+        self.environment.extend(support::compilers());
         self.option("targets", json!(["sm_80", "gfx90a"]))
     }
 
