@@ -3,6 +3,7 @@
 
 mod api;
 mod artifact;
+mod baseline;
 mod build_files;
 mod cases;
 mod check;
@@ -18,6 +19,8 @@ mod lsp;
 mod port;
 mod report;
 mod safety;
+mod selection;
 mod single_source;
 mod support;
 mod torch;
+mod writing;

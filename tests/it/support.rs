@@ -107,3 +107,27 @@ pub fn state_of_tree(folder: &Path) -> BTreeMap<PathBuf, (Vec<u8>, SystemTime)> 
     }
     state
 }
+
+/// A throw-away copy of one of our projects.
+pub fn project(name: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let from = test_file("fixtures/projects").join(name).join(".");
+    stdout_of(Command::new("cp").arg("-R").arg(from).arg(folder.path()));
+    folder
+}
+
+/// Runs cuhip in a folder, with arguments that blanks set apart.
+pub fn run(folder: impl AsRef<Path>, arguments: &str) -> Output {
+    cuhip().args(arguments.split(' ')).current_dir(folder).output().unwrap()
+}
+
+/// Runs a port that must succeed, and gives its summary.
+pub fn port(folder: impl AsRef<Path>, arguments: &str) -> String {
+    let output = run(folder, &format!("port {arguments}"));
+    assert!(output.status.success(), "{}", stderr(&output));
+    stderr(&output)
+}
+
+pub fn read(folder: impl AsRef<Path>, name: &str) -> String {
+    std::fs::read_to_string(folder.as_ref().join(name)).unwrap()
+}

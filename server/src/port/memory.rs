@@ -22,8 +22,7 @@ pub fn unit(project: &Project, path: &Path, vendor: Vendor) -> Unit {
     let mut unit = Unit { files: Vec::new(), include_dirs: include_dirs(&files) };
     let mut needs: BTreeMap<PathBuf, HeaderNeeds> = BTreeMap::new();
     let is_single_source = vendor == Vendor::Amd && project.single_source_folder(path).is_some();
-    let uses_pieces =
-        |file: &Arc<File>| !pieces_named(file.source.names()).is_empty();
+    let uses_pieces = |file: &Arc<File>| !pieces_named(file.source.names()).is_empty();
     // The guarded lines of a single source get the compatibility header from the build.
     let compat_header =
         (is_single_source && files.iter().any(uses_pieces)).then(|| project.compat_header(path));

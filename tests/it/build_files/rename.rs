@@ -7,7 +7,7 @@ use super::{port, project, read, run};
 use crate::support::{folder_with, stderr, stdout_of};
 
 fn assert_same(one: &Path, other: &Path) {
-    stdout_of(Command::new("diff").arg("-r").args([one, other]));
+    stdout_of(Command::new("diff").args(["-r", "--exclude=.cuhip"]).args([one, other]));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use super::report::{CheckedFile, Report};
 use crate::build_file::Kind;
 use crate::port::{self, FileChange};
 use crate::project::{absolute, relative};
-use crate::rules::{Finding, Severity};
+use crate::rules::{Finding, Need, Severity};
 use crate::text::{Edit, Span, apply, decode};
 use crate::wording::{count, shorten};
 
@@ -152,11 +152,14 @@ impl Baseline {
                 " ",
             )
         });
+        let includes = missing_includes(finding);
         let code = match end - line > LONGEST_CODE {
+            _ if !includes.is_empty() => includes.join(" "),
             true => shorten(&source.text()[finding.span], LONGEST_CODE),
             false => apply(&source.text()[line..end], &Vec::from_iter(comments)),
         };
-        let function = is_source.then(|| source.function_at(start)).flatten();
+        let function =
+            (is_source && includes.is_empty()).then(|| source.function_at(start)).flatten();
         let path = relative(self.path.parent().unwrap_or(&self.path), &file.path);
         Known {
             path: path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
@@ -166,6 +169,16 @@ impl Baseline {
             severity: finding.severity,
         }
     }
+}
+
+/// A missing include is a fact about the whole file, and is only shown on the first line that needs it.
+fn missing_includes(finding: &Finding) -> Vec<String> {
+    let needs = finding.fixes.iter().filter(|fix| fix.edits.is_empty()).flat_map(|fix| &fix.needs);
+    let include = |need: &Need| match need {
+        Need::Include(header) => Some(format!("#include <{header}>")),
+        Need::Compat(_) | Need::Warp(_) => None,
+    };
+    needs.filter_map(include).collect()
 }
 
 /// A compile can give findings in a header that lies outside the named paths.

@@ -8,7 +8,7 @@ use crate::build_file::module;
 use crate::cli::selection::shown;
 use crate::port::single_source::{FOLDER, PRELUDE};
 use crate::port::write::Notice;
-use crate::port::{Left, Plan};
+use crate::port::{FileChange, Left, Plan};
 use crate::unit::Vendor;
 use crate::wording::count;
 
@@ -47,6 +47,14 @@ pub(super) fn summary(plan: &Plan, file_count: usize, written: Written, to: Vend
     });
     for home in homes.collect::<BTreeSet<_>>() {
         let name = place(home, written);
+        // A first port writes a generated file for the sake of the files that it changes.
+        let is_lost = |header: &&FileChange| {
+            header.path.starts_with(home)
+                && header.old.as_ref().is_none_or(|old| old.trim_ascii().is_empty())
+        };
+        if files.is_empty() && matches!(written, Written::InPlace) && headers.iter().any(is_lost) {
+            writeln!(text, "What was missing of {name} is written again.").ok();
+        }
         text += &match home.ends_with(FOLDER) {
             true => format!(
                 "{name} translates the CUDA names; keep it with the sources. A HIP build needs \

@@ -127,8 +127,10 @@ impl PortedCopy<'_> {
         let places: BTreeMap<&Path, &Path> =
             files().map(|(place, it)| (&*it.path, &**place)).collect();
         let taken: BTreeSet<&Path> = places.values().copied().collect();
+        let planned: BTreeSet<&Path> = originals.values().map(|original| &*original.path).collect();
         let is_gone = |origin: &Path| match origin.symlink_metadata() {
-            _ if places.contains_key(origin) => true,
+            // It has another name now, or has become a folder.
+            _ if planned.contains(origin) => true,
             // What seems to be there may lie behind a link that stands where its folder was.
             Ok(found) => found.is_dir() || origin.ancestors().any(|it| places.contains_key(it)),
             Err(error) => error.kind() != std::io::ErrorKind::PermissionDenied,
