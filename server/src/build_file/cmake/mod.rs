@@ -21,6 +21,7 @@ use super::note::{self, Note, Word};
 use super::provenance::{self, Provenance, SWITCH};
 use super::switch::{self, Switch, Syntax};
 use super::{Ported, Setting, flags, left_alone, libraries, removal, toolkit};
+use crate::rules::Finding;
 use crate::rules::build_files::UNSUPPORTED;
 use crate::text::{Edit, LineIndex, Span, line_ending};
 
@@ -92,11 +93,7 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
     }
     let notes = commands.iter().filter(|it| !is_left(it)).map(|it| (it, translator.notes(it)));
     let notes = notes.collect();
-    let mut ported = translator.finish(notes);
-    if is_ported {
-        note::as_leftovers(&mut ported.findings);
-    }
-    ported
+    translator.finish(notes, is_ported)
 }
 
 /// Whether the file has a HIP build that cuhip did not write, or belongs to one above it.
@@ -200,7 +197,7 @@ impl<'a> Translator<'a> {
         [line_ending(self.text, start), removal::indent(self.text, start)].concat()
     }
 
-    fn finish(mut self, notes: Vec<(&Command, Vec<Note>)>) -> Ported {
+    fn finish(mut self, notes: Vec<(&Command, Vec<Note>)>, is_ported: bool) -> Ported {
         let (text, is_single) = (self.text, self.setting.single_source);
         let (mut edits, mut switches, mut findings) = (Vec::new(), Vec::new(), Vec::new());
         for (command, mut notes) in notes {
@@ -216,7 +213,9 @@ impl<'a> Translator<'a> {
                 None if !is_single => edits.push(removal::of_statement(text, command.span)),
                 Some(own) if !is_single => edits.extend(own),
                 None if rewrite::is_only_read_by_nvcc(text, command) => {
-                    _ = findings.extract_if(earlier.., |it| it.safe_fix().is_some()).count();
+                    // The line stays as it is, so what the HIP build goes without is said only once.
+                    let is_said = |it: &mut Finding| is_ported || it.safe_fix().is_some();
+                    findings.extract_if(earlier.., is_said).for_each(drop);
                 }
                 Some(own) if command.is_condition() => {
                     edits.extend(rewrite::for_both_vendors(text, command, &own));
@@ -236,6 +235,9 @@ impl<'a> Translator<'a> {
         }
         edits.append(&mut self.shared_edits);
         edits.sort_by_key(|edit| edit.span);
+        if is_ported {
+            note::as_leftovers(&mut findings);
+        }
         Ported { edits, findings, module_parts: self.module_parts }
     }
 }
