@@ -3,82 +3,35 @@
 //! A port is the safe fixes of these rules, applied. To add a rule, write its file and list it in
 //! [`RULES`].
 
-mod advisory_call;
-mod after_reset;
-mod architecture_test;
-mod barrier_after_return;
-mod brace_initialiser;
-pub(crate) mod build_files;
-mod catalogue;
-mod compiled;
-mod compiler_macro;
-mod compute_capability;
-mod context;
-mod cuda_include;
-mod cuda_name;
-mod cycle_counter;
-mod device_pointer;
-mod finding;
-mod fp8_format;
-mod group_member;
-mod host_callback;
-mod ignore_comment;
-mod implicit_include;
-mod inexact_sqrt;
-mod inline_ptx;
-mod last_block_fence;
-mod launch_bounds;
-mod levels;
-mod literal_suffix;
-mod managed_atomic;
-mod merged_overload;
-mod min_max;
-pub(crate) mod missing_generated;
-mod missing_overload;
-mod multiprocessor_id;
-mod nvidia_module;
-mod object_as_integer;
-mod past_limit;
-mod pasted_name;
-mod refused_call;
-mod register_keyword;
-mod runtime_source;
-mod shared_memory_limit;
-mod short_lived_source;
-mod spin_lock;
-mod split_chevrons;
-mod stale_headers;
-mod standard_library;
-mod storage_reuse;
-mod struct_field;
+mod build;
+mod engine;
+mod hardware;
+mod language;
+mod names;
+mod preprocessor;
+mod runtime;
 mod support;
-mod surface_boundary;
-#[cfg(test)]
-pub(crate) mod testing;
-mod texture_support;
+mod synchronisation;
 mod to_cuda;
-mod torch_name;
-mod unset_accumulator;
-mod unsupported_feature;
-mod unsupported_header;
-mod unsupported_name;
-mod vector_operator;
-mod version_test;
+mod unsupported;
 pub(crate) mod warp;
 
-pub use catalogue::UnknownRule;
-pub(crate) use compiled::{EMPTY_KERNEL, HIPCC_ERROR, ONE_SIDED_SPILLS};
-pub use context::{Context, File};
-pub use finding::{Finding, Fix, Need, Related, Severity, Sharing};
-pub(crate) use ignore_comment::Silenced;
-pub use levels::Levels;
-pub(crate) use stale_headers::STALE_HEADERS;
+pub(crate) use build::compiled::{EMPTY_KERNEL, HIPCC_ERROR, ONE_SIDED_SPILLS};
+pub(crate) use build::stale_headers::STALE_HEADERS;
+pub(crate) use build::{build_files, missing_generated};
+pub use engine::catalogue::UnknownRule;
+pub use engine::context::{Context, File};
+pub use engine::finding::{Finding, Fix, Need, Related, Severity, Sharing};
+pub(crate) use engine::ignore_comment::Silenced;
+pub use engine::levels::Levels;
+#[cfg(test)]
+pub(crate) use engine::testing;
+pub(crate) use names::torch_name::is_torchs;
 pub use support::constants::Constant;
 use support::{
     constants, memo, namespaces, own_names, questions, scalar, scale, signatures, statements,
     strings, switch_case,
 };
-pub(crate) use torch_name::is_torchs;
 
 use crate::unit::Vendor;
 
@@ -101,11 +54,11 @@ pub struct Rule {
 
 /// The rules of a port to HIP. Where two fixes collide, that of the earlier rule goes first.
 pub const RULES: &[Rule] = &[
-    implicit_include::RULE,
-    cuda_include::RULE,
-    torch_name::RULE,
-    missing_generated::RULE,
-    compiler_macro::RULE,
+    names::implicit_include::RULE,
+    names::cuda_include::RULE,
+    names::torch_name::RULE,
+    build::missing_generated::RULE,
+    preprocessor::compiler_macro::RULE,
     warp::function::RULE,
     warp::size::RULE,
     warp::size_at_compile_time::RULE,
@@ -120,62 +73,62 @@ pub const RULES: &[Rule] = &[
     warp::lockstep::RULE,
     warp::mask::RULE,
     warp::assumes_64::RULE,
-    object_as_integer::RULE,
-    surface_boundary::RULE,
-    cuda_name::RULE,
-    merged_overload::RULE,
-    split_chevrons::RULE,
-    register_keyword::RULE,
-    literal_suffix::RULE,
-    brace_initialiser::RULE,
-    standard_library::RULE,
-    struct_field::RULE,
-    vector_operator::RULE,
-    inline_ptx::RULE,
-    min_max::RULE,
-    missing_overload::RULE,
-    group_member::RULE,
-    advisory_call::RULE,
-    unsupported_name::RULE,
-    unsupported_header::RULE,
-    unsupported_feature::RULE,
-    launch_bounds::RULE,
-    compute_capability::RULE,
-    spin_lock::RULE,
-    barrier_after_return::RULE,
-    shared_memory_limit::RULE,
-    device_pointer::RULE,
-    pasted_name::RULE,
-    nvidia_module::RULE,
-    runtime_source::RULE,
-    fp8_format::RULE,
-    unset_accumulator::RULE,
-    managed_atomic::RULE,
-    last_block_fence::RULE,
-    host_callback::RULE,
-    refused_call::RULE,
-    texture_support::RULE,
-    cycle_counter::RULE,
-    inexact_sqrt::RULE,
-    storage_reuse::RULE,
-    short_lived_source::RULE,
-    multiprocessor_id::RULE,
-    after_reset::RULE,
-    ignore_comment::RULE,
+    names::object_as_integer::RULE,
+    names::surface_boundary::RULE,
+    names::cuda_name::RULE,
+    names::merged_overload::RULE,
+    language::split_chevrons::RULE,
+    language::register_keyword::RULE,
+    language::literal_suffix::RULE,
+    language::brace_initialiser::RULE,
+    names::standard_library::RULE,
+    names::struct_field::RULE,
+    language::vector_operator::RULE,
+    unsupported::inline_ptx::RULE,
+    names::min_max::RULE,
+    names::missing_overload::RULE,
+    names::group_member::RULE,
+    unsupported::advisory_call::RULE,
+    unsupported::unsupported_name::RULE,
+    unsupported::unsupported_header::RULE,
+    unsupported::unsupported_feature::RULE,
+    hardware::launch_bounds::RULE,
+    hardware::compute_capability::RULE,
+    synchronisation::spin_lock::RULE,
+    synchronisation::barrier_after_return::RULE,
+    hardware::shared_memory_limit::RULE,
+    names::device_pointer::RULE,
+    names::pasted_name::RULE,
+    unsupported::nvidia_module::RULE,
+    unsupported::runtime_source::RULE,
+    hardware::fp8_format::RULE,
+    runtime::unset_accumulator::RULE,
+    synchronisation::managed_atomic::RULE,
+    synchronisation::last_block_fence::RULE,
+    runtime::host_callback::RULE,
+    unsupported::refused_call::RULE,
+    unsupported::texture_support::RULE,
+    hardware::cycle_counter::RULE,
+    hardware::inexact_sqrt::RULE,
+    synchronisation::storage_reuse::RULE,
+    runtime::short_lived_source::RULE,
+    hardware::multiprocessor_id::RULE,
+    runtime::after_reset::RULE,
+    engine::ignore_comment::RULE,
     // These choose branches by what the others find in them, and so come last.
-    architecture_test::RULE,
-    version_test::RULE,
+    preprocessor::architecture_test::RULE,
+    preprocessor::version_test::RULE,
     STALE_HEADERS,
     HIPCC_ERROR,
     EMPTY_KERNEL,
     ONE_SIDED_SPILLS,
-    past_limit::RULE,
-    build_files::BUILD_FILE,
-    build_files::ARCHITECTURES,
-    build_files::NVCC_FLAG,
-    build_files::UNSUPPORTED,
-    build_files::LEFT_ALONE,
-    build_files::RENAMED_FILE,
+    engine::past_limit::RULE,
+    build::build_files::BUILD_FILE,
+    build::build_files::ARCHITECTURES,
+    build::build_files::NVCC_FLAG,
+    build::build_files::UNSUPPORTED,
+    build::build_files::LEFT_ALONE,
+    build::build_files::RENAMED_FILE,
 ];
 
 /// Everything that the rules find for a port to this vendor, in the order of the rules.
@@ -184,13 +137,13 @@ pub fn check(context: &Context, to: Vendor) -> Vec<Finding> {
         Vendor::Amd => RULES,
         Vendor::Nvidia => to_cuda::RULES,
     };
-    if let Some(refusal) = past_limit::before_the_rules(context, to) {
+    if let Some(refusal) = engine::past_limit::before_the_rules(context, to) {
         return vec![refusal];
     }
     let mut findings: Vec<Finding> = Vec::new();
     for rule in rules {
         (rule.check)(context, &mut findings);
-        if let Some(refusal) = past_limit::for_count(findings.len()) {
+        if let Some(refusal) = engine::past_limit::for_count(findings.len()) {
             return vec![refusal];
         }
         let first_new = findings

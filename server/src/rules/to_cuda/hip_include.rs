@@ -1,7 +1,7 @@
 use crate::api;
 use crate::compat;
-use crate::rules::cuda_include::removable_line;
-use crate::rules::{Context, Finding, Fix, Need, Rule, namespaces, torch_name};
+use crate::rules::names::cuda_include::removable_line;
+use crate::rules::{Context, Finding, Fix, Need, Rule, names::torch_name, namespaces};
 use crate::text::{Edit, Span};
 
 pub(super) const RULE: Rule = Rule {

@@ -46,7 +46,8 @@ fn cuda_spelling(name: &str) -> Option<String> {
         let axis = name.strip_prefix(hip).filter(|axis| matches!(*axis, "x" | "y" | "z"))?;
         Some(format!("{cuda}.{axis}"))
     });
-    coordinate.or_else(|| crate::rules::compiler_macro::cuda_name(name).map(str::to_owned))
+    coordinate
+        .or_else(|| crate::rules::preprocessor::compiler_macro::cuda_name(name).map(str::to_owned))
 }
 
 fn dynamic_shared(call: &Call) -> Option<Fix> {

@@ -1,0 +1,58 @@
+//! The rules whose findings come from the compilers. `crate::compiled` makes those findings.
+
+use crate::rules::Rule;
+
+pub(crate) const HIPCC_ERROR: Rule = Rule {
+    name: "hipcc-error",
+    summary: "An error that hipcc reports for the ported code",
+    page: "\
+The file and its headers were ported in memory and compiled, and hipcc refused this line. The message
+is hipcc's own, so it has the HIP names. An error that another rule explains is left out.
+
+```cpp
+__global__ void k(float *p) { *p = __frcp_rn(*p, 1); }  // no matching function
+```
+
+A header that was not found is a warning, as the fault is more likely in the flags: add its folder to
+`flags` in `cuhip.toml`. The editor reports this rule when compiling is on, and `cuhip check` with
+`--compile`.",
+    check: |_, _| {},
+};
+
+pub(crate) const EMPTY_KERNEL: Rule = Rule {
+    name: "empty-kernel",
+    summary: "A kernel that has work on NVIDIA and comes out empty on AMD",
+    page: "\
+nvcc's code for this kernel writes to memory, and hipcc's code for its port touches none. It will
+build, launch and do nothing. Most often its body stands under a test of a macro that only nvcc
+defines, or it has undefined behaviour that clang has removed.
+
+```cpp
+__global__ void k(int *p) {
+#ifdef __NVCC__
+    *p = 1;
+#endif
+}
+```
+
+Give the test a branch for AMD. This rule needs both compilers. The editor reports it when compiling
+is on, and `cuhip check` with `--compile`.",
+    check: |_, _| {},
+};
+
+pub(crate) const ONE_SIDED_SPILLS: Rule = Rule {
+    name: "one-sided-spills",
+    summary: "A kernel that spills registers on one vendor's GPUs only",
+    page: "\
+The kernel fits in the registers of one vendor and spills on the other's, where it will be slower.
+Without launch bounds, hipcc allows for blocks of 1,024 threads, which leaves a kernel 128 VGPRs at
+most on CDNA. State the block size that you use:
+
+```cpp
+__global__ void __launch_bounds__(256) k(float *p);
+```
+
+AMD's SGPR spills do not count, as they stay in registers. This rule needs both compilers. The editor
+reports it when compiling is on, and `cuhip check` with `--compile`.",
+    check: |_, _| {},
+};

@@ -1,0 +1,137 @@
+//! All that a rule may look at: one file, the project's headers around it, and the settings.
+
+use std::cell::{LazyCell, OnceCell};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::api::HipTarget;
+use crate::compat::{self, Piece, WarpStrategy};
+use crate::listing::Target;
+use crate::rules::{Fix, Need, Related, Severity};
+use crate::syntax::{Dialect, FileKind, Include, Source, Token};
+use crate::text::Span;
+use crate::unit::Vendor;
+
+/// A file of the project, with where its includes lead.
+#[derive(Debug)]
+pub struct File {
+    pub path: PathBuf,
+    pub source: Arc<Source>,
+    /// For each of the source's includes, the project's file; `None` if it is not the project's.
+    pub included: Vec<Option<PathBuf>>,
+}
+
+impl File {
+    /// Its includes, each with the project's file that it names.
+    pub fn includes(&self) -> impl Iterator<Item = (&Include, Option<&PathBuf>)> {
+        self.source.includes().iter().zip(self.included.iter().map(Option::as_ref))
+    }
+
+    /// Its includes of what is not the project's, but for those that only NVIDIA's compiler sees.
+    pub fn system_includes(&self) -> impl Iterator<Item = &Include> {
+        let foreign = self.includes().filter(|(_, own)| own.is_none()).map(|(include, _)| include);
+        foreign.filter(|include| !self.source.is_guarded_from(Vendor::Amd, include.span.start))
+    }
+
+    pub fn kind(&self) -> Option<FileKind> {
+        FileKind::of(&self.path)
+    }
+
+    pub(crate) fn is_compat_header(&self) -> bool {
+        self.path.ends_with(compat::FILE_NAME)
+    }
+}
+
+pub struct Context<'a> {
+    pub file: &'a File,
+    /// The source of `file`.
+    pub source: &'a Source,
+    /// The project's headers that the file includes, directly or not.
+    pub headers: &'a [Arc<File>],
+    /// For a header: the files that all its includers are, or include.
+    pub inherited: &'a [Arc<File>],
+    pub target: &'a HipTarget,
+    /// The AMD GPUs that the project builds for. None means any.
+    pub gpus: &'a [Target],
+    /// The project's own renames of names and of headers.
+    pub mappings: &'a BTreeMap<String, String>,
+    /// Whether the user asked for the full port of a PyTorch extension.
+    pub is_for_torch: bool,
+    /// Choosing it may read the whole project, so it is done only for a file that asks.
+    pub warp: LazyCell<WarpStrategy, Box<dyn FnOnce() -> WarpStrategy + 'a>>,
+    pub(crate) warp_code: OnceCell<crate::rules::warp::WarpCode<'a>>,
+    pub(crate) memos: crate::rules::memo::Memos<'a>,
+}
+
+impl<'a> Context<'a> {
+    /// The file itself, then every other whose declarations it sees.
+    ///
+    /// The compatibility header is among them: what it declares and includes is there for the file.
+    pub fn files(&self) -> impl Iterator<Item = &'a File> + Clone + use<'a> {
+        let others = self.headers.iter().chain(self.inherited).map(Arc::as_ref);
+        std::iter::once(self.file).chain(others)
+    }
+
+    /// The file's uses of a name of the toolkit or the language: no members, no parts of pasted
+    /// names, and none that mean a declaration of the project's.
+    pub fn uses(&self, name: &str) -> impl Iterator<Item = Token<'a>> + use<'a> {
+        let mut all = self.source.occurrences(name).peekable();
+        let own =
+            all.peek().map(|first| crate::rules::own_names::OwnName::find(self, first.text()));
+        all.filter(move |&token| {
+            !token.is_member()
+                && !token.is_pasted()
+                && own.as_ref().is_some_and(|own| !own.covers(token))
+        })
+    }
+
+    /// Whether any file in sight includes a header that is not the project's and passes the test.
+    pub fn includes_any(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.files().flat_map(File::system_includes).any(|include| test(&include.path))
+    }
+
+    /// Whether the file is one for the GPU compiler, or a header that only such files include.
+    pub fn is_for_gpu_compiler(&self) -> bool {
+        let mut files = std::iter::once(self.file).chain(self.inherited.iter().map(Arc::as_ref));
+        self.source.mentions("__global__")
+            || self.source.mentions("__device__")
+            || files.any(|file| {
+                matches!(
+                    file.kind(),
+                    Some(FileKind::CudaSource | FileKind::CudaHeader | FileKind::HipSource)
+                )
+            })
+    }
+
+    /// The fix that brings in a piece of the compatibility header, unless the file has it already.
+    pub fn supply(&self, piece: Piece) -> Option<Fix> {
+        let files = std::iter::once(self.file).chain(self.headers.iter().map(Arc::as_ref));
+        // A filter's output has the header's text inside it.
+        let mut headers =
+            files.filter(|file| file.source.names().any(|name| name.starts_with("CUHIP_HAS_")));
+        let is_there = self.memos.has_piece.get(piece, || {
+            headers.any(|header| compat::pieces_in(header.source.text()).contains(&piece))
+        });
+        let title = format!("Take it from `{}`", compat::FILE_NAME);
+        (!is_there).then(|| Fix::safe(title, []).needing([Need::Compat(piece)]))
+    }
+
+    /// The severity of a mechanical rename: a hint, but for a leftover in a file that is HIP.
+    pub fn rename_severity(&self) -> Severity {
+        let dialect = self.source.dialect();
+        let is_hip = dialect == Dialect::Hip || self.file.kind() == Some(FileKind::HipSource);
+        if is_hip { Severity::Warning } else { Severity::Hint }
+    }
+
+    /// A related place in the file, among those in sight, that has this source.
+    pub fn related(
+        &self,
+        source: &Source,
+        span: Span,
+        message: impl Into<String>,
+    ) -> Option<Related> {
+        let file = self.files().find(|file| std::ptr::eq(&*file.source, source))?;
+        Some(Related { path: file.path.clone(), span, message: message.into() })
+    }
+}

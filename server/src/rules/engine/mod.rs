@@ -1,0 +1,10 @@
+//! What runs the rules, and what they are made of. No file here is about GPUs.
+
+pub(super) mod catalogue;
+pub(super) mod context;
+pub(super) mod finding;
+pub(super) mod ignore_comment;
+pub(super) mod levels;
+pub(super) mod past_limit;
+#[cfg(test)]
+pub(crate) mod testing;

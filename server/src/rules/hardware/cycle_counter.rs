@@ -1,0 +1,73 @@
+use crate::rules::statements::{brackets_around, first_in_each_body};
+use crate::rules::{Context, Finding, Rule};
+use crate::syntax::{Space, Token};
+
+pub(in crate::rules) const RULE: Rule = Rule {
+    name: "cycle-counter",
+    summary: "`clock` or `clock64` in a kernel, which has 20 bits on RDNA3",
+    page: "\
+On gfx11 the cycle counter wraps about every million cycles. A wait for more than that ends early or
+never, and a longer measurement is wrong.
+
+```cpp
+long long end = clock64() + cycles;
+while (clock64() < end) {}
+```
+
+On AMD use `wall_clock64()`, which has 64 bits. It counts at the constant rate of
+`hipDeviceAttributeWallClockRate`, so convert the duration too.
+
+A reading in a `while` or `do` loop is reported unless the targets rule gfx11 out. Any other reading
+is reported where they name it.",
+    check,
+};
+
+fn check(context: &Context, findings: &mut Vec<Finding>) {
+    let wraps = |gpu: &str| gpu.starts_with("gfx11");
+    let is_waiting = |name: Token| {
+        brackets_around(name).any(|open| {
+            let head = open.preceded_by(")").and_then(Token::partner).unwrap_or(open);
+            matches!(head.previous_text(), "while" | "do")
+        })
+    };
+    let calls = context.calls_of(&["clock", "clock64"]);
+    let readings = calls.iter().filter(|call| call.arguments.is_empty()).map(|call| call.name);
+    let readings = readings
+        .filter(|&name| context.builds_for(wraps) || context.may_run_on(wraps) && is_waiting(name));
+    for (name, _) in first_in_each_body(readings) {
+        let function = context.source.function_at(name.span().start);
+        if function.is_some_and(|function| matches!(function.space, Space::Kernel | Space::Device))
+        {
+            let message = format!(
+                "`{}` has 20 bits on gfx11, so a wait or a measurement of over a million cycles goes \
+                 wrong there; use `wall_clock64` on AMD",
+                name.text()
+            );
+            findings.push(Finding::warning(name.span(), message));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::{check_found, check_found_on, check_quiet, kernel};
+
+    #[test]
+    fn a_wait_is_reported_unless_gfx11_is_ruled_out() {
+        let text = kernel("auto end = clock() + n; while (clock64() < end) {}");
+        check_found(super::RULE, &text, &["clock64"]);
+        check_found_on("gfx90a", super::RULE, &text, &[]);
+    }
+
+    #[test]
+    fn a_measurement_is_reported_only_for_gfx11_and_never_on_the_host() {
+        check_quiet(super::RULE, &kernel("v[0] = clock();"));
+        check_found_on(
+            "gfx1100",
+            super::RULE,
+            &kernel("v[0] = clock(); v[1] = clock();"),
+            &["clock"],
+        );
+        check_found_on("gfx1100", super::RULE, "void f() { while (clock() < end); }", &[]);
+    }
+}

@@ -1,0 +1,48 @@
+use crate::rules::{Context, Finding, Fix, Rule};
+use crate::syntax::TokenKind;
+use crate::text::Edit;
+
+pub(in crate::rules) const RULE: Rule = Rule {
+    name: "literal-suffix",
+    summary: "A macro that touches the end of a string",
+    page: "\
+nvcc expands a macro that follows a string with no blank between them. clang reads it as the string's
+suffix, and stops. The fix adds the blank.
+
+```cpp
+printf(\"%\"PRIu64, n);   // becomes
+printf(\"%\" PRIu64, n);
+```",
+    check,
+};
+
+fn check(context: &Context, findings: &mut Vec<Finding>) {
+    let source = context.source;
+    let is_macro = |name: &&str| name.starts_with("__") || name.starts_with(char::is_uppercase);
+    let names = source.names().filter(is_macro).flat_map(|name| source.occurrences(name));
+    for name in names.filter(|name| source.text()[..name.span().start].ends_with('"')) {
+        let string = name.previous().filter(|string| string.kind() == TokenKind::String);
+        if string.is_some_and(|string| string.previous_text() != "operator")
+            && context.is_for_gpu_compiler()
+        {
+            let finding = Finding::hint(name.span(), "hipcc reads this as a suffix of the string");
+            findings.push(finding.with_fix(
+                Fix::safe("Add a blank", [Edit::insert(name.span().start, " ")]).for_both_vendors(),
+            ));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::{check_port, check_untouched};
+
+    #[test]
+    fn a_macro_is_set_apart_and_a_real_suffix_is_not() {
+        check_port(
+            r#"extern "C"__global__ void k() { f("%"PRIu64); }"#,
+            r#"extern "C" __global__ void k() { f("%" PRIu64); }"#,
+        );
+        check_untouched(r#"__global__ void k() { f("a"_id, "b"sv); }"#);
+    }
+}

@@ -1,0 +1,278 @@
+use std::path::Path;
+
+use crate::compat;
+use crate::rules::names::cuda_include::hip_path;
+use crate::rules::{
+    Context, File, Finding, Fix, GROUPS_HEADER, Need, RUNTIME_HEADER, Rule, namespaces,
+};
+use crate::syntax::{Dialect, FileKind, Include};
+use crate::text::Span;
+use crate::translation::{PRELUDE, Translation};
+use crate::unit::Vendor;
+
+pub(in crate::rules) const RULE: Rule = Rule {
+    name: "implicit-include",
+    summary: "A header that nvcc or the toolkit included silently",
+    page: "\
+nvcc includes `cuda_runtime.h` before every `.cu` file, and the toolkit's headers include one
+another and parts of the standard library. hipcc does neither, so `threadIdx`, `__half` or `FLT_MAX`
+can be unknown after a plain rename.
+
+The fix adds the include at the top of the file, below its licence and its include guard.
+
+```cpp
+#include <hip/hip_runtime.h>   // added
+
+__global__ void clear(float* x) { x[threadIdx.x] = 0; }
+```",
+    check,
+};
+
+/// A header, the headers that bring it in under HIP too, and names that need it.
+const SILENT: &[(&str, &[&str], &[&str])] = &[
+    (
+        "hip/hip_fp16.h",
+        &["hipcub/hipcub.hpp"],
+        &["__half", "__half2", "half2", "__float2half", "__half2float"],
+    ),
+    (
+        "hip/hip_bf16.h",
+        &["hip/hip_bfloat16.h"],
+        &["__nv_bfloat16", "__nv_bfloat162", "nv_bfloat16", "nv_bfloat162"],
+    ),
+    (
+        "hip/hip_complex.h",
+        &["hipfft/hipfft.h"],
+        &[
+            "cuComplex",
+            "cuFloatComplex",
+            "cuDoubleComplex",
+            "make_cuComplex",
+            "make_cuDoubleComplex",
+        ],
+    ),
+    (
+        "hip/library_types.h",
+        &["hip/hip_runtime.h", "hip/hip_runtime_api.h"],
+        &["cudaDataType", "cudaDataType_t"],
+    ),
+    (
+        "float.h",
+        &["cfloat"],
+        &["FLT_MAX", "FLT_MIN", "FLT_EPSILON", "DBL_MAX", "DBL_MIN", "DBL_EPSILON"],
+    ),
+];
+
+/// Algorithms that Thrust's other headers bring in, and rocThrust's do not.
+const THRUST: &[(&str, &[&str])] = &[
+    ("thrust/sequence.h", &["sequence"]),
+    ("thrust/sort.h", &["sort", "sort_by_key", "stable_sort", "stable_sort_by_key"]),
+    ("thrust/count.h", &["count", "count_if"]),
+    ("thrust/extrema.h", &["min_element", "max_element", "minmax_element"]),
+    ("thrust/gather.h", &["gather", "gather_if"]),
+    ("thrust/unique.h", &["unique", "unique_by_key", "unique_copy"]),
+    ("thrust/transform_reduce.h", &["transform_reduce"]),
+    ("thrust/inner_product.h", &["inner_product"]),
+];
+
+fn check(context: &Context, findings: &mut Vec<Finding>) {
+    if let Some(span) = runtime_comes_late(context) {
+        let message = "nvcc includes its runtime header before this by itself, and hipcc does not";
+        let prelude = Translation::header(PRELUDE, RUNTIME_HEADER);
+        let fix = include(RUNTIME_HEADER).or_translated(prelude);
+        findings.push(Finding::hint(span, message).with_fix(fix));
+    }
+    // Only the toolkit's other headers can have supplied the rest.
+    let supplier = (context.files().flat_map(File::system_includes))
+        .find(|include| hip_path(context, &include.path).is_some_and(|hip| hip != RUNTIME_HEADER));
+    if supplier.is_none() && !context.includes_any(|path| path.starts_with("thrust/")) {
+        return;
+    }
+    for name in namespaces::members(context, "thrust") {
+        let header = THRUST.iter().find(|row| row.1.contains(&name.text())).map(|row| row.0);
+        if let Some(header) = header.filter(|&header| {
+            !context.includes_any(|path| path == header || path == "thrust/execution_policy.h")
+        }) {
+            let message = format!(
+                "`thrust::{}` came with another header, and needs `<{header}>` in HIP",
+                name.text()
+            );
+            findings.push(Finding::hint(name.span(), message).with_fix(include(header)));
+        }
+    }
+    for &(header, bringers, names) in SILENT {
+        let uses = names.iter().flat_map(|name| context.uses(name));
+        let mut open =
+            uses.filter(|name| !context.source.is_guarded_from(Vendor::Amd, name.span().start));
+        let Some(first) = open.next() else { continue };
+        let is_included = context.includes_any(|path| {
+            let path = hip_path(context, path).unwrap_or(path);
+            path == header || bringers.contains(&path)
+        });
+        // Where the compatibility header defines the type, HIP's header would clash with it.
+        let is_ours =
+            compat::piece_for(first.text()).is_some_and(|piece| piece.needed_on(context.target));
+        if !is_included
+            && !is_ours
+            && (!header.starts_with("hip/") || context.target.has_header(header))
+        {
+            let message = format!(
+                "`{}` came with a CUDA header, and needs `<{header}>` in HIP",
+                first.text()
+            );
+            let in_stand_in = supplier.and_then(|other| Translation::header(&other.path, header));
+            let fix = include(header).or_translated(in_stand_in);
+            findings.push(Finding::hint(first.span(), message).with_fix(fix));
+        }
+    }
+}
+
+fn include(header: &'static str) -> Fix {
+    Fix::safe(format!("Add `#include <{header}>`"), []).needing([Need::Include(header)])
+}
+
+/// The first thing in the file that needs the runtime header, if that is not included before it.
+pub(in crate::rules) fn runtime_comes_late(context: &Context) -> Option<Span> {
+    let source = context.source;
+    let is_open = |offset| !source.is_guarded_from(Vendor::Amd, offset);
+    let first_code = match context.file.kind() {
+        Some(FileKind::CudaSource) => source.tokens().iter().find(|token| !token.in_directive()),
+        Some(FileKind::CudaHeader | FileKind::HipSource) if source.dialect() != Dialect::Plain => {
+            source.tokens().iter().find(|token| !token.in_directive())
+        }
+        // Host compilers may read any other file, unless it holds a kernel for all to see.
+        _ => Some(source.occurrences("__global__").find(|mark| {
+            !mark.in_directive()
+                && source.is_unconditional(mark.span().start)
+                && source.mentions("threadIdx")
+        })?),
+    };
+    let first_code = first_code.map(|token| token.span());
+    let early = |include: &Include| first_code.is_none_or(|code| include.span.start < code.start);
+    let mut seen = Vec::new();
+    for (include, own) in context.file.includes().filter(|(include, _)| early(include)) {
+        match supply(context, context.file, include, own.map(|path| &**path), &mut seen) {
+            Supply::Gives => return None,
+            Supply::Takes if is_open(include.span.start) => return Some(include.path_span),
+            Supply::Takes | Supply::Neither => {}
+        }
+    }
+    // HIP that builds has its runtime from somewhere, if only from a header that is out of sight.
+    let is_out_of_sight = source.dialect() == Dialect::Hip
+        && context.file.includes().any(|(include, own)| include.quoted && own.is_none());
+    first_code.filter(|_| !is_out_of_sight)
+}
+
+/// What an include does with the runtime header.
+enum Supply {
+    Gives,
+    /// It uses the runtime before it includes it.
+    Takes,
+    Neither,
+}
+
+fn supply<'a>(
+    context: &Context<'a>,
+    from: &File,
+    include: &Include,
+    own: Option<&'a Path>,
+    seen: &mut Vec<&'a Path>,
+) -> Supply {
+    let offset = include.span.start;
+    let is_certain = from.source.is_unconditional(offset) || include.path.starts_with("hip/");
+    let Some(path) = own else {
+        let hip = hip_path(context, &include.path).unwrap_or(&include.path);
+        return match hip {
+            RUNTIME_HEADER if is_certain => Supply::Gives,
+            GROUPS_HEADER => Supply::Takes,
+            _ => Supply::Neither,
+        };
+    };
+    let header = context.headers.iter().find(|header| header.path == path);
+    let Some(header) = header.filter(|_| !seen.contains(&path)) else { return Supply::Neither };
+    seen.push(path);
+    let code = header.source.tokens().iter().find(|token| !token.in_directive());
+    let is_plain = header.source.dialect() == Dialect::Plain
+        && !["float2", "float3", "float4", "int2", "uint", "uchar4"]
+            .iter()
+            .any(|name| header.source.mentions(name));
+    for (inner, own) in header.includes() {
+        if !is_plain && code.is_some_and(|code| code.span().start < inner.span.start) {
+            break;
+        }
+        match supply(context, header, inner, own.map(|path| &**path), seen) {
+            Supply::Gives if is_certain => return Supply::Gives,
+            Supply::Gives => return Supply::Neither,
+            Supply::Takes => return Supply::Takes,
+            Supply::Neither => {}
+        }
+    }
+    if is_plain { Supply::Neither } else { Supply::Takes }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::{Case, check_port, check_untouched};
+
+    fn check(files: &[(&str, &str)], after: &str) {
+        Case::new(files, "hip_version = '5.7'").check_port(after);
+    }
+
+    #[test]
+    fn the_runtime_goes_below_the_licence_and_above_the_first_comment_on_code() {
+        check(
+            &[("a.cu", "// Copyright\n\n// Clears.\n__global__ void k() {}")],
+            "// Copyright\n\n#include <hip/hip_runtime.h>\n\n// Clears.\n__global__ void k() {}",
+        );
+        check(
+            &[("a.CU", "/* Copyright */ int a;\r\n")],
+            "/* Copyright */ \r\n#include <hip/hip_runtime.h>\r\n\r\nint a;\r\n",
+        );
+    }
+
+    #[test]
+    fn the_runtime_goes_inside_an_include_guard() {
+        check(
+            &[("a.cuh", "#ifndef A\n#define A\n#include <math.h>\n__device__ int a;\n#endif\n")],
+            "#ifndef A\n#define A\n#include <hip/hip_runtime.h>\n#include <math.h>\n__device__ int a;\n#endif\n",
+        );
+    }
+
+    #[test]
+    fn the_runtime_moves_before_a_header_that_needs_it() {
+        check(
+            &[
+                ("a.cu", "#include \"h.h\"\n#include <cuda_runtime.h>\nint a;"),
+                ("h.h", "cudaError_t f();"),
+            ],
+            "#include <hip/hip_runtime.h>\n#include \"h.h\"\nint a;",
+        );
+    }
+
+    #[test]
+    fn the_runtime_moves_before_cooperative_groups() {
+        check(
+            &[("a.cu", "#include <cooperative_groups.h>\n#include <cuda_runtime.h>\nint a;")],
+            "#include <hip/hip_runtime.h>\n#include <hip/hip_cooperative_groups.h>\nint a;",
+        );
+    }
+
+    #[test]
+    fn a_header_that_brings_the_runtime_is_enough() {
+        let main = "#include <stdio.h>\n#include \"h.h\"\n__global__ void k() {}";
+        check(&[("a.cu", main), ("h.h", "#include <cuda_runtime.h>\ncudaError_t f();")], main);
+    }
+
+    #[test]
+    fn a_header_that_host_compilers_read_gets_no_runtime() {
+        check_untouched("#ifdef GPU\n__global__ void k() { threadIdx.x; }\n#endif\n");
+    }
+
+    #[test]
+    fn what_a_library_header_supplied_is_included() {
+        check_port(
+            "#include <curand.h>\n__half h = FLT_MAX;",
+            "#include <hip/hip_fp16.h>\n#include <float.h>\n#include <hiprand/hiprand.h>\n__half h = FLT_MAX;",
+        );
+    }
+}

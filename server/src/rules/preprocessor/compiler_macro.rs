@@ -1,0 +1,145 @@
+use crate::rules::{Context, Finding, Fix, Rule, names::cuda_name};
+use crate::syntax::Token;
+use crate::text::{Edit, Span};
+use crate::translation::{Kind, Translation};
+
+pub(in crate::rules) const RULE: Rule = Rule {
+    name: "compiler-macro",
+    summary: "A test for nvcc or for one of the toolkit's headers",
+    page: "\
+Projects ask \"is this the GPU compiler?\" with `__CUDACC__`, \"is this the device pass?\" with
+`__CUDA_ARCH__`, and \"was this header included?\" with its include guard. None of them is defined
+under HIP, so the code that they guard silently vanishes. The fix tests HIP's macro instead.
+
+```cpp
+#ifdef __DRIVER_TYPES_H__                 // becomes
+#ifdef HIP_INCLUDE_HIP_HIP_RUNTIME_API_H
+```
+
+A conditional that also tests a HIP macro was written for both vendors, and stays. The calling
+conventions `CUDART_CB` and `CUDA_CB`, and `__grid_constant__`, mean nothing to HIP and are removed.",
+    check,
+};
+
+/// The first row for a HIP macro gives the way back.
+const TESTED: &[(&[&str], &str)] = &[
+    (&["__CUDACC__", "__NVCC__"], "__HIPCC__"),
+    (&["__CUDA_ARCH__"], "__HIP_DEVICE_COMPILE__"),
+    (&["__CUDACC_RTC__"], "__HIPCC_RTC__"),
+    (&["__CUDACC_RDC__"], "__CLANG_RDC__"),
+    (
+        &["__DRIVER_TYPES_H__", "__CUDA_RUNTIME_API_H__", "__cuda_cuda_h__"],
+        "HIP_INCLUDE_HIP_HIP_RUNTIME_API_H",
+    ),
+    (&["__CUDA_RUNTIME_H__"], "HIP_INCLUDE_HIP_HIP_RUNTIME_H"),
+    (&["__VECTOR_TYPES_H__", "__VECTOR_FUNCTIONS_H__"], "HIP_INCLUDE_HIP_HIP_VECTOR_TYPES_H"),
+    (&["__LIBRARY_TYPES_H__"], "HIP_INCLUDE_HIP_LIBRARY_TYPES_H"),
+    (&["__CUDA_FP16_H__", "__CUDA_FP16_TYPES_EXIST__"], "HIP_INCLUDE_HIP_HIP_FP16_H"),
+    (&["__CUDA_BF16_H__", "__CUDA_BF16_TYPES_EXIST__"], "HIP_INCLUDE_HIP_HIP_BF16_H"),
+    (&["CU_COMPLEX_H_"], "HIP_INCLUDE_HIP_HIP_COMPLEX_H"),
+    (&["_COOPERATIVE_GROUPS_H_"], "HIP_INCLUDE_HIP_HIP_COOPERATIVE_GROUP_H"),
+    (&["CUBLAS_API_H_", "CUBLAS_V2_H_", "CUBLASAPI"], "HIPBLAS_H"),
+    (&["_CUFFT_H_", "CUFFTAPI"], "HIPFFT_H_"),
+    (&["CURAND_H_"], "HIPRAND_H_"),
+    (&["CURAND_KERNEL_H_"], "HIPRAND_KERNEL_H_"),
+    (&["CUSPARSE_H_", "CUSPARSEAPI"], "HIPSPARSE_H"),
+    (&["CUSOLVER_COMMON_H_", "CUSOLVERDN_H_", "CUSOLVERAPI"], "HIPSOLVER_H"),
+];
+
+/// Calling conventions, and a promise that lets nvcc save a copy.
+const NEEDLESS: &[&str] = &["__grid_constant__", "CUDART_CB", "CUDA_CB", "CUDARTAPI", "CUDAAPI"];
+
+fn check(context: &Context, findings: &mut Vec<Finding>) {
+    for &(names, hip) in TESTED {
+        let tests =
+            names.iter().flat_map(|name| context.uses(name)).filter(|&name| is_plain_test(name));
+        findings.extend(tests.map(|name| {
+            let message =
+                format!("`{}` is never defined under HIP, whose own is `{hip}`", name.text());
+            // Other libraries would believe a compiler's macro, and take hipcc for nvcc.
+            let guard = Translation::new(Kind::IncludeGuard, name.text(), hip);
+            let guard = Some(guard).filter(|_| !hip.starts_with("__"));
+            Finding::new(context.rename_severity(), name.span(), message)
+                .with_fix(Fix::rename(name.span(), hip).or_translated(guard))
+        }));
+    }
+    for name in NEEDLESS.iter().flat_map(|name| context.uses(name)) {
+        let is_tested =
+            context.source.directive_at(name.span().start).is_some_and(|line| line.is_test());
+        if !is_tested && name.previous_text() != "define" {
+            let has_blank = context.source.text()[name.span().end..].starts_with(' ');
+            let span = Span::new(name.span().start, name.span().end + usize::from(has_blank));
+            let finding = Finding::hint(name.span(), format!("HIP needs no `{}`", name.text()));
+            let fix = Fix::safe("Remove it", [Edit::delete(span)]);
+            findings.push(finding.with_fix(fix.or_translated(cuda_name::as_macro(name, ""))));
+        }
+    }
+}
+
+/// Whether this rule, or that for architectures, is the one for a name.
+pub(in crate::rules) fn handles(name: &str) -> bool {
+    NEEDLESS.contains(&name) || TESTED.iter().any(|row| row.0.contains(&name))
+}
+
+/// CUDA's macro for one of HIP's that this rule writes.
+pub(in crate::rules) fn cuda_name(hip: &str) -> Option<&'static str> {
+    TESTED.iter().find(|row| row.1 == hip).map(|row| row.0[0])
+}
+
+/// Whether the name is in a condition, and its conditional compares no architecture number.
+fn is_plain_test(name: Token) -> bool {
+    let source = name.source();
+    let offset = name.span().start;
+    let is_its_test = |branch: &crate::syntax::Branch| branch.directive.span.contains(offset);
+    source
+        .conditionals_around(offset)
+        .filter(|found| !found.is_include_guard)
+        .find(|found| found.branches.iter().any(is_its_test))
+        .is_some_and(|found| {
+            !name.is("__CUDA_ARCH__")
+                || !found
+                    .tested_names(source)
+                    .any(|tested| tested.is(name.text()) && is_compared(tested))
+        })
+}
+
+/// Whether a macro's value matters here, and not only whether it has one.
+pub(in crate::rules) fn is_compared(name: Token) -> bool {
+    let mut run = name.through(name);
+    while let Some(open) = run.first().and_then(|first| first.preceded_by("("))
+        && let Some(close) = run.last().and_then(|last| last.followed_by(")"))
+    {
+        run = open.through(close);
+    }
+    let beside = [run.first().map(Token::previous_text), run.last().map(Token::next_text)];
+    let operators = ["<", ">", "<=", ">=", "==", "!=", "/", "*", "+", "-", "%"];
+    beside.iter().flatten().any(|text| operators.contains(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::{check_port, check_untouched};
+
+    #[test]
+    fn tests_are_renamed() {
+        check_port(
+            "#if defined(__CUDACC__) && __CUDA_ARCH__\n#elif defined CUBLAS_API_H_\n#endif",
+            "#if defined(__HIPCC__) && __HIP_DEVICE_COMPILE__\n#elif defined HIPBLAS_H\n#endif",
+        );
+    }
+
+    #[test]
+    fn what_was_written_for_both_vendors_stays() {
+        check_untouched("#if defined(__CUDACC__) || defined(__HIPCC__)\n#endif");
+    }
+
+    #[test]
+    fn the_projects_own_include_guard_stays() {
+        check_untouched("#ifndef CURAND_H_\n#define CURAND_H_\nint a;\n#endif");
+    }
+
+    #[test]
+    fn calling_conventions_go() {
+        check_port("void CUDART_CB done(void* data);", "void done(void* data);");
+    }
+}

@@ -1,0 +1,128 @@
+use crate::api;
+use crate::rules::switch_case::for_nvidia_only;
+use crate::rules::{Context, Finding, Fix, Rule};
+use crate::syntax::{Run, Token};
+
+pub(in crate::rules) const RULE: Rule = Rule {
+    name: "advisory-call",
+    summary: "A call that only advises, and that the target HIP lacks",
+    page: "\
+Some calls change no result that a program can count on: they name a stream for the profiler, say
+how a graphics resource will be used, or allow cuBLAS to round to TF32. Where the target HIP lacks
+one, the fix keeps the statement for NVIDIA alone.
+
+```cpp
+#ifndef __HIP_PLATFORM_AMD__   // added
+nvtxNameCudaStreamA(stream, \"copies\");
+#endif
+```
+
+On AMD the profile then has no such name, the resource is mapped for reading and writing, and hipBLAS
+computes in full precision, which may be slower. A call whose result is kept gets no fix.",
+    check,
+};
+
+/// The start of a function's name, and what AMD goes without.
+const ADVISORY: &[(&str, &str)] = &[
+    ("nvtxName", "the profile will not show this name"),
+    ("cudaGraphicsResourceSetMapFlags", "the resource is mapped for reading and writing"),
+    ("cuGraphicsResourceSetMapFlags", "the resource is mapped for reading and writing"),
+    ("cublasSetMathMode", "hipBLAS computes in full precision"),
+];
+
+fn check(context: &Context, findings: &mut Vec<Finding>) {
+    let source = context.source;
+    // These modes forbid something, where the others only allow.
+    let is_strict = source.mentions("CUBLAS_PEDANTIC_MATH")
+        || source.mentions("CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION");
+    for name in source.names() {
+        let Some((_, loss)) = ADVISORY.iter().find(|row| name.starts_with(row.0)) else { continue };
+        let is_lacking =
+            api::by_cuda(name).is_some_and(|entry| entry.partner(context.target).name().is_none());
+        if !is_lacking || is_strict && name == "cublasSetMathMode" {
+            continue;
+        }
+        for call in context.uses(name) {
+            let Some(statement) = lone_statement(call) else { continue };
+            let whole =
+                mode_declaration(statement).unwrap_or(statement).span().to(statement.span());
+            if let Some(edits) = for_nvidia_only(source, whole) {
+                let message = format!(
+                    "HIP {} has no `{name}`, which only advises: without it {loss}",
+                    context.target.version()
+                );
+                findings.push(
+                    Finding::warning(whole, message)
+                        .with_fix(Fix::safe("Keep it for NVIDIA alone", edits).for_both_vendors()),
+                );
+            }
+        }
+    }
+}
+
+/// The statement, if it is this call and at most a check of its result, and has no side effects.
+fn lone_statement(name: Token<'_>) -> Option<Run<'_>> {
+    let call = name.call().filter(|_| !name.in_directive())?;
+    let check = name
+        .preceded_by("(")
+        .and_then(Token::previous)
+        .filter(|check| check.is_identifier())
+        .and_then(Token::call);
+    let (first, close) = check.map_or((name, call.close), |check| (check.name, check.close));
+    let statement = first.through(close.followed_by(";")?);
+    let has_effect =
+        statement.iter().any(|token| token.is_any(&["=", "++", "--"]) || token.in_directive());
+    (matches!(first.previous_text(), ";" | "{" | "}") && !has_effect).then_some(statement)
+}
+
+/// A `cublasMath_t` that is declared right before the statement, and only for it.
+fn mode_declaration(statement: Run<'_>) -> Option<Run<'_>> {
+    let end = statement.first()?.preceded_by(";")?;
+    let before = std::iter::successors(end.previous(), |token| token.previous());
+    let declaration =
+        before.take_while(|token| !token.is_any(&[";", "{", "}"])).last()?.through(end);
+    let variable = declaration.iter().take(2).find(|word| word.is("cublasMath_t"))?.next()?;
+    let block = variable.enclosing()?.inside()?.span();
+    let both = declaration.span().to(statement.span());
+    let mut uses = variable.source().occurrences_in(variable.text(), block);
+    uses.all(|token| both.covers(token.span())).then_some(declaration)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::{Case, case, check_port};
+
+    #[test]
+    fn a_lone_call_is_kept_for_nvidia() {
+        for lines in [
+            "  nvtxNameCudaStreamA(s, \"a\");\n",
+            "  CHECK(cudaGraphicsResourceSetMapFlags(r, cudaGraphicsMapFlagsReadOnly));\n",
+            "  cublasMath_t m = a ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH;\n  cublasSetMathMode(h, m);\n",
+        ] {
+            let text = format!("void f() {{\n{lines}}}");
+            check_port(
+                &text,
+                &format!("void f() {{\n#ifndef __HIP_PLATFORM_AMD__\n{lines}#endif\n}}"),
+            );
+            assert_eq!(case(&text).warnings(), [("advisory-call", lines.trim())]);
+        }
+    }
+
+    #[test]
+    fn a_call_that_matters_to_its_surroundings_stays() {
+        for line in [
+            "if (a)\n nvtxNameCudaStreamA(s, n);",
+            "e = cublasSetMathMode(h, m);",
+            "cublasSetMathMode(h, CUBLAS_PEDANTIC_MATH);",
+        ] {
+            let text = format!("void f() {{\n{line}\n}}");
+            check_port(&text, &text);
+        }
+    }
+
+    #[test]
+    fn a_hip_that_has_the_call_gets_it() {
+        Case::new(&[("a.h", "void f() {\ncublasSetMathMode(h, m);\n}")], "")
+            .check_port("void f() {\nhipblasSetMathMode(h, m);\n}");
+    }
+}

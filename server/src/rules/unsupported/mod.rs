@@ -1,0 +1,11 @@
+//! What HIP or an AMD GPU does not have.
+
+pub(super) mod advisory_call;
+pub(super) mod inline_ptx;
+pub(super) mod nvidia_module;
+pub(super) mod refused_call;
+pub(super) mod runtime_source;
+pub(super) mod texture_support;
+pub(super) mod unsupported_feature;
+pub(super) mod unsupported_header;
+pub(super) mod unsupported_name;

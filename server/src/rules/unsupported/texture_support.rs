@@ -1,0 +1,117 @@
+use crate::rules::statements::{body_around, first_in_each_body};
+use crate::rules::{Context, Finding, Rule};
+use crate::syntax::Token;
+
+pub(in crate::rules) const RULE: Rule = Rule {
+    name: "texture-support",
+    summary: "A texture or surface feature that an AMD GPU lacks",
+    page: "\
+| feature | GPUs | what happens | instead |
+| --- | --- | --- | --- |
+| any texture or surface | gfx942, gfx950 | hipcc refuses the fetch | read through a pointer, and filter by hand |
+| linear filtering of elements read as they are | gfx90a | creating the texture can fail | sample points, and interpolate by hand |
+| layered surfaces | all | HIP passes the layer as the mip level, so all writes go to one layer | a 3D array, with the layer as `z` |
+
+```cpp
+float v = tex1Dfetch<float>(table, i);  // on gfx942: table_pointer[i]
+```
+
+The first two are reported only where the project's targets name such a GPU. `__HIP_NO_IMAGE_SUPPORT`
+is defined for those with no textures, and code under a test of it is not reported.",
+    check,
+};
+
+const LAYERED: &[&str] =
+    &["surf1DLayeredread", "surf1DLayeredwrite", "surf2DLayeredread", "surf2DLayeredwrite"];
+
+fn check(context: &Context, findings: &mut Vec<Finding>) {
+    let lacks_images = |gpu: &str| gpu.starts_with("gfx94") || gpu == "gfx950";
+    let is_handled = |offset| {
+        let mut around = context.source.branches_at(offset);
+        around.any(|(test, _)| {
+            test.tested_names(context.source).any(|name| name.text().contains("IMAGE_SUPPORT"))
+        })
+    };
+    if let Some(gpu) = context.gpus.iter().find(|gpu| lacks_images(gpu.processor())) {
+        let starts =
+            ["tex1D", "tex2D", "tex3D", "texCubemap", "surf1D", "surf2D", "surf3D", "surfCubemap"];
+        let ends = ["", "fetch", "gather", "read", "write", "Lod", "Grad"];
+        let is_fetch = |name: &&str| {
+            let rest = starts.iter().find_map(|start| name.strip_prefix(start));
+            rest.is_some_and(|rest| ends.contains(&rest.trim_start_matches("Layered")))
+        };
+        let calls = context.calls_of(&Vec::from_iter(context.source.names().filter(is_fetch)));
+        let names =
+            calls.iter().map(|call| call.name).filter(|name| !is_handled(name.span().start));
+        findings.extend(first_in_each_body(names).into_iter().map(|(name, _)| {
+            let message = format!(
+                "{gpu} has no textures or surfaces, so hipcc refuses `{}`; use a pointer",
+                name.text()
+            );
+            Finding::blocker(name.span(), message)
+        }));
+    }
+    for call in context
+        .calls_of(LAYERED)
+        .into_iter()
+        .filter(|_| context.may_run_on(|gpu| !lacks_images(gpu)))
+    {
+        let message = "HIP takes the layer of a surface for its mip level, so every layer is the same one; \
+                       use a 3D array";
+        findings.push(Finding::warning(call.name.span(), message));
+    }
+    if context.builds_for(|gpu| gpu == "gfx90a") {
+        for mode in context.uses_of(&["cudaFilterModeLinear", "hipFilterModeLinear"]) {
+            let normalises = |name: Token| name.text().ends_with("ReadModeNormalizedFloat");
+            if mode.previous_text() == "="
+                && body_around(mode).is_some_and(|body| !body.iter().any(normalises))
+            {
+                let message = "gfx90a can refuse to create a texture that filters elements read as they are; \
+                               sample points there, and interpolate by hand";
+                findings.push(Finding::warning(mode.span(), message));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::{check_found, check_found_on, check_quiet, kernel};
+
+    #[test]
+    fn a_fetch_is_reported_only_for_a_named_gpu_without_textures() {
+        let text = kernel(
+            "v[0] = tex2DLayered<float>(t, x, y, 0) + tex1Dfetch<float>(t, 0) + tex2Dmine(t);",
+        );
+        check_found_on("gfx942", super::RULE, &text, &["tex2DLayered"]);
+        check_found_on("gfx1100", super::RULE, &text, &[]);
+        check_found_on(
+            "gfx942",
+            super::RULE,
+            &format!("#if !NO_IMAGE_SUPPORT\n{text}\n#endif"),
+            &[],
+        );
+        check_quiet(super::RULE, &text);
+    }
+
+    #[test]
+    fn a_layered_surface_is_reported() {
+        check_found(
+            super::RULE,
+            &kernel("surf2DLayeredwrite(v, s, x, y, z); surf3Dwrite(v, s, x, y, z);"),
+            &["surf2DLayeredwrite"],
+        );
+    }
+
+    #[test]
+    fn linear_filtering_is_reported_for_gfx90a_unless_it_normalises() {
+        let text = |mode| {
+            format!(
+                "void f() {{ d.filterMode = cudaFilterModeLinear; d.readMode = cudaReadMode{mode}; }}"
+            )
+        };
+        check_found_on("gfx90a", super::RULE, &text("ElementType"), &["cudaFilterModeLinear"]);
+        check_found_on("gfx90a", super::RULE, &text("NormalizedFloat"), &[]);
+        check_quiet(super::RULE, &text("ElementType"));
+    }
+}

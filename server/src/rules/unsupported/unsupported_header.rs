@@ -1,0 +1,68 @@
+use crate::api::{self, HeaderPort};
+use crate::rules::{Context, Finding, Rule, names::standard_library};
+use crate::syntax::{Include, Source};
+
+pub(in crate::rules) const RULE: Rule = Rule {
+    name: "unsupported-header",
+    summary: "An NVIDIA library that HIP has no header for",
+    page: "\
+This library has no drop-in partner in the target HIP, so its calls have to be rewritten. The
+message names what AMD offers in its place: rocWMMA for `mma.h`, MIOpen for cuDNN, Composable Kernel
+for CUTLASS.
+
+To keep one source for both vendors, put the include and its users under
+`#ifndef __HIP_PLATFORM_AMD__`.",
+    check,
+};
+
+fn check(context: &Context, findings: &mut Vec<Finding>) {
+    for include in context.file.system_includes() {
+        if let Some(HeaderPort::Unsupported { alternative }) =
+            api::cuda_header(&include.path, context.target)
+            && !context.mappings.contains_key(&include.path)
+            && standard_library::standard_header(&include.path).is_none()
+        {
+            let advice = alternative
+                .map_or("AMD has nothing like it".to_owned(), |other| format!("use {other}"));
+            let message =
+                format!("HIP {} has no `{}`; {advice}", context.target.version(), include.path);
+            let blocks = !is_asked_for_first(context.source, include);
+            findings.push(Finding { blocks, ..Finding::warning(include.path_span, message) });
+        }
+    }
+}
+
+/// Behind `#if __has_include(<it>)`, a missing header costs a feature and not the build.
+fn is_asked_for_first(source: &Source, include: &Include) -> bool {
+    source.branches_at(include.span.start).any(|(conditional, index)| {
+        let test = &source.text()[conditional.branches[index].directive.span];
+        test.contains("__has_include") && test.contains(&include.path)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::{Case, case, check_untouched};
+
+    #[test]
+    fn the_alternative_is_named() {
+        assert_eq!(
+            case("#include <cudnn.h>").findings()[0].message,
+            "HIP 5.7 has no `cudnn.h`; use MIOpen"
+        );
+    }
+
+    #[test]
+    fn a_header_that_is_asked_for_first_stops_no_build() {
+        let blocks =
+            |test| case(&format!("#if {test}\n#include <nvml.h>\n#endif")).findings()[0].blocks;
+        assert!(!blocks("__has_include(<nvml.h>)"));
+        assert!(blocks("__has_include(<other.h>)"));
+    }
+
+    #[test]
+    fn guarded_and_own_headers_are_not_reported() {
+        check_untouched("#ifndef __HIP_PLATFORM_AMD__\n#include <mma.h>\n#endif");
+        assert_eq!(Case::new(&[("a.h", "#include \"mma.h\""), ("mma.h", "")], "").warnings(), []);
+    }
+}

@@ -1,0 +1,158 @@
+use rustc_hash::FxHashSet;
+
+use crate::api::{self, Entry, Library, Partner};
+use crate::compat;
+use crate::rules::names::cuda_name::toolkit_uses;
+use crate::rules::{
+    Context, Finding, Rule, names::implicit_include, namespaces, preprocessor::compiler_macro,
+    preprocessor::version_test, switch_case, unsupported::advisory_call,
+};
+use crate::syntax::Token;
+use crate::text::Span;
+use crate::unit::Vendor;
+
+pub(in crate::rules) const RULE: Rule = Rule {
+    name: "unsupported-name",
+    summary: "A CUDA function, type or constant that the target HIP lacks",
+    page: "\
+The target HIP has no partner for this name. The message says if a newer HIP has one, and where
+else to look.
+
+Two kinds have a fix. A device function or a part of cooperative groups that can be built from what
+HIP has comes from `cuhip_compat.h`. A `case` for a value that HIP never produces is guarded off.
+
+```cpp
+unsigned gaps = __vabsdiffs4(a, b);   // stays, and cuhip_compat.h defines it
+```
+
+The target is the HIP of the hipcc found, unless `hip_version` names another.",
+    check,
+};
+
+fn check(context: &Context, findings: &mut Vec<Finding>) {
+    // Such as the warp functions, which have rules of their own.
+    // A missing include is reported at the file's first name, and says nothing of that name.
+    let about_names = findings.iter().filter(|finding| finding.rule != implicit_include::RULE.name);
+    let mut known: FxHashSet<Span> = about_names.map(|finding| finding.span).collect();
+    let advisory = findings.iter().filter(|finding| finding.rule == advisory_call::RULE.name);
+    known.extend(
+        advisory.flat_map(|finding| context.source.tokens_in(finding.span).iter().map(Token::span)),
+    );
+    for name in context.source.names().filter(|name| !context.mappings.contains_key(*name)) {
+        if version_test::MACROS.contains(&name) || compiler_macro::handles(name) {
+            continue;
+        }
+        let Some(entry) = api::by_cuda(name).or_else(|| api::shared_name(name)) else { continue };
+        let partner = entry.partner(context.target);
+        if partner.name().is_some() || context.target.has(name) {
+            continue;
+        }
+        let uses = toolkit_uses(context, entry)
+            .filter(|&token| !known.contains(&token.span()) && is_a_use(context, entry, token));
+        findings
+            .extend(uses.filter_map(|token| finding(context, token, name, entry.library, partner)));
+    }
+    for (namespace, library) in
+        [("cooperative_groups", Library::CooperativeGroups), ("cub", Library::Cub)]
+    {
+        let mut supplied = FxHashSet::default();
+        for token in namespaces::members(context, namespace) {
+            let name = format!("{namespace}::{}", token.text());
+            let is_open = !context.source.is_guarded_from(Vendor::Amd, token.span().start);
+            if !is_open || compat::piece_for(&name).is_some_and(|piece| !supplied.insert(piece)) {
+                continue;
+            }
+            let partner = api::qualified(namespace, token.text(), context.target);
+            let Some(partner) = partner.filter(|partner| partner.name().is_none()) else {
+                continue;
+            };
+            findings.extend(finding(context, token, &name, library, partner));
+        }
+    }
+}
+
+/// Not a test for the name, a fallback's definition, or a variable named like a math function.
+fn is_a_use(context: &Context, entry: Entry, token: Token) -> bool {
+    let is_tested =
+        context.source.directive_at(token.span().start).is_some_and(|line| line.is_test());
+    let has_fallback = context.files().any(|file| {
+        let source = &file.source;
+        let definitions = source.macros_named(entry.cuda).map(|found| found.name.span());
+        let declared = source.declared_outside_functions(entry.cuda).iter();
+        definitions.chain(declared.map(|found| found.name)).any(|name| {
+            !source.is_unconditional(name.start) && !source.is_guarded_from(Vendor::Amd, name.start)
+        })
+    });
+    let is_plain_word = api::device_function(entry.cuda).is_some() && !entry.cuda.starts_with("__");
+    !is_tested
+        && !has_fallback
+        && !(is_plain_word && (token.next_text() != "(" || !context.is_for_gpu_compiler()))
+}
+
+fn finding(
+    context: &Context,
+    token: Token,
+    name: &str,
+    library: Library,
+    partner: Partner,
+) -> Option<Finding> {
+    let lack = format!("HIP {} has no `{name}`", context.target.version());
+    if let Some(piece) = compat::piece_for(name).or_else(|| compat::piece_for(token.text())) {
+        let message = format!("{lack}; `{}` can supply it", compat::FILE_NAME);
+        return Some(Finding::warning(token.span(), message).with_fix(context.supply(piece)?));
+    }
+    if let Some(fix) = switch_case::guard_off(token) {
+        return Some(
+            Finding::hint(token.span(), format!("{lack}, and so never gives it")).with_fix(fix),
+        );
+    }
+    let advice = match (partner, library.amd_alternative()) {
+        (Partner::Later(api::HipName { name, since: Some(since), .. }), _) => {
+            format!("; HIP {since} has `{name}`")
+        }
+        (_, Some(alternative)) => format!("; look in {alternative}"),
+        _ => "; rewrite this, or guard it with `#ifndef __HIP_PLATFORM_AMD__`".to_owned(),
+    };
+    Some(Finding::blocker(token.span(), lack + &advice))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::{Case, case, check_port, check_untouched};
+
+    #[test]
+    fn a_name_with_no_partner_stays_and_is_reported() {
+        let text = "void f() { cudaGraphConditionalHandleCreate(&h, g); }";
+        check_port(text, text);
+        assert_eq!(
+            case(text).warnings(),
+            [("unsupported-name", "cudaGraphConditionalHandleCreate")]
+        );
+    }
+
+    #[test]
+    fn the_first_name_of_a_file_is_reported_too() {
+        let case = Case::new(&[("a.cu", "cublasLtHandle_t handle;")], "hip_version = '5.7'");
+        assert_eq!(case.warnings(), [("unsupported-name", "cublasLtHandle_t")]);
+    }
+
+    #[test]
+    fn the_target_decides() {
+        let text = "void f() { cudaStreamBeginCaptureToGraph(s); }";
+        assert!(case(text).findings()[0].message.contains("has `hipStreamBeginCaptureToGraph`"));
+        Case::new(&[("a.h", text)], "hip_version = '7.0'").check_port(&text.replace("cuda", "hip"));
+    }
+
+    #[test]
+    fn what_hip_has_and_what_the_project_defines_are_not_reported() {
+        check_untouched("__device__ int f(int umin) { return __mul24(umin, 2); }");
+        check_untouched("__device__ int __vadd4(int a);\nint b = __vadd4(1);");
+        check_untouched("#ifndef cudaEventPollingSync\n#define cudaEventPollingSync 0\n#endif");
+    }
+
+    #[test]
+    fn cooperative_groups_are_followed_through_aliases() {
+        let text = "namespace cg = cooperative_groups;\nvoid f() { cg::this_thread_block(); cg::memcpy_async(g); my::memcpy_async(); }";
+        assert_eq!(case(text).warnings(), [("unsupported-name", "memcpy_async")]);
+    }
+}
