@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::corpus::{copy_of, files_in};
 use super::options::{Cuhip, existing};
+use crate::setup::{self, Rocm};
+use crate::shell;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -24,9 +26,12 @@ pub(crate) struct Options {
     /// Port to the single-source form
     #[arg(long)]
     single_source: bool,
-    /// A program that runs a command where hipcc 5.7, CMake and make are installed
-    #[arg(long, value_name = "PATH", value_parser = existing)]
-    enter: PathBuf,
+    /// Install this HIP, and build with it
+    #[arg(long, value_name = "VERSION", default_value = "7")]
+    rocm: Rocm,
+    /// In its place, a program that runs a command where hipcc, CMake and make are installed
+    #[arg(long, value_name = "PATH", value_parser = existing, conflicts_with = "rocm")]
+    enter: Option<PathBuf>,
 }
 
 const TARGET: &str = "gfx90a";
@@ -36,9 +41,18 @@ pub(crate) fn run(options: Options) -> Result<()> {
         let sources = files_in(&options.corpus.join(project), &["cu"])?;
         ensure!(!sources.is_empty(), "{} has no .cu file", project.display());
     }
+    let enter = &options.enter.clone().map_or_else(|| options.rocm.enter(), Ok)?;
+    println!("HIP {}", setup::hip_version(Command::new(enter).arg("hipcc"))?);
+    // CMake refuses hipcc, and does not look for Debian's clang, whose name has a version.
+    let newest_clang = "ls -v /usr/bin/clang++-[0-9]* | tail -n 1";
+    let clang = shell::probe(Command::new(enter).args(["sh", "-c", newest_clang]));
+    let clang = clang.context("no shell starts where hipcc is installed")?;
+
     let copy = copy_of(&options.corpus)?;
-    let mut port = options.cuhip.command()?;
-    port.args(["port", ".", "--write", "--hip-version", "5.7", "--target", TARGET]);
+    // The port is made where it is built, and so for that HIP's headers.
+    let mut port = Command::new(enter);
+    port.arg(options.cuhip.command()?.get_program()).env("CUHIP_HIPCC", "hipcc");
+    port.args(["port", ".", "--write", "--target", TARGET]);
     let ported = port
         .args(options.single_source.then_some("--single-source"))
         .current_dir(&copy)
@@ -59,7 +73,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     for project in projects.iter().step_by(options.every.into()) {
         let folder = copy.path().join(project);
         let before = linked_files(&folder)?;
-        let (count, verdict) = match build(&options, &folder)? {
+        let (count, verdict) = match build(&options, enter, clang.trim(), &folder)? {
             Some(failure) => (&mut failed, format!("fails\t{}", first_error(&failure))),
             None if linked_files(&folder)?.is_subset(&before) => {
                 (&mut idle, "builds nothing here".into())
@@ -74,20 +88,18 @@ pub(crate) fn run(options: Options) -> Result<()> {
 }
 
 /// The output of the step that fails, if one does.
-fn build(options: &Options, folder: &Path) -> Result<Option<Output>> {
+fn build(options: &Options, enter: &Path, clang: &str, folder: &Path) -> Result<Option<Output>> {
     let switch = |text| if options.single_source { text } else { "" };
     let steps = match folder.join("CMakeLists.txt").exists() {
         true => vec![
-            format!(
-                "cmake -S . -B hip-build -DCMAKE_HIP_COMPILER=clang++-17 {}",
-                switch("-DUSE_HIP=ON")
-            ),
+            format!("cmake -S . -B hip-build {}", switch("-DUSE_HIP=ON")),
             "cmake --build hip-build".to_owned(),
         ],
         false => vec![format!("make {}", switch("USE_HIP=1"))],
     };
     for step in steps {
-        let mut command = Command::new(&options.enter);
+        let mut command = Command::new(enter);
+        command.env("HIPCXX", clang);
         // The hip* libraries may be there without the gigabytes of roc* libraries that they call.
         let lenient = "-Wl,--allow-shlib-undefined";
         command.env("LDFLAGS", lenient).env("HIPCC_LINK_FLAGS_APPEND", lenient);

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::client::{Client, has_assembly};
-use super::options::Comparison;
+use super::options::{Comparison, Hip};
 use super::samples::{Sample, samples_in};
 use super::usage::{cpu_seconds, median};
 
@@ -15,6 +15,8 @@ use super::usage::{cpu_seconds, median};
 pub(crate) struct Options {
     #[command(flatten)]
     comparison: Comparison,
+    #[command(flatten)]
+    hip: Hip,
     /// An include folder, from the corpus's own; repeatable
     #[arg(short = 'I')]
     includes: Vec<PathBuf>,
@@ -32,7 +34,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     let flags: Vec<_> = flags.collect();
     let (samples, scratch) = (samples_in(corpus, &["cu"])?, tempfile::tempdir()?);
     let settings = json!({"targets": ["sm_80", "gfx90a"], "nvcc": peer, "flags": flags});
-    let mut client = Client::start(cuhip.command()?.arg("lsp"), settings)?;
+    let mut client = Client::start(cuhip.with_hipcc(&options.hip.hipcc()?)?.arg("lsp"), settings)?;
 
     let mut shares = Vec::new();
     for sample in samples.iter().step_by((samples.len() / options.files.max(1)).max(1)) {

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::corpus::files_in;
-use super::options::Cuhip;
+use super::options::{Cuhip, Hip};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -15,6 +15,8 @@ pub(crate) struct Options {
     corpora: Vec<PathBuf>,
     #[command(flatten)]
     cuhip: Cuhip,
+    #[command(flatten)]
+    hip: Hip,
     /// How many files with kernels to take from each corpus, at even steps in the order of paths
     #[arg(long, default_value_t = 40)]
     files: usize,
@@ -32,13 +34,14 @@ struct Counts {
 }
 
 pub(crate) fn run(options: Options) -> Result<()> {
+    let hipcc = options.hip.hipcc()?;
     let mut by_target: BTreeMap<&str, Counts> = BTreeMap::new();
     for corpus in &options.corpora {
         let mut files = files_in(corpus, &["cu"])?;
         files
             .retain(|path| std::fs::read_to_string(path).is_ok_and(|it| it.contains("__global__")));
         for file in files.iter().step_by(files.len().div_ceil(options.files.max(1)).max(1)) {
-            let mut command = options.cuhip.command()?;
+            let mut command = options.cuhip.with_hipcc(&hipcc)?;
             command.arg("asm").arg(file).args([
                 "--format=json",
                 "--target",

@@ -1,10 +1,12 @@
 //! The options that the benchmarks share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
+
+use crate::setup::{self, Rocm};
 
 #[derive(clap::Args)]
 pub(super) struct Cuhip {
@@ -26,6 +28,31 @@ pub(super) struct Comparison {
     pub peer: PathBuf,
 }
 
+/// The HIP that a benchmark compiles with.
+#[derive(clap::Args)]
+pub(super) struct Hip {
+    /// Install this HIP, and compile with it [default: CUHIP_HIPCC, else the hipcc in PATH]
+    #[arg(long, value_name = "VERSION")]
+    rocm: Option<Rocm>,
+}
+
+impl Hip {
+    /// It prints the version, so that no figure stands without it.
+    pub fn hipcc(&self) -> Result<PathBuf> {
+        let hipcc = self.rocm.map_or_else(|| Ok(compiler("CUHIP_HIPCC", "hipcc")), Rocm::hipcc)?;
+        match setup::hip_version(&mut Command::new(&hipcc)) {
+            Ok(version) => println!("HIP {version}"),
+            Err(error) => println!("no HIP: {error}"),
+        }
+        Ok(hipcc)
+    }
+}
+
+/// The compiler that a variable names, else the one in `PATH`.
+pub(super) fn compiler(variable: &str, name: &str) -> PathBuf {
+    std::env::var_os(variable).unwrap_or(name.into()).into()
+}
+
 impl Cuhip {
     pub fn command(&self) -> Result<Command> {
         static BUILT: OnceLock<PathBuf> = OnceLock::new();
@@ -34,6 +61,12 @@ impl Cuhip {
         }
         let built = crate::server::build("release")?;
         Ok(Command::new(BUILT.get_or_init(|| built)))
+    }
+
+    pub fn with_hipcc(&self, hipcc: &Path) -> Result<Command> {
+        let mut command = self.command()?;
+        command.env("CUHIP_HIPCC", hipcc);
+        Ok(command)
     }
 }
 

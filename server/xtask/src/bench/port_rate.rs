@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::corpus::{copy_of, files_in};
-use super::options::Cuhip;
+use super::options::{Cuhip, Hip, compiler};
 use crate::shell;
 
 #[derive(clap::Args)]
@@ -18,6 +18,8 @@ pub(crate) struct Options {
     corpus: PathBuf,
     #[command(flatten)]
     cuhip: Cuhip,
+    #[command(flatten)]
+    hip: Hip,
     /// Measure this hipify-perl too
     #[arg(long)]
     peer: Option<PathBuf>,
@@ -48,6 +50,8 @@ struct Unit {
 
 pub(crate) fn run(options: Options) -> Result<()> {
     let units = units(&options)?;
+    let hipcc = &options.hip.hipcc()?;
+    let cuhip = || options.cuhip.with_hipcc(hipcc);
     let is_accepted =
         |unit: &&Unit| nvcc(&options.corpus, unit, &["--fdevice-syntax-only"]).is_ok();
     let accepted: Vec<&Unit> = units.par_iter().filter(is_accepted).collect();
@@ -55,18 +59,18 @@ pub(crate) fn run(options: Options) -> Result<()> {
     let failures = |ported: &Path| -> Vec<(&Unit, String)> {
         accepted
             .par_iter()
-            .filter_map(|&unit| Some((unit, fault(&options, ported, unit)?)))
+            .filter_map(|&unit| Some((unit, fault(&options, hipcc, ported, unit)?)))
             .collect()
     };
 
     let copy = copy_of(&options.corpus)?;
-    let mut port = options.cuhip.command()?;
+    let mut port = cuhip()?;
     port.args(["port", "--write"]).args(options.single_source.then_some("--single-source"));
     shell::run(port.arg(copy.path()))?;
     if options.way_back {
-        return way_back(&options.cuhip, copy.path(), &accepted);
+        return way_back(cuhip()?, copy.path(), &accepted);
     }
-    let warned = warnings(&options.cuhip, copy.path())?;
+    let warned = warnings(cuhip()?, copy.path())?;
     let failed = failures(copy.path());
     let mut named = 0;
     for (unit, fault) in &failed {
@@ -103,8 +107,8 @@ pub(crate) fn run(options: Options) -> Result<()> {
 }
 
 /// The editor takes this way for the SASS of a ported file.
-fn way_back(cuhip: &Cuhip, ported: &Path, units: &[&Unit]) -> Result<()> {
-    shell::run(cuhip.command()?.args(["port", "--write", "--to", "cuda"]).arg(ported))?;
+fn way_back(mut cuhip: Command, ported: &Path, units: &[&Unit]) -> Result<()> {
+    shell::run(cuhip.args(["port", "--write", "--to", "cuda"]).arg(ported))?;
     let is_refused = |unit: &&&Unit| nvcc(ported, unit, &["--fdevice-syntax-only"]).is_err();
     let refused: Vec<_> = units.par_iter().filter(is_refused).collect();
     refused.iter().for_each(|unit| println!("refused: {}", unit.path.display()));
@@ -133,11 +137,9 @@ fn units(options: &Options) -> Result<Vec<Unit>> {
 }
 
 /// The first error, or how many more kernels are empty than under nvcc.
-fn fault(options: &Options, ported: &Path, unit: &Unit) -> Option<String> {
+fn fault(options: &Options, hipcc: &Path, ported: &Path, unit: &Unit) -> Option<String> {
     let of_form = if options.single_source { SINGLE_SOURCE_FLAGS } else { &[] };
-    let hipcc = |extra| {
-        compile("CUHIP_HIPCC", "hipcc", &[HIPCC_FLAGS, of_form, extra].concat(), ported, unit)
-    };
+    let hipcc = |extra| compile(hipcc, &[HIPCC_FLAGS, of_form, extra].concat(), ported, unit);
     // nvcc compiled it as relocatable code, where a callee may live in another file.
     let built = hipcc(&[])
         .or_else(|log| if log.contains("undefined") { hipcc(&["-fgpu-rdc"]) } else { Err(log) });
@@ -180,7 +182,7 @@ fn compare_sass(original: &Path, ported: &Path, units: &[&Unit]) {
 /// The bytes of each function's code. Their names may hold a hash of the file's text.
 fn machine_code(folder: &Path, unit: &Unit) -> Option<Vec<Vec<u8>>> {
     let flags = [&["-arch=sm_80", "-cubin"], &NVCC_FLAGS[2..]].concat();
-    let (_, cubin) = compile("CUHIP_NVCC", "nvcc", &flags, folder, unit).ok()?;
+    let (_, cubin) = compile(&compiler("CUHIP_NVCC", "nvcc"), &flags, folder, unit).ok()?;
     let cubin = object::File::parse(&*cubin).ok()?;
     let code =
         cubin.sections().filter(|part| part.name().is_ok_and(|name| name.starts_with(".text")));
@@ -191,34 +193,33 @@ fn machine_code(folder: &Path, unit: &Unit) -> Option<Vec<Vec<u8>>> {
 }
 
 fn nvcc(folder: &Path, unit: &Unit, extra: &[&str]) -> Result<(String, Vec<u8>), String> {
-    compile("CUHIP_NVCC", "nvcc", &[NVCC_FLAGS, extra].concat(), folder, unit)
+    compile(&compiler("CUHIP_NVCC", "nvcc"), &[NVCC_FLAGS, extra].concat(), folder, unit)
 }
 
 /// The compiler's messages and its output, or only its messages if it failed.
 fn compile(
-    variable: &str,
-    name: &str,
+    compiler: &Path,
     flags: &[&str],
     folder: &Path,
     unit: &Unit,
 ) -> Result<(String, Vec<u8>), String> {
     let scratch = tempfile::tempdir().map_err(|error| format!("error: {error}"))?;
     let out = scratch.path().join("out");
-    let mut command = Command::new(std::env::var_os(variable).unwrap_or(name.into()));
+    let mut command = Command::new(compiler);
     command.args(flags).args(["-std=c++17", "-w"]).args(&unit.flags);
     let beside = unit.path.parent().filter(|folder| !folder.as_os_str().is_empty());
     command.arg(format!("-I{}", beside.unwrap_or(Path::new(".")).display()));
     let output = command.arg(&unit.path).arg("-o").arg(&out).current_dir(folder).output();
-    let output = output.map_err(|error| format!("error: cannot start {name}: {error}"))?;
+    let output =
+        output.map_err(|error| format!("error: cannot start {}: {error}", compiler.display()))?;
     let log = String::from_utf8_lossy(&output.stderr).into_owned();
     let made = std::fs::read(out).unwrap_or_default();
     if output.status.success() { Ok((log, made)) } else { Err(log) }
 }
 
 /// The place of each warning that is left after the port, as `path:line:`, and its rule.
-fn warnings(cuhip: &Cuhip, folder: &Path) -> Result<BTreeSet<(String, String)>> {
-    let output =
-        cuhip.command()?.args(["check", ".", "--format", "json"]).current_dir(folder).output()?;
+fn warnings(mut cuhip: Command, folder: &Path) -> Result<BTreeSet<(String, String)>> {
+    let output = cuhip.args(["check", ".", "--format", "json"]).current_dir(folder).output()?;
     let findings: Vec<Value> = serde_json::from_slice(&output.stdout)?;
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let warnings = findings.iter().filter(|found| found["severity"] != "hint");

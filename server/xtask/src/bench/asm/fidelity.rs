@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::Setting;
 use super::plain::{self, Code, Kernels};
+use super::{Arguments, Setting};
 use crate::bench::client::has_assembly;
 use crate::bench::samples::Sample;
 
@@ -19,10 +19,11 @@ pub(crate) struct Options {
     #[arg(long, default_value_t = 20)]
     per_file: usize,
     #[command(flatten)]
-    setting: Setting,
+    arguments: Arguments,
 }
 
-pub(crate) fn run(Options { kernels, per_file, setting }: Options) -> Result<()> {
+pub(crate) fn run(Options { kernels, per_file, arguments }: Options) -> Result<()> {
+    let setting = Setting::new(arguments)?;
     let mut samples = setting.samples()?;
     samples.sort_by_key(|sample| std::cmp::Reverse(sample.kernels.len()));
     let scratch = tempfile::tempdir()?;

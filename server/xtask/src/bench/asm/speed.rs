@@ -7,7 +7,7 @@ use std::process::Stdio;
 
 use anyhow::{Result, ensure};
 
-use super::Setting;
+use super::{Arguments, Setting};
 use crate::bench::client::{Client, has_assembly};
 use crate::bench::samples::{Definition, Sample};
 use crate::bench::usage::cpu_seconds;
@@ -21,7 +21,7 @@ pub(crate) struct Options {
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     edits: u32,
     #[command(flatten)]
-    setting: Setting,
+    arguments: Arguments,
 }
 
 const HOVERS: u32 = 200;
@@ -42,7 +42,8 @@ struct Times {
     needless_compiles: u32,
 }
 
-pub(crate) fn run(Options { files, edits, setting }: Options) -> Result<()> {
+pub(crate) fn run(Options { files, edits, arguments }: Options) -> Result<()> {
+    let setting = Setting::new(arguments)?;
     let (samples, scratch) = (setting.samples()?, tempfile::tempdir()?);
     let mut all = Vec::new();
     for stretch in samples.chunks((samples.len() / files).max(1)).take(files) {
