@@ -31,6 +31,7 @@ pub(super) fn for_set_up(log: &str) -> Option<&'static str> {
             "choose another target; `nvcc --list-gpu-code` lists them",
         ),
         ("invalid target ID", "this hipcc is too old for that target, or its name is wrong"),
+        ("unsupported HIP gpu architecture", "this hipcc has dropped that target; choose another"),
         (
             "exception specification is incompatible with that of previous function \"cospi\"",
             "this CUDA is too old for this glibc; `cuhip toolchain install cuda` installs a newer",
