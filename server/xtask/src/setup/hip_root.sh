@@ -25,17 +25,14 @@ chroot "$root" sh -euc '
     printf "Package: *\nPin: release a=experimental\nPin-Priority: 500\n" >/etc/apt/preferences.d/newest
     install hipcc libamdhip64-dev
     [ -n "$2" ] || { apt-get clean; exit 0; }
-    install "libomp-$(ls -d /usr/lib/llvm-*/bin/clang++ | tr -cd "0-9\n" | sort -n | tail -n 1)-dev"
+    install hipify-perl "libomp-$(ls -d /usr/lib/llvm-*/bin/clang++ | tr -cd "0-9\n" | sort -n | tail -n 1)-dev"
+    apt-get clean
 
     # Only the newer releases have these, and each hip* library names its own shared object.
     depends() { apt-cache depends --important "$@" | awk "/Depends:/ {print \$2}"; }
     runtime=$(depends libamdhip64-dev | grep "^libamdhip64-[0-9]")
     wanted=$2
-    if [ "${runtime##*-}" -ge 7 ]; then
-        install hipify-perl
-        wanted="$wanted libhipblaslt-dev libmiopen-dev"
-    fi
-    apt-get clean
+    [ "${runtime##*-}" -lt 7 ] || wanted="$wanted libhipblaslt-dev libmiopen-dev"
     wanted="$wanted $(depends $2 | grep -E "^(libhip[a-z]+[0-9]+|libhipblas-common-dev|libroctx64-[0-9]+)$" | sort -u)"
     cd "$(mktemp -d)"
     apt-get -q -o APT::Sandbox::User=root download $wanted
