@@ -35,9 +35,11 @@ pub(crate) fn run(filter: &[String]) -> Result<()> {
         cargo
     };
     shell::run(cargo_test().args(["--quiet", "--no-run"]))?;
-    let mut unit_tests = cargo_test();
-    isolate(unit_tests.args(["--quiet", "--no-fail-fast", "--lib", "--bins"]).args(filter));
-    let unit_outcome = shell::run(&mut unit_tests);
+    let unit_outcomes = [&["--lib", "--bin=xtask"][..], &["--doc"]].map(|targets| {
+        let mut cargo = cargo_test();
+        isolate(cargo.args(["--quiet", "--no-fail-fast"]).args(targets).args(filter));
+        shell::run(&mut cargo)
+    });
 
     let program = server::executable(cargo_test().args(["--no-run", "--test", "it"]), "it")?;
     let filter = filter.iter().filter(|argument| *argument != "--");
@@ -55,7 +57,7 @@ pub(crate) fn run(filter: &[String]) -> Result<()> {
         .map(|wanted| outcomes.iter().filter(|&outcome| *outcome == wanted).count());
     eprintln!("\nintegration tests: {passed} passed, {failed} failed, {left} need a tool");
     ensure!(failed == 0, "{failed} of the integration tests failed");
-    unit_outcome
+    unit_outcomes.into_iter().collect()
 }
 
 fn run_alone(test: &mut Command) -> Result<Outcome> {
