@@ -133,7 +133,7 @@ fn headers_are_replaced_dropped_or_reported() {
 
 #[test]
 fn the_installed_headers_have_the_last_word_for_their_libraries_only() {
-    let installed = hip_target(Some(&tool("CUHIP_HIPCC")), None);
+    let installed = hip_target(Some(&tool("CUHIP_TEST_HIPCC57")), None);
     assert_eq!(installed.version(), HipVersion::new(5, 7));
     assert!(installed.has("hipcub::BlockScan") && installed.has("__mul24"));
     assert!(!installed.has("hipStreamBeginCaptureToGraph") && !installed.has("fopen"));
@@ -142,8 +142,21 @@ fn the_installed_headers_have_the_last_word_for_their_libraries_only() {
     assert_eq!(installed.is_installed(Library::BlasLt), Some(false));
     assert!(installed.has("hipblasLtMatmul"));
 
-    let other = hip_target(Some(&tool("CUHIP_HIPCC")), Some(HipVersion::new(6, 3)));
+    let other = hip_target(Some(&tool("CUHIP_TEST_HIPCC57")), Some(HipVersion::new(6, 3)));
     assert!(other.has("hipStreamBeginCaptureToGraph"));
+}
+
+#[test]
+fn rocm_7s_headers_are_read_to_the_last_library() {
+    let installed = hip_target(Some(&tool("CUHIP_HIPCC")), None);
+    assert!(installed.version() >= HipVersion::new(7, 2));
+    for name in ["__shfl_sync", "hipDeviceProp_t::unifiedAddressing", "hipcub::BlockScan"] {
+        assert!(installed.has(name), "{name}");
+    }
+    assert!(!installed.has("hipblasDatatype_t") && !installed.has("fopen"));
+    let libraries = api::entries().flat_map(|entry| entry.candidates()).map(|hip| hip.library);
+    let missing = libraries.filter(|&library| installed.is_installed(library) == Some(false));
+    assert_eq!(BTreeSet::from_iter(missing.map(|library| format!("{library:?}"))), [].into());
 }
 
 #[test]
@@ -153,8 +166,13 @@ fn without_a_working_hipcc_the_newest_version_is_the_target() {
 }
 
 #[test]
-fn hipcc_5_7_has_every_name_that_the_table_gives_for_it() {
+fn rocm_7_has_every_name_that_the_table_gives_for_it() {
     assert!(compile_every_name("CUHIP_HIPCC") > 3000);
+}
+
+#[test]
+fn hipcc_5_7_has_every_name_that_the_table_gives_for_it() {
+    assert!(compile_every_name("CUHIP_TEST_HIPCC57") > 3000);
 }
 
 #[test]

@@ -10,6 +10,9 @@ use crate::support::{folder_with, stdout_of, test_file, tool};
 
 const STRATEGIES: [WarpStrategy; 2] = [WarpStrategy::Lanes32, WarpStrategy::Native];
 
+/// Each runs a command where a HIP is directly installed.
+pub const HIP_SYSTEMS: [&str; 2] = ["CUHIP_TEST_IN_ROCM", "CUHIP_TEST_IN_HIP57"];
+
 pub fn whole_header(strategy: WarpStrategy) -> String {
     compat::render(&Piece::all().collect(), strategy)
 }
@@ -43,8 +46,13 @@ fn compile_every_use(variable: &str, standard: &str) {
 }
 
 #[test]
-fn hipcc_5_7_compiles_every_use() {
+fn rocm_7_compiles_every_use() {
     compile_every_use("CUHIP_HIPCC", "-std=c++17");
+}
+
+#[test]
+fn hipcc_5_7_compiles_every_use() {
+    compile_every_use("CUHIP_TEST_HIPCC57", "-std=c++17");
 }
 
 #[test]
@@ -68,7 +76,7 @@ fn nvcc_compiles_every_use() {
 /// HIP's runtime header is precompiled, or this would take a second for each piece.
 #[test]
 fn every_piece_compiles_alone() {
-    for variable in ["CUHIP_HIPCC", "CUHIP_TEST_HIPCC52"] {
+    for variable in ["CUHIP_HIPCC", "CUHIP_TEST_HIPCC57"] {
         let alone = |piece: Piece| {
             (
                 format!("{}.hip", piece.name()),
@@ -115,16 +123,40 @@ fn host_files_can_include_the_header() {
         ("host.cpp", host),
         ("plain.c", plain),
     ]);
-    // Where hipcc 5.7 is directly installed, g++ sees HIP's headers.
-    let mut command = Command::new(tool("CUHIP_TEST_IN_HIP57"));
-    command.current_dir(&folder).args([
-        "gcc",
-        "-D__HIP_PLATFORM_AMD__",
-        "-Wall",
-        "-Werror",
-        "-fsyntax-only",
-    ]);
-    stdout_of(command.args(["host.cpp", "plain.c"]));
+    // Where hipcc is directly installed, g++ sees HIP's headers.
+    for system in HIP_SYSTEMS {
+        let mut command = Command::new(tool(system));
+        command.current_dir(&folder).args([
+            "gcc",
+            "-D__HIP_PLATFORM_AMD__",
+            "-Wall",
+            "-Werror",
+            "-fsyntax-only",
+        ]);
+        stdout_of(command.args(["host.cpp", "plain.c"]));
+    }
+}
+
+#[test]
+fn gcc_and_hipcc_pass_bfloat16_alike() {
+    let callee = "#include \"cuhip_compat.h\"\n\
+        __hip_bfloat162 scale(__hip_bfloat162 pair, __hip_bfloat16 by) { return {pair.x * by, pair.y * by}; }\n";
+    let caller = "#include \"cuhip_compat.h\"\n\
+        __hip_bfloat162 scale(__hip_bfloat162, __hip_bfloat16);\n\
+        int main() {\n\
+          __hip_bfloat162 scaled = scale(__floats2bfloat162_rn(2, 3), __float2bfloat16(5));\n\
+          return __low2float(scaled) != 10 || __high2float(scaled) != 15;\n\
+        }\n";
+    let pieces = BTreeSet::from_iter(compat::piece_for("__floats2bfloat162_rn"));
+    let header = compat::render(&pieces, WarpStrategy::Lanes32);
+    let folder =
+        folder_with(&[(compat::FILE_NAME, &*header), ("callee.cpp", callee), ("a.hip", caller)]);
+    let build_and_run = "g++ -D__HIP_PLATFORM_AMD__ -Wall -Wextra -Werror -fPIC -c callee.cpp && \
+        hipcc --offload-arch=gfx90a --cuda-host-only -c a.hip && g++ a.o callee.o && ./a.out";
+    for system in HIP_SYSTEMS {
+        let mut shell = Command::new(tool(system));
+        stdout_of(shell.args(["sh", "-c", build_and_run]).current_dir(&folder));
+    }
 }
 
 #[test]
@@ -139,6 +171,9 @@ int main() { return DIFFERS(SUCCESS) || DIFFERS(NOT_SUPPORTED) || DIFFERS(UNKNOW
     let header = compat::render(&pieces, WarpStrategy::Lanes32);
     let folder = folder_with(&[(compat::FILE_NAME, &*header), ("host.hip", host)]);
     let build_and_run = "hipcc --offload-arch=gfx90a host.hip -o host && ./host";
-    let mut command = Command::new(tool("CUHIP_TEST_IN_HIP57"));
-    stdout_of(command.args(["sh", "-c", build_and_run]).current_dir(&folder));
+    for system in HIP_SYSTEMS {
+        stdout_of(
+            Command::new(tool(system)).args(["sh", "-c", build_and_run]).current_dir(&folder),
+        );
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! They run on a host model of a wavefront (`fixtures/compat/model`), at 32 and at 64 lanes.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
@@ -102,6 +103,11 @@ fn other_functions_give_cudas_results() {
     assert_eq!(run_on_model(folder.path(), "scalar_functions", 64), RIGHT);
 }
 
+/// The header steps aside for ROCm 7's own bfloat16, whose results differ from CUDA's in these: a
+/// NaN is unequal, an infinity has no sign, and a large integer is rounded twice.
+const OTHER_IN_ROCM_7: &[&str] =
+    &["__hne(x, y)", "__hisinf(x)", "wide(__int2bfloat16_rn(n))", "wide((__nv_bfloat16)n)"];
+
 #[test]
 fn host_functions_print_what_cudas_own_do() {
     let folder = with_header(WarpStrategy::Lanes32, &["on_host.cu"]);
@@ -115,14 +121,20 @@ fn host_functions_print_what_cudas_own_do() {
 
     let build =
         "hipcc --offload-arch=gfx90a --cuda-host-only -O0 -w -x hip on_host.cu -o hip && ./hip";
-    let mut command = Command::new(tool("CUHIP_TEST_IN_HIP57"));
-    let ours = stdout_of(
-        command.current_dir(&folder).env("HIP_PLATFORM", "amd").args(["sh", "-c", build]),
-    );
-    let differences: Vec<_> =
-        cudas.lines().zip(ours.lines()).filter(|(cudas, ours)| cudas != ours).collect();
-    assert!(differences.is_empty(), "{differences:#?}");
-    assert!(cudas.lines().count() > 7000 && ours.lines().count() == cudas.lines().count());
+    for (system, known) in
+        [("CUHIP_TEST_IN_HIP57", &[][..]), ("CUHIP_TEST_IN_ROCM", OTHER_IN_ROCM_7)]
+    {
+        let mut command = Command::new(tool(system));
+        let ours = stdout_of(
+            command.current_dir(&folder).env("HIP_PLATFORM", "amd").args(["sh", "-c", build]),
+        );
+        let differences: Vec<_> =
+            cudas.lines().zip(ours.lines()).filter(|(cudas, ours)| cudas != ours).collect();
+        let calls = differences.iter().map(|(line, _)| line.split(" for ").next().unwrap());
+        let known = BTreeSet::from_iter(known.iter().copied());
+        assert_eq!(BTreeSet::from_iter(calls), known, "{system}: {differences:#?}");
+        assert!(cudas.lines().count() > 7000 && ours.lines().count() == cudas.lines().count());
+    }
 }
 
 fn fixture(name: &str) -> String {

@@ -8,7 +8,7 @@ use cuhip::api::HipTarget;
 use cuhip::project::{Config, Project};
 use cuhip::syntax::Source;
 
-use crate::support::{cuhip, folder_with, stderr, stdout_of, test_file, tool};
+use crate::support::{cuhip, folder_with, stderr, stdout_of, test_file, tool, tools};
 
 fn faults() -> String {
     std::fs::read_to_string(test_file("fixtures/check/faults.cu")).unwrap()
@@ -44,12 +44,10 @@ fn both_compilers_take_the_faults_and_only_gfx942_refuses_the_surface() {
     let folder = folder_with(&[("a.cu", faults())]);
     let mut nvcc = Command::new(tool("CUHIP_NVCC"));
     stdout_of(nvcc.current_dir(folder.path()).args(["-w", "-ptx", "a.cu"]));
-    stdout_of(cuhip().current_dir(folder.path()).args([
-        "port",
-        "--write",
-        "--hip-version=5.7",
-        "a.cu",
-    ]));
+    let mut port = cuhip();
+    stdout_of(
+        port.envs(tools(["CUHIP_HIPCC"])).current_dir(&folder).args(["port", "--write", "a.cu"]),
+    );
 
     let ported = assembly(folder.path(), "a.cu", "gfx90a");
     assert!(ported.status.success(), "{}", stderr(&ported));

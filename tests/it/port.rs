@@ -6,7 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
-use crate::support::{cuhip, folder_with, stderr, stdout_of, tool};
+use crate::support::{cuhip, folder_with, stderr, stdout_of, tool, tools};
 
 const CUDA: &str = "#include <cuda_runtime.h>\nvoid f(void* p) { cudaFree(p); }\n";
 const HIP: &str = "#include <hip/hip_runtime.h>\nvoid f(void* p) { hipFree(p); }\n";
@@ -140,7 +140,9 @@ fn a_later_port_extends_the_header() {
 #[test]
 fn the_filter_gives_a_file_that_compiles_by_itself() {
     let folder = tempfile::tempdir().unwrap();
-    let filter = |input: &[u8]| piped(cuhip().args(["port", "-"]).current_dir(&folder), input);
+    let filter = |input: &[u8]| {
+        piped(cuhip().envs(tools(["CUHIP_HIPCC"])).args(["port", "-"]).current_dir(&folder), input)
+    };
     assert_eq!(filter(b"  cudaFree(p);\n"), b"  hipFree(p);\n");
 
     let ported = filter(WARP.as_bytes());

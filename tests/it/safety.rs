@@ -155,10 +155,14 @@ fn the_commands_that_only_read_run_and_write_nothing() {
     let nvcc = format!("exec '{}' \"$@\"", tool("CUHIP_TEST_NVCC13").display());
     let nvcc = script(&repository.outside.path().join("nvcc"), &nvcc);
     let run = |arguments: &[&str]| {
-        let mut command = cuhip();
-        command.args(arguments).current_dir(&repository.root);
-        command.env("CUHIP_NVCC", &nvcc).env("CUHIP_HIPCC", tool("CUHIP_TEST_HIPCC52"));
-        stdout_of(command.env("PATH", repository.search_path()))
+        // The folder and the path are set last, or the wrapper would be the one on trial.
+        let mut command = Command::new(tool("CUHIP_TEST_IN_ROCM"));
+        command
+            .args(["env", "--chdir"])
+            .arg(&repository.root)
+            .arg(format!("PATH={}", repository.search_path()));
+        command.env("CUHIP_NVCC", &nvcc).env("CUHIP_HIPCC", "/usr/bin/hipcc");
+        stdout_of(command.arg(cuhip().get_program()).args(arguments))
     };
     let code = run(&["asm", &format!("./{SOURCE}"), "--target=sm_80,gfx90a"]);
     assert_eq!(code.matches("0x54121").count(), 2, "{code}");

@@ -25,17 +25,23 @@ fn run_in(folder: &Path, arguments: &[&str]) -> Output {
 
 #[test]
 fn hipcc_and_the_hosts_compilers_build_it() {
-    for (hipcc, version) in [("CUHIP_HIPCC", "5.7"), ("CUHIP_TEST_HIPCC52", "5.2")] {
+    for (system, version) in [("CUHIP_TEST_IN_ROCM", "7.2"), ("CUHIP_TEST_IN_HIP57", "5.7")] {
         let out = ported(&test_file("fixtures/single_source"), &["--hip-version", version]);
-        let mut command = Command::new(tool(hipcc));
-        command.args(["--offload-arch=gfx90a", "-std=c++17", "-c", "-x", "hip", "kernels.cu"]);
-        stdout_of(command.args(HIP_FLAGS).arg("-Werror=macro-redefined").current_dir(out.path()));
-        if version == "5.7" {
-            for language in ["c", "c++"] {
-                let mut command = Command::new(tool("CUHIP_TEST_IN_HIP57"));
-                command.args(["clang-17", "-c", "-x", language, "host.c", "-Icuhip_include"]);
-                stdout_of(command.arg("-D__HIP_PLATFORM_AMD__").current_dir(out.path()));
-            }
+        let mut hipcc = Command::new(tool(system));
+        hipcc.args([
+            "hipcc",
+            "--offload-arch=gfx90a",
+            "-std=c++17",
+            "-c",
+            "-x",
+            "hip",
+            "kernels.cu",
+        ]);
+        stdout_of(hipcc.args(HIP_FLAGS).arg("-Werror=macro-redefined").current_dir(out.path()));
+        for language in ["c", "c++"] {
+            let mut gcc = Command::new(tool(system));
+            gcc.args(["gcc", "-c", "-x", language, "host.c", "-Icuhip_include"]);
+            stdout_of(gcc.arg("-D__HIP_PLATFORM_AMD__").current_dir(out.path()));
         }
     }
 }
@@ -60,8 +66,7 @@ fn the_sass_stays_the_same() {
 
 #[test]
 fn every_case_is_settled_by_one_port() {
-    let cases = std::fs::read_dir(test_file("cases")).unwrap().map(|entry| entry.unwrap().path());
-    for case in cases.filter(|path| path.is_dir()) {
+    for case in crate::cases::folders() {
         let out = ported(&case, &[]);
         let again = run_in(out.path(), &["port", "."]);
         assert_eq!(String::from_utf8_lossy(&again.stdout), "", "{}", case.display());
@@ -88,7 +93,7 @@ fn a_check_fails_while_the_headers_are_out_of_date() {
     assert_eq!(run_in(root, &check).status.code(), Some(0));
     let mut elsewhere = cuhip();
     stdout_of(
-        elsewhere.args(check).env("CUHIP_HIPCC", tool("CUHIP_TEST_HIPCC52")).current_dir(root),
+        elsewhere.args(check).env("CUHIP_HIPCC", tool("CUHIP_TEST_HIPCC57")).current_dir(root),
     );
 
     std::fs::write(root.join("src/a.cu"), "void f() { cudaDeviceReset(); }\n").unwrap();

@@ -1,14 +1,28 @@
-//! Ported projects configure, build and link with hipcc 5.7, and the single-source form with nvcc.
+//! Ported projects configure, build and link with ROCm 7 and HIP 5.7, and the single-source form
+//! with nvcc.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{port, project, run};
+use super::project;
 use crate::support::{cuhip, stderr, stdout_of, tool};
 
+/// The variables of a HIP's tools.
+#[derive(Clone, Copy)]
+struct Hip {
+    hipcc: &'static str,
+    system: &'static str,
+}
+
+const ROCM_7: Hip = Hip { hipcc: "CUHIP_HIPCC", system: "CUHIP_TEST_IN_ROCM" };
+const HIP_5_7: Hip = Hip { hipcc: "CUHIP_TEST_HIPCC57", system: "CUHIP_TEST_IN_HIP57" };
+
 /// Runs a command line where hipcc is installed.
-fn with_hip(folder: &Path, line: &str) {
-    let mut command = Command::new(tool("CUHIP_TEST_IN_HIP57"));
+fn with_hip(hip: Hip, folder: &Path, line: &str) {
+    let mut command = Command::new(tool(hip.system));
+    // CMake does not look for Debian's clang, whose name has a version.
+    let name_clang = r#"HIPCXX="$(ls -v /usr/bin/clang++-[0-9]* | tail -n 1)" exec "$@""#;
+    command.args(["sh", "-c", name_clang, "sh"]);
     // The tests' hipBLAS comes without the gigabytes of rocBLAS that it calls.
     command.env("LDFLAGS", "-Wl,--allow-shlib-undefined");
     succeed(command.args(line.split(' ')).current_dir(folder));
@@ -53,10 +67,9 @@ fn toolkit() -> &'static Path {
     })
 }
 
-fn cmake_for_hip(folder: &Path, options: &str) {
-    let compiler = "-DCMAKE_HIP_COMPILER=clang++-17";
-    with_hip(folder, format!("cmake -S . -B hip {compiler} {options}").trim_end());
-    with_hip(folder, "cmake --build hip");
+fn cmake_for_hip(hip: Hip, folder: &Path, options: &str) {
+    with_hip(hip, folder, format!("cmake -S . -B hip {options}").trim_end());
+    with_hip(hip, folder, "cmake --build hip");
 }
 
 #[track_caller]
@@ -83,16 +96,20 @@ fn sass(program: &Path) -> Vec<String> {
 }
 
 /// Ports in place, and shows that nothing is left to change.
-fn port_twice(folder: &Path, options: &str) {
-    port(folder, &format!(". --write --hip-version 5.7 {options}"));
-    let again = run(folder, &format!("port . --hip-version 5.7 {options}"));
-    assert_eq!(String::from_utf8_lossy(&again.stdout), "");
+fn port_twice(hip: Hip, folder: &Path, options: &str) {
+    let port = |mode: &str| {
+        let mut command = cuhip();
+        command.env("CUHIP_HIPCC", tool(hip.hipcc)).current_dir(folder);
+        stdout_of(command.args(format!("port . {mode} {options}").split_whitespace()))
+    };
+    port("--write");
+    assert_eq!(port(""), "");
 }
 
 /// Builds for NVIDIA before and after the port to a single source, and for AMD after it.
 fn check_single_source(name: &str, lines: &[&str], programs: &[&str]) -> tempfile::TempDir {
     let (before, after) = (project(name), project(name));
-    port_twice(after.path(), "--single-source");
+    port_twice(ROCM_7, after.path(), "--single-source");
     for folder in [&before, &after] {
         lines.iter().for_each(|line| with_cuda(folder.path(), line));
     }
@@ -104,26 +121,30 @@ fn check_single_source(name: &str, lines: &[&str], programs: &[&str]) -> tempfil
 
 #[test]
 fn a_cmake_project_builds_for_the_target_that_it_was_ported_for() {
-    let folder = project("cmake");
-    port_twice(folder.path(), "--target gfx90a");
-    cmake_for_hip(folder.path(), "");
-    check_kernels(&folder.path().join("hip/heat"), &["heat_middle", "step"]);
+    for hip in [ROCM_7, HIP_5_7] {
+        let folder = project("cmake");
+        port_twice(hip, folder.path(), "--target gfx90a");
+        cmake_for_hip(hip, folder.path(), "");
+        check_kernels(&folder.path().join("hip/heat"), &["heat_middle", "step"]);
+    }
 }
 
 #[test]
 fn a_cmake_project_with_one_source_builds_for_both_vendors() {
     let folder =
         check_single_source("cmake", &["cmake -S . -B cuda", "cmake --build cuda"], &["cuda/heat"]);
-    cmake_for_hip(folder.path(), "-DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx90a");
+    cmake_for_hip(ROCM_7, folder.path(), "-DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx90a");
     check_kernels(&folder.path().join("hip/heat"), &["heat_middle", "step"]);
 }
 
 #[test]
 fn a_find_cuda_project_builds_with_its_files_renamed() {
-    let folder = project("find_cuda");
-    port_twice(folder.path(), "--rename");
-    cmake_for_hip(folder.path(), "-DCMAKE_HIP_ARCHITECTURES=gfx90a");
-    check_kernels(&folder.path().join("hip/scale"), &["scale_each"]);
+    for hip in [ROCM_7, HIP_5_7] {
+        let folder = project("find_cuda");
+        port_twice(hip, folder.path(), "--rename");
+        cmake_for_hip(hip, folder.path(), "-DCMAKE_HIP_ARCHITECTURES=gfx90a");
+        check_kernels(&folder.path().join("hip/scale"), &["scale_each"]);
+    }
 }
 
 #[test]
@@ -131,23 +152,25 @@ fn a_find_cuda_project_with_one_source_builds_for_both_vendors() {
     let configure = format!("cmake -S . -B cuda -DCUDA_TOOLKIT_ROOT_DIR={}", toolkit().display());
     let folder =
         check_single_source("find_cuda", &[&configure, "cmake --build cuda"], &["cuda/scale"]);
-    cmake_for_hip(folder.path(), "-DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx90a");
+    cmake_for_hip(ROCM_7, folder.path(), "-DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx90a");
     check_kernels(&folder.path().join("hip/scale"), &["scale_each"]);
 }
 
 #[test]
 fn a_make_project_builds_with_its_files_renamed() {
-    let folder = project("make");
-    port_twice(folder.path(), "--rename");
-    with_hip(folder.path(), "make HIP_ARCH=gfx90a");
-    check_kernels(&folder.path().join("histogram"), &["count"]);
-    check_kernels(&folder.path().join("selftest"), &["count", "ramp"]);
+    for hip in [ROCM_7, HIP_5_7] {
+        let folder = project("make");
+        port_twice(hip, folder.path(), "--rename");
+        with_hip(hip, folder.path(), "make HIP_ARCH=gfx90a");
+        check_kernels(&folder.path().join("histogram"), &["count"]);
+        check_kernels(&folder.path().join("selftest"), &["count", "ramp"]);
+    }
 }
 
 #[test]
 fn a_make_project_with_one_source_builds_for_both_vendors() {
     let folder = check_single_source("make", &["make all"], &["histogram", "selftest"]);
-    with_hip(folder.path(), "make --always-make USE_HIP=1 HIP_ARCH=gfx90a");
+    with_hip(ROCM_7, folder.path(), "make --always-make USE_HIP=1 HIP_ARCH=gfx90a");
     check_kernels(&folder.path().join("histogram"), &["count"]);
     check_kernels(&folder.path().join("selftest"), &["count", "ramp"]);
 }

@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use cuhip::listing::Listing;
 
-use super::{Rig, texts, uses_constant};
+use super::Driver::{self, Hip57, Nvcc12, Rocm7, WrappedRocm7};
+use super::{Rig, each_rig, texts, uses_constant};
 
 const KERNEL: &str = "#include <n.h>\n__global__ void k(int* p) {\n  *p ^= N;\n}\n";
 
-fn rigs() -> [Rig; 2] {
-    [Rig::new("CUHIP_NVCC", "sm_80"), Rig::new("CUHIP_TEST_HIPCC52", "gfx90a")].map(|mut rig| {
-        rig.add_flags(&["-Iearly", "-Ilate"]);
-        rig.save("late/n.h", "#define N 1111\n#define LINE __LINE__\n");
-        rig
-    })
+const BOTH_VENDORS: &[(Driver, &str)] = &[(Nvcc12, "sm_80"), (Rocm7, "gfx90a"), (Hip57, "gfx90a")];
+
+fn add_header(rig: &mut Rig) {
+    rig.add_flags(&["-Iearly", "-Ilate"]);
+    rig.save("late/n.h", "#define N 1111\n#define LINE __LINE__\n");
 }
 
 fn lines(listing: &Listing) -> Vec<u32> {
@@ -23,7 +23,8 @@ fn lines(listing: &Listing) -> Vec<u32> {
 
 #[test]
 fn an_undo_a_restart_and_a_comment_compile_nothing() {
-    for mut rig in rigs() {
+    each_rig(BOTH_VENDORS, |mut rig| {
+        add_header(&mut rig);
         let first = rig.compile(&[("a.cu", KERNEL)]);
         assert_eq!(first.dependencies, [rig.project.join("late/n.h")]);
         let edited = KERNEL.replace("N;", "LINE * 1000;");
@@ -41,12 +42,13 @@ fn an_undo_a_restart_and_a_comment_compile_nothing() {
         // The macro that reads the line is in a header that only the compiler has seen.
         assert!(rig.cached(&[("a.cu", &format!("{edited}// End.\n"))]).is_some());
         assert_eq!(rig.cached(&[("a.cu", &respace(&edited))]), None);
-    }
+    });
 }
 
 #[test]
 fn a_change_to_any_input_is_seen() {
-    for mut rig in rigs() {
+    each_rig(BOTH_VENDORS, |mut rig| {
+        add_header(&mut rig);
         assert!(uses_constant(&rig.compile(&[("a.cu", KERNEL)]), 1111));
         rig.save("late/n.h", "#define N 2222\n#define LINE __LINE__\n");
         assert!(uses_constant(&rig.compile(&[("a.cu", KERNEL)]), 2222));
@@ -61,12 +63,13 @@ fn a_change_to_any_input_is_seen() {
         }
         rig.add_flags(&["-DOTHER"]);
         assert_eq!(rig.cached(&[("a.cu", KERNEL), ("early/n.h", "#define N 5555\n")]), None);
-    }
+    });
 }
 
 #[test]
 fn an_edit_to_host_code_reuses_the_sass_with_new_lines() {
-    let [rig, _] = rigs();
+    let mut rig = Rig::new("CUHIP_NVCC", "sm_80");
+    add_header(&mut rig);
     let first = rig.compile(&[("a.cu", KERNEL)]);
     let unit = rig.unit(&[("a.cu", &format!("int counter;\n{KERNEL}"))]);
     let mut ran_ptxas = false;
@@ -78,16 +81,17 @@ fn an_edit_to_host_code_reuses_the_sass_with_new_lines() {
 
 #[test]
 fn edits_to_a_header_share_one_precompiled_header_that_stops_before_it() {
-    let rig = Rig::new("CUHIP_TEST_HIPCC52", "gfx90a");
-    for number in 1001..1005 {
-        let header = format!("__global__ void k(int* p) {{ *p ^= {number}; }}\n");
-        assert!(uses_constant(
-            &rig.compile(&[("a.cu", "#include \"k.h\"\n"), ("k.h", &header)]),
-            number
-        ));
-    }
-    let files = fs::read_dir(rig.scratch.path().join("cache/compiled")).unwrap().flatten();
-    assert_eq!(files.filter(|file| file.path().extension().is_some()).count(), 2);
+    each_rig(&[(Rocm7, "gfx90a"), (Hip57, "gfx90a")], |rig| {
+        for number in 1001..1005 {
+            let header = format!("__global__ void k(int* p) {{ *p ^= {number}; }}\n");
+            assert!(uses_constant(
+                &rig.compile(&[("a.cu", "#include \"k.h\"\n"), ("k.h", &header)]),
+                number
+            ));
+        }
+        let files = fs::read_dir(rig.scratch.path().join("cache/compiled")).unwrap().flatten();
+        assert_eq!(files.filter(|file| file.path().extension().is_some()).count(), 2);
+    });
 }
 
 #[test]
@@ -98,7 +102,7 @@ fn the_precompiled_header_is_kept_over_edits_and_its_damage_is_survived() {
              __global__ void k(int* p) {{ *p ^= once() + {number}; }}\n#include \"once.h\"\n#endif\n"
         )
     };
-    for rig in [Rig::new("CUHIP_TEST_HIPCC52", "gfx90a"), Rig::new("CUHIP_HIPCC", "gfx90a")] {
+    each_rig(&[Rocm7, WrappedRocm7, Hip57].map(|driver| (driver, "gfx90a")), |rig| {
         let once = "#pragma once\n__device__ int once() { return 1000; }\n";
         let compiles = |number| {
             let mut unit = rig.unit(&[("a.h", ""), ("once.h", once)]);
@@ -126,5 +130,5 @@ fn the_precompiled_header_is_kept_over_edits_and_its_damage_is_survived() {
         assert!(compiles(3));
         files().for_each(|path| fs::write(path, "damaged").unwrap());
         assert!(compiles(3));
-    }
+    });
 }

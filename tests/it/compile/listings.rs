@@ -6,7 +6,8 @@ use std::process::Command;
 use cuhip::listing::{self, Category, Listing};
 use cuhip::toolchain::{Cancel, CompileError, Request};
 
-use super::{Rig, script, texts, uses_constant};
+use super::Driver::{Hip57, Nvcc12, Nvcc13, Rocm7, WrappedHip57, WrappedRocm7};
+use super::{Rig, each_rig, script, texts, uses_constant};
 use crate::support::{stderr, stdout_of, test_file, tool};
 
 #[test]
@@ -26,7 +27,12 @@ fn hipcc_5_2_gives_the_plain_commands_code() {
 
 #[test]
 fn hipcc_5_7_gives_the_plain_commands_code() {
-    check_shapes(&Rig::new("CUHIP_HIPCC", "gfx942"));
+    each_rig(&[(WrappedHip57, "gfx942")], |rig| check_shapes(&rig));
+}
+
+#[test]
+fn rocm_7_gives_the_plain_commands_code() {
+    each_rig(&[(Rocm7, "gfx950"), (WrappedRocm7, "gfx1201")], |rig| check_shapes(&rig));
 }
 
 fn check_shapes(rig: &Rig) {
@@ -88,41 +94,43 @@ fn plain_listing(rig: &Rig, text: &str) -> Listing {
 }
 
 #[test]
-fn unsaved_headers_and_odd_paths_work_directly_and_through_wrappers() {
+fn unsaved_headers_and_odd_paths_work_directly_and_through_a_wrapper_with_nvcc() {
     let folder = tempfile::tempdir().unwrap();
     let call = format!("exec '{}' \"$@\"", tool("CUHIP_NVCC").display());
-    let wrapped = Rig::with_compiler(script(&folder.path().join("nvcc"), &call), "sm_80");
-    let direct = Rig::new("CUHIP_TEST_NVCC13", "compute_90");
-    for mut rig in [wrapped, direct, Rig::new("CUHIP_HIPCC", "gfx90a")] {
-        let mark = rig.scratch.path().join("mark");
-        let touch = format!("$(touch {0})`touch {0}`", mark.display());
-        rig.project = rig.scratch.path().join(format!("my 'naïve\" $HOME {touch}"));
-        rig.add_flags(&["-Iin clude", &format!("-DNOTE=\"{touch}, \\\"a\\\"\""), "-DSUM=(1 + 2)"]);
-        rig.save("shared/é.h", "#error the disk's text was compiled");
-        rig.save("in clude/disk.h", "#include \"../shared/é.h\"\nconst char* note = NOTE;");
-        let main = "#include <disk.h>\n#include \"../shared/é.h\"\n\
-            __global__ void k(int* p) {\n  *p = value(*p);\n}\n";
-        let header =
-            "#pragma once\n__device__ inline int value(int x) { return x ^ (4000 + SUM); }";
-        let disk = fs::read_to_string(rig.project.join("in clude/disk.h")).unwrap();
-        rig.save("src/other.cu", "");
-        let listing = rig.compile(&[
-            ("src/a $b é.cu", main),
-            ("shared/é.h", header),
-            ("in clude/disk.h", &disk),
-        ]);
+    check_odd_paths(Rig::with_compiler(script(&folder.path().join("nvcc"), &call), "sm_80"));
+    check_odd_paths(Rig::new("CUHIP_TEST_NVCC13", "compute_90"));
+}
 
-        assert!(uses_constant(&listing, 4003) && !mark.exists());
-        let header = rig.project.join("shared/é.h");
-        let (call, _) = &listing.kernels[0].inlined_calls(&header, 2..=2)[0];
-        assert_eq!((&*call.file, call.line), (&*rig.project.join("src/a $b é.cu"), 4));
-    }
+#[test]
+fn unsaved_headers_and_odd_paths_work_directly_and_through_a_wrapper_with_hipcc() {
+    each_rig(&[Rocm7, WrappedRocm7, WrappedHip57].map(|it| (it, "gfx90a")), check_odd_paths);
+}
+
+fn check_odd_paths(mut rig: Rig) {
+    let mark = rig.scratch.path().join("mark");
+    let touch = format!("$(touch {0})`touch {0}`", mark.display());
+    rig.project = rig.scratch.path().join(format!("my 'naïve\" $HOME {touch}"));
+    rig.add_flags(&["-Iin clude", &format!("-DNOTE=\"{touch}, \\\"a\\\"\""), "-DSUM=(1 + 2)"]);
+    rig.save("shared/é.h", "#error the disk's text was compiled");
+    rig.save("in clude/disk.h", "#include \"../shared/é.h\"\nconst char* note = NOTE;");
+    let main = "#include <disk.h>\n#include \"../shared/é.h\"\n\
+            __global__ void k(int* p) {\n  *p = value(*p);\n}\n";
+    let header = "#pragma once\n__device__ inline int value(int x) { return x ^ (4000 + SUM); }";
+    let disk = fs::read_to_string(rig.project.join("in clude/disk.h")).unwrap();
+    rig.save("src/other.cu", "");
+    let listing =
+        rig.compile(&[("src/a $b é.cu", main), ("shared/é.h", header), ("in clude/disk.h", &disk)]);
+
+    assert!(uses_constant(&listing, 4003) && !mark.exists());
+    let header = rig.project.join("shared/é.h");
+    let (call, _) = &listing.kernels[0].inlined_calls(&header, 2..=2)[0];
+    assert_eq!((&*call.file, call.line), (&*rig.project.join("src/a $b é.cu"), 4));
 }
 
 #[test]
 fn a_template_is_instantiated_on_request_and_resources_come_early() {
     let text = "template <class T, int N> __global__ void k(T* p) { *p ^= N; }\n";
-    for rig in [Rig::new("CUHIP_NVCC", "sm_90"), Rig::new("CUHIP_TEST_HIPCC52", "gfx1030")] {
+    each_rig(&[(Nvcc12, "sm_90"), (Rocm7, "gfx1030"), (Hip57, "gfx1030")], |rig| {
         let (unit, instantiate) = (rig.unit(&[("a.cuh", text)]), &["k<int, 4321>".to_owned()]);
         let (request, mut early) = (Request { instantiate, ..rig.request(&unit) }, Vec::new());
         let listing = rig.toolchains.compile(request, &Cancel::default(), &mut |it| early.push(it));
@@ -134,7 +142,7 @@ fn a_template_is_instantiated_on_request_and_resources_come_early() {
             assert!(partial.partial && partial.kernels[0].instructions.is_empty());
             assert_eq!(partial.kernels[0].resources, listing.kernels[0].resources);
         }
-    }
+    });
 }
 
 #[test]
@@ -153,17 +161,17 @@ fn a_device_lambda_needs_no_flag_even_behind_a_macro() {
 fn relocatable_code_may_call_what_another_file_defines() {
     let text = "extern __device__ float elsewhere(float);\n__shared__ float tile[32];\n\
         __global__ void k(float* p) { tile[threadIdx.x] = *p; *p = elsewhere(tile[1]); }\n";
-    for mut rig in [Rig::new("CUHIP_NVCC", "sm_90"), Rig::new("CUHIP_HIPCC", "gfx90a")] {
+    each_rig(&[(Nvcc12, "sm_90"), (WrappedRocm7, "gfx90a"), (Hip57, "gfx90a")], |mut rig| {
         rig.add_flags(&["-rdc=true"]);
         let kernel = &rig.compile(&[("a.cu", text)]).kernels[0];
         assert!(texts(kernel).iter().any(|text| text.contains("elsewhere")));
         assert_eq!(kernel.resources.shared_bytes, Some(128));
-    }
+    });
 }
 
 #[test]
 fn errors_stand_on_the_users_lines() {
-    for rig in [Rig::new("CUHIP_NVCC", "sm_80"), Rig::new("CUHIP_TEST_HIPCC52", "gfx90a")] {
+    each_rig(&[(Nvcc12, "sm_80"), (Rocm7, "gfx90a"), (Hip57, "gfx90a")], |rig| {
         let rejection = |text| match rig.try_compile(&[("a.cu", text)]) {
             Err(CompileError::Rejected(rejection)) => rejection,
             other => panic!("{other:?}"),
@@ -180,7 +188,7 @@ fn errors_stand_on_the_users_lines() {
         let header = rejection("\n#include \"lost.h\"\n");
         assert!(header.to_string().starts_with("a.cu:2: "), "{header}");
         assert!(header.advice.unwrap().starts_with("To supply lost.h, add its folder with -I"));
-    }
+    });
 }
 
 #[test]
@@ -201,31 +209,35 @@ fn the_headers_of_a_gcc_outside_usr_are_not_the_users() {
 
 #[test]
 fn a_check_sees_what_only_the_hosts_pass_does() {
-    let rig = Rig::new("CUHIP_HIPCC", "gfx90a");
-    let check =
-        |text| rig.toolchains.check(rig.request(&rig.unit(&[("a.cu", text)])), &Cancel::default());
-    assert_eq!(check("int main() {}\n"), Ok(()));
-    let error = check("#ifndef __HIP_DEVICE_COMPILE__\nint x = y;\n#endif\n").unwrap_err();
-    assert_eq!(error.to_string(), "a.cu:2: use of undeclared identifier 'y'");
+    each_rig(&[(WrappedRocm7, "gfx90a"), (Hip57, "gfx90a")], |rig| {
+        let check = |text| {
+            rig.toolchains.check(rig.request(&rig.unit(&[("a.cu", text)])), &Cancel::default())
+        };
+        assert_eq!(check("int main() {}\n"), Ok(()));
+        let error = check("#ifndef __HIP_DEVICE_COMPILE__\nint x = y;\n#endif\n").unwrap_err();
+        assert_eq!(error.to_string(), "a.cu:2: use of undeclared identifier 'y'");
+    });
 }
 
 #[test]
 fn a_target_that_the_compiler_lacks_is_no_fault_of_the_code() {
-    for rig in [Rig::new("CUHIP_TEST_NVCC13", "sm_52"), Rig::new("CUHIP_TEST_HIPCC52", "gfx1201")] {
+    each_rig(&[(Nvcc13, "sm_52"), (Rocm7, "gfx940"), (Hip57, "gfx1201")], |rig| {
         let Err(CompileError::Failed(cause)) = rig.try_compile(&[("a.cu", "")]) else { panic!() };
         assert!(cause.contains(rig.target.name()) && cause.contains("target"), "{cause}");
-    }
+    });
 }
 
 #[test]
 fn the_mix_counts_inline_assembly_however_it_is_written() {
     let text = fs::read_to_string(test_file("fixtures/compile/traps.hip")).unwrap();
-    let kernel = &Rig::new("CUHIP_HIPCC", "gfx90a").compile(&[("traps.hip", &text)]).kernels[0];
-    let mix = kernel.mix();
-    assert_eq!(mix.to_string(), "3 valu, 1 mfma, 1 salu, 1 lds, 1 branch, 2 other");
-    assert_eq!(
-        Vec::from_iter(mix.detail().keys()),
-        ["conversion", "f16_transcendental", "f64_mul"]
-    );
-    assert_eq!((mix.count(Category::VectorMemory), &*kernel.labels[0].name), (0, "skip"));
+    each_rig(&[(WrappedRocm7, "gfx90a"), (Hip57, "gfx90a")], |rig| {
+        let kernel = &rig.compile(&[("traps.hip", &text)]).kernels[0];
+        let mix = kernel.mix();
+        assert_eq!(mix.to_string(), "3 valu, 1 mfma, 1 salu, 1 lds, 1 branch, 2 other");
+        assert_eq!(
+            Vec::from_iter(mix.detail().keys()),
+            ["conversion", "f16_transcendental", "f64_mul"]
+        );
+        assert_eq!((mix.count(Category::VectorMemory), &*kernel.labels[0].name), (0, "skip"));
+    });
 }

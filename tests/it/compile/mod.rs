@@ -11,6 +11,7 @@ mod set_up;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use cuhip::listing::{Kernel, Listing, Target};
@@ -18,7 +19,49 @@ use cuhip::text::LineMap;
 use cuhip::toolchain::{Cancel, CompileError, CompilerPaths, Flags, Options, Request, Toolchains};
 use cuhip::unit::{Unit, UnitFile, Vendor};
 
-use crate::support::{script, tool};
+use crate::support::{script, stderr, tool};
+
+/// The compilers that [`each_rig`] can give a test.
+#[derive(Debug, Clone, Copy)]
+enum Driver {
+    Nvcc12,
+    Nvcc13,
+    /// hipcc is directly installed, so cuhip runs its steps itself.
+    Rocm7,
+    Hip57,
+    /// hipcc is behind a wrapper, which cuhip calls whole.
+    WrappedRocm7,
+    WrappedHip57,
+}
+
+/// Runs a test with each of these compilers and targets. This must be all that the test does: for
+/// a directly installed hipcc, the test is started again inside that HIP's system.
+fn each_rig(rigs: &[(Driver, &str)], test: impl Fn(Rig)) {
+    const INSIDE: &str = "CUHIP_TEST_TARGET_INSIDE";
+    if let Ok(target) = std::env::var(INSIDE) {
+        let rig = Rig::with_compiler("/usr/bin/hipcc".into(), &target);
+        assert!(!rig.toolchains.compiler(Vendor::Amd).unwrap().is_wrapper());
+        return test(rig);
+    }
+    let inside = |variable, target| {
+        let (thread, mut again) = (std::thread::current(), Command::new(tool(variable)));
+        again.arg(std::env::current_exe().unwrap()).args(["--exact", thread.name().unwrap()]);
+        let output = again.env(INSIDE, target).output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        assert!(report.contains("ok. 1 passed"), "{report}{}", stderr(&output));
+    };
+    for &(driver, target) in rigs {
+        println!("{driver:?} for {target}");
+        match driver {
+            Driver::Nvcc12 => test(Rig::new("CUHIP_NVCC", target)),
+            Driver::Nvcc13 => test(Rig::new("CUHIP_TEST_NVCC13", target)),
+            Driver::Rocm7 => inside("CUHIP_TEST_IN_ROCM", target),
+            Driver::Hip57 => inside("CUHIP_TEST_IN_HIP57", target),
+            Driver::WrappedRocm7 => test(Rig::new("CUHIP_HIPCC", target)),
+            Driver::WrappedHip57 => test(Rig::new("CUHIP_TEST_HIPCC57", target)),
+        }
+    }
+}
 
 /// One compiler and one target, with a project folder and a cache of their own.
 struct Rig {

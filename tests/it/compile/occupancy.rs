@@ -31,8 +31,19 @@ fn nvidias_calculator_agrees_over_a_sweep() {
     }
 }
 
+const TARGETS_OF_5_7: &str = "gfx803 gfx906 gfx908 gfx90a gfx942 gfx1010 gfx1030 gfx1100 gfx1102";
+
 #[test]
-fn llvm_agrees_for_every_count_of_registers() {
+fn the_llvm_of_5_7_agrees_for_every_count_of_registers() {
+    check_against_llvm("CUHIP_TEST_HIPCC57", TARGETS_OF_5_7);
+}
+
+#[test]
+fn the_llvm_of_rocm_7_agrees_for_every_count_of_registers() {
+    check_against_llvm("CUHIP_HIPCC", &format!("{TARGETS_OF_5_7} gfx950 gfx1150 gfx1151 gfx1201"));
+}
+
+fn check_against_llvm(hipcc: &str, targets: &str) {
     // A block of one wave leaves the registers as the only limit.
     let kernel = "__attribute__((global, amdgpu_flat_work_group_size(1, 32)))";
     let mut source = String::new();
@@ -43,11 +54,9 @@ fn llvm_agrees_for_every_count_of_registers() {
     }
 
     let folder = folder_with(&[("a.hip", source)]);
-    let targets =
-        ["gfx803", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100"];
-    let cases = targets.into_iter().chain(["gfx1102"]).map(|target| (target, "-w"));
+    let cases = targets.split(' ').map(|target| (target, "-w"));
     for (target, flag) in cases.chain([("gfx1100", "-mwavefrontsize64")]) {
-        let mut command = Command::new(tool("CUHIP_HIPCC"));
+        let mut command = Command::new(tool(hipcc));
         command.args([
             "-x",
             "hip",

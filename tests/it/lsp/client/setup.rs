@@ -38,10 +38,10 @@ impl Setup {
         Setup { folder, capabilities, options, environment }
     }
 
-    /// Compiles with the real compilers.
+    /// Compiles with the real compilers, and ports for the HIP that is installed.
     pub fn compiling(mut self) -> Setup {
         self.environment.extend(support::compilers());
-        self.option("targets", json!(["sm_80", "gfx90a"]))
+        self.option("targets", json!(["sm_80", "gfx90a"])).option("hip_version", Value::Null)
     }
 
     /// Announces every extension.
