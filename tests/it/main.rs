@@ -21,6 +21,7 @@ mod report;
 mod safety;
 mod selection;
 mod single_source;
+mod snapshots;
 mod support;
 mod torch;
 mod writing;

@@ -110,9 +110,12 @@ pub fn state_of_tree(folder: &Path) -> BTreeMap<PathBuf, (Vec<u8>, SystemTime)> 
 
 /// A throw-away copy of one of our projects.
 pub fn project(name: &str) -> tempfile::TempDir {
+    copy_of(&test_file("fixtures/projects").join(name))
+}
+
+pub fn copy_of(original: &Path) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let from = test_file("fixtures/projects").join(name).join(".");
-    stdout_of(Command::new("cp").arg("-R").arg(from).arg(folder.path()));
+    stdout_of(Command::new("cp").arg("-R").arg(original.join(".")).arg(folder.path()));
     folder
 }
 

@@ -44,6 +44,27 @@ impl Item {
     }
 }
 
+#[cfg(test)]
+impl Source {
+    /// The brackets and `#if`s with no partner, and then the items that the grammar cannot read.
+    pub(crate) fn syntax_faults(&self) -> [usize; 3] {
+        let count = |signs: &[&str]| self.tokens().iter().filter(|it| it.is_any(signs)).count();
+        let brackets = [("(", ")"), ("[", "]"), ("{", "}")];
+        let unpaired =
+            brackets.iter().map(|&(open, close)| count(&[open]).abs_diff(count(&[close])));
+        let depth = |line: &super::Directive| {
+            isize::from(line.opens_conditional())
+                - isize::from(line.kind == super::DirectiveKind::Endif)
+        };
+        let masks = split(self).into_iter().map(|item| mask::mask(self, item.tokens(self)));
+        [
+            unpaired.sum(),
+            self.directives().iter().map(depth).sum::<isize>().unsigned_abs(),
+            masks.filter(|mask| super::tree::has_error(mask)).count(),
+        ]
+    }
+}
+
 pub(super) fn split(source: &Source) -> Vec<Item> {
     let mut items = Vec::new();
     let mut scopes: Vec<(Option<Token>, Arc<str>)> = Vec::new();

@@ -91,6 +91,11 @@ impl Parsed {
     }
 }
 
+#[cfg(test)]
+pub(super) fn has_error(mask: &[u8]) -> bool {
+    !parse(mask, None).is_some_and(|tree| is_clean(&tree))
+}
+
 fn name_in<'a>(mask: &'a [u8], declaration: &Declaration) -> &'a [u8] {
     &mask[declaration.name.start..declaration.name.end]
 }

@@ -2,6 +2,7 @@
 
 mod api_table;
 mod bench;
+mod compat;
 mod demo;
 mod docs;
 mod quick;
@@ -32,6 +33,8 @@ enum Task {
     },
     /// Writes the rules' pages and the schema of cuhip.toml under docs/.
     Docs(docs::Options),
+    /// Checks that programs written against the released library still build.
+    Compat,
     /// Packs the VS Code extension and the server as target/cuhip.vsix.
     Vsix,
     /// Generates the CUDA/HIP table from the vendors' packages.
@@ -51,6 +54,7 @@ fn run(task: Task) -> anyhow::Result<()> {
     match task {
         Task::Demo => demo::run()?,
         Task::Docs(options) => docs::run(options)?,
+        Task::Compat => compat::run()?,
         Task::Vsix => vsix::run()?,
         Task::Test(options) => test::run(options)?,
         Task::Env => setup::print_environment()?,

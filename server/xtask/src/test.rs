@@ -118,12 +118,12 @@ fn lint_lua() -> Result<()> {
 }
 
 fn quick(filter: &[String]) -> Result<()> {
-    setup::require_programs(&[("git", "git")])?;
+    setup::require_programs(&[("git", "git"), ("strace", "strace")])?;
     quick::run(filter)
 }
 
 fn rust(filter: &[String]) -> Result<()> {
-    setup::require_programs(&[("git", "git")])?;
+    setup::require_programs(&[("git", "git"), ("strace", "strace")])?;
     let mut cargo = shell::cargo();
     cargo.args(["test", "--locked", "--workspace", "--no-fail-fast"]).args(filter);
     if filter.is_empty() {

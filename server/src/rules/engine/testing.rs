@@ -1,4 +1,5 @@
-//! The checks that the rules' tests go through. They run every rule, as a user's port does.
+//! The checks that the rules' tests go through. They run every rule, as a user's port does, and
+//! fail on any fix that breaks the syntax.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,6 +18,8 @@ pub struct Case {
     path: PathBuf,
     source: Arc<Source>,
     options: Options,
+    /// How many of the counts of [`Source::syntax_faults`] are compared.
+    syntax_checks: usize,
 }
 
 /// A header for HIP 5.7, so that no runtime include is added to the snippet.
@@ -80,7 +83,13 @@ impl Case {
             project.set_buffer(&root.join(name), Arc::new(Source::new(text.to_string())));
         }
         let path = root.join(files[0].0);
-        Case { source: project.source(&path).unwrap(), project, path, options: Options::default() }
+        Case {
+            source: project.source(&path).unwrap(),
+            project,
+            path,
+            options: Options::default(),
+            syntax_checks: 3,
+        }
     }
 
     pub fn towards(self, to: Vendor) -> Case {
@@ -91,8 +100,33 @@ impl Case {
         Case { options, ..self }
     }
 
+    /// For a fix that writes sound C++ which the grammar cannot read. Its brackets must still pair.
+    pub fn beyond_the_grammar(self) -> Case {
+        Case { syntax_checks: 2, ..self }
+    }
+
+    /// The project once the file is ported, with the generated headers that the port writes.
+    pub fn after_port(self) -> Case {
+        let changes = port::file(&self.project, &self.path, &self.source, &self.options).changes;
+        for header in changes.headers(&self.project, &self.path) {
+            self.project.set_buffer(&header.path, Arc::new(Source::new(header.text)));
+        }
+        let source = Arc::new(Source::new(self.ported()));
+        self.project.set_buffer(&self.path, source.clone());
+        Case { source, ..self }
+    }
+
     pub fn findings(&self) -> Vec<Finding> {
-        self.project.findings(&self.path, &self.source)
+        let findings = self.project.findings(&self.path, &self.source);
+        for fix in findings.iter().flat_map(|finding| &finding.fixes) {
+            let changes = port::changes(&self.project, &self.path, &self.source, [fix]);
+            check_syntax(
+                &self.source,
+                &apply(self.source.text(), &changes.edits),
+                self.syntax_checks,
+            );
+        }
+        findings
     }
 
     /// The rule and the text of each finding that is no hint.
@@ -131,6 +165,26 @@ impl Case {
 
     fn port(&self, source: &Arc<Source>) -> String {
         let ported = port::file(&self.project, &self.path, source, &self.options);
-        apply(source.text(), &ported.changes.edits)
+        let text = apply(source.text(), &ported.changes.edits);
+        check_syntax(source, &text, self.syntax_checks);
+        text
+    }
+}
+
+/// A snippet need not be whole C++, but no fix may make it less so.
+fn check_syntax(before: &Source, after: &str, checks: usize) {
+    let faults = before.syntax_faults().into_iter().zip(Source::new(after.into()).syntax_faults());
+    assert!(faults.take(checks).all(|(old, new)| new <= old), "a fix breaks the syntax:\n{after}");
+}
+
+#[test]
+fn a_fix_that_breaks_the_syntax_fails_its_test() {
+    let before = Source::new("#if A\nint a = f(1, 2);\n#endif\n".into());
+    check_syntax(&before, &before.text().replace("1, ", ""), 3);
+    for (old, new) in [(")", ""), (",", ""), ("#endif", "")] {
+        let broken = std::panic::AssertUnwindSafe(|| {
+            check_syntax(&before, &before.text().replace(old, new), 3)
+        });
+        assert!(std::panic::catch_unwind(broken).is_err(), "without {old}");
     }
 }

@@ -35,14 +35,13 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 
 #[cfg(test)]
 mod tests {
-    use crate::rules::testing::{check_port, check_untouched};
+    use crate::rules::testing::{case, check_untouched};
 
     #[test]
     fn a_macro_is_set_apart_and_a_real_suffix_is_not() {
-        check_port(
-            r#"extern "C"__global__ void k() { f("%"PRIu64); }"#,
-            r#"extern "C" __global__ void k() { f("%" PRIu64); }"#,
-        );
+        case(r#"extern "C"__global__ void k() { f("%"PRIu64); }"#)
+            .beyond_the_grammar()
+            .check_port(r#"extern "C" __global__ void k() { f("%" PRIu64); }"#);
         check_untouched(r#"__global__ void k() { f("a"_id, "b"sv); }"#);
     }
 }

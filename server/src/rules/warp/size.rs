@@ -79,8 +79,8 @@ mod tests {
             "void f(cudaDeviceProp* p) { g(warpSize, 2 * p[0].warpSize); printf(\"%d\", p->warpSize); }",
             "void f(hipDeviceProp_t* p) { g(CUHIP_WARP_SIZE, 2 * CUHIP_WARP_SIZE); printf(\"%d\", p->warpSize); }",
         );
-        check_32(
-            "void f() { cudaDeviceGetAttribute(&w, cudaDevAttrWarpSize, 0); OK(cudaDeviceGetAttribute(p, cudaDevAttrWarpSize, d)); }",
+        let text = "void f() { cudaDeviceGetAttribute(&w, cudaDevAttrWarpSize, 0); OK(cudaDeviceGetAttribute(p, cudaDevAttrWarpSize, d)); }";
+        with("32", text).beyond_the_grammar().check_port(
             "void f() { w = CUHIP_WARP_SIZE; OK((*(p) = CUHIP_WARP_SIZE, hipSuccess)); }",
         );
     }

@@ -38,9 +38,9 @@ pub fn check(rule: &Rule, text: &str, expected: &[&str]) {
     assert_eq!(found(rule, &case), expected, "{text}");
     let mut own = case.findings().into_iter().filter(|finding| finding.rule == rule.name);
     assert!(own.all(|finding| finding.safe_fix().is_some()), "{text}");
-    let ported = case.ported();
-    assert_eq!(with("32", &ported).warnings(), [], "{ported}");
-    assert_eq!(with("32", &ported).ported(), ported);
+    let (ported, case) = (case.ported(), case.after_port());
+    assert_eq!(case.warnings(), [], "{ported}");
+    assert_eq!(case.ported(), ported);
 }
 
 /// The rule warns of these parts of code that was written for HIP, and a port leaves it alone.

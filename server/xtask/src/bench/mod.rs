@@ -6,6 +6,7 @@ mod built;
 mod client;
 mod corpus;
 mod editing;
+mod findings;
 mod hover;
 mod opcodes;
 mod options;
@@ -30,6 +31,8 @@ pub(crate) enum Benchmark {
     Built(built::Options),
     /// The wait for diagnostics and the memory, against clangd, and how they grow.
     Editing(editing::Options),
+    /// How the findings on a corpus differ from those of another cuhip.
+    Findings(findings::Options),
     /// The share of a corpus's instructions whose opcode is explained.
     Opcodes(opcodes::Options),
     /// The CPU time of a cached hover, against nvcc.
@@ -57,6 +60,7 @@ pub(crate) fn run(benchmark: Benchmark) -> anyhow::Result<()> {
         Benchmark::Built(options) => built::run(options),
         Benchmark::Opcodes(options) => opcodes::run(options),
         Benchmark::Editing(options) => editing::run(options),
+        Benchmark::Findings(options) => findings::run(options),
         Benchmark::Hover(options) => hover::run(options),
         Benchmark::Table(options) => table::run(options),
         Benchmark::PortRate(options) => port_rate::run(options),

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use super::findings::text;
 use super::options::Cuhip;
 
 #[derive(clap::Args)]
@@ -76,10 +77,6 @@ fn print_place(place: &Value, context: usize) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn text<'a>(object: &'a Value, key: &str) -> &'a str {
-    object[key].as_str().unwrap_or_default()
 }
 
 /// SplitMix64. A library's generator may change between versions, and a seed must keep its sample.

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::{apt, conda};
+use super::{apt, cache, conda};
 use crate::shell;
 
 /// The plugin's types are checked against this version's.
@@ -57,6 +57,17 @@ pub(crate) fn node() -> Result<PathBuf> {
 pub(crate) fn lua_linters() -> Result<PathBuf> {
     let specs = ["stylua=2.5", "selene=0.29", "lua-language-server=3.17"];
     Ok(conda::environment("lua-linters", &specs)?.join("bin"))
+}
+
+/// No distribution packages it. It runs for seconds, so it is built with no optimisation.
+pub(crate) fn semver_checks() -> Result<PathBuf> {
+    const PACKAGE: &str = "cargo-semver-checks@0.51.0";
+    let folder = cache::install_once("semver-checks", PACKAGE, |folder| {
+        let mut cargo = shell::cargo();
+        cargo.args(["install", "--locked", "--debug", PACKAGE, "--root"]).arg(folder);
+        shell::run_installer(cargo.env("CARGO_PROFILE_DEV_DEBUG", "false"))
+    })?;
+    Ok(folder.join("bin/cargo-semver-checks"))
 }
 
 fn on_path_since(program: &str, oldest: [u32; 2]) -> Option<PathBuf> {
