@@ -153,7 +153,8 @@ impl PortedCopy<'_> {
                     fs::remove_file(folder.0.join(&place))
                 }
                 Found::Entry(_) => {
-                    Ok(_ = record.untold.insert(Notice::Orphaned { path: path.clone() }))
+                    record.untold.insert(Notice::Orphaned { path: path.clone() });
+                    Ok(())
                 }
                 _ => Ok(()),
             };

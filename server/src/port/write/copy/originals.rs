@@ -39,8 +39,9 @@ impl PortedCopy<'_> {
             let real_out = real_out.to_owned();
             let is_wanted = move |entry: &ignore::DirEntry| {
                 let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-                ![".git", OWN_FOLDER].iter().any(|name| entry.file_name() == *name)
-                    && !(is_folder && entry.path().canonicalize().is_ok_and(|it| it == real_out))
+                let is_copy =
+                    is_folder && entry.path().canonicalize().is_ok_and(|it| it == real_out);
+                !is_copy && [".git", OWN_FOLDER].iter().all(|name| entry.file_name() != *name)
             };
             let entries = walk_where(path, is_wanted).hidden(false).build().flatten();
             let paths = entries.map(ignore::DirEntry::into_path);
