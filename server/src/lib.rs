@@ -15,6 +15,7 @@ mod markdown;
 pub mod port;
 pub mod project;
 pub mod rules;
+mod semantic;
 pub mod syntax;
 pub mod text;
 pub mod toolchain;

@@ -24,6 +24,7 @@ pub use engine::context::{Context, File};
 pub use engine::finding::{Finding, Fix, Need, Related, Severity, Sharing};
 pub(crate) use engine::ignore_comment::Silenced;
 pub use engine::levels::Levels;
+pub use engine::runner::check;
 #[cfg(test)]
 pub(crate) use engine::testing;
 pub(crate) use names::torch_name::is_torchs;
@@ -32,8 +33,6 @@ use support::{
     constants, memo, namespaces, own_names, questions, scalar, scale, signatures, statements,
     strings, switch_case,
 };
-
-use crate::unit::Vendor;
 
 pub(crate) const RUNTIME_HEADER: &str = "hip/hip_runtime.h";
 /// It compiles only behind the runtime header.
@@ -48,7 +47,7 @@ pub struct Rule {
     pub summary: &'static str,
     /// Markdown: what goes wrong on which GPUs, what to do, and an example.
     pub page: &'static str,
-    /// Adds its findings to those of the rules before it.
+    /// Puts its findings in an empty list of its own: a rule never sees another's.
     check: fn(&Context, &mut Vec<Finding>),
 }
 
@@ -130,32 +129,3 @@ pub const RULES: &[Rule] = &[
     build::build_files::LEFT_ALONE,
     build::build_files::RENAMED_FILE,
 ];
-
-/// Everything that the rules find for a port to this vendor, in the order of the rules.
-pub fn check(context: &Context, to: Vendor) -> Vec<Finding> {
-    let rules = match to {
-        Vendor::Amd => RULES,
-        Vendor::Nvidia => to_cuda::RULES,
-    };
-    if let Some(refusal) = engine::past_limit::before_the_rules(context, to) {
-        return vec![refusal];
-    }
-    let mut findings: Vec<Finding> = Vec::new();
-    for rule in rules {
-        (rule.check)(context, &mut findings);
-        if let Some(refusal) = engine::past_limit::for_count(findings.len()) {
-            return vec![refusal];
-        }
-        let first_new = findings
-            .iter()
-            .rposition(|finding| !finding.rule.is_empty())
-            .map_or(0, |last| last + 1);
-        let mut new = findings.split_off(first_new);
-        new.retain(|finding| !context.source.is_guarded_from(to, finding.span.start));
-        new.sort_by_key(|finding| finding.span);
-        let fixes = new.iter_mut().flat_map(|finding| &mut finding.fixes);
-        fixes.for_each(|fix| context.source.keep_comments(&mut fix.edits));
-        findings.extend(new.into_iter().map(|finding| Finding { rule: rule.name, ..finding }));
-    }
-    findings
-}

@@ -5,6 +5,8 @@ pub(super) mod context;
 pub(super) mod finding;
 pub(super) mod ignore_comment;
 pub(super) mod levels;
+mod overlaps;
 pub(super) mod past_limit;
+pub(super) mod runner;
 #[cfg(test)]
 pub(crate) mod testing;

@@ -10,7 +10,7 @@ A name of the driver's brings `cuda.h`.",
     check,
 };
 
-pub(super) const HIP_ONLY: Rule = Rule {
+pub(in crate::rules) const HIP_ONLY: Rule = Rule {
     name: "hip-only",
     summary: "A HIP name that CUDA has no partner for",
     page: "Rewrite the code, or guard it with `#ifdef __HIP_PLATFORM_AMD__`.",
@@ -74,11 +74,8 @@ fn check_hip_only(context: &Context, findings: &mut Vec<Finding>) {
                 .is_some_and(|start| start.eq_ignore_ascii_case("hip"));
         (is_hips || name.starts_with("__builtin_amdgcn_")) && by_hip(name).is_none()
     };
-    let mut fixed: Vec<usize> = findings.iter().map(|finding| finding.span.start).collect();
-    fixed.sort_unstable();
     for token in context.source.names().filter(is_hip_only).flat_map(|name| context.uses(name)) {
-        let is_in_launch = token.is_any(&["hipLaunchKernelGGL", "HIP_KERNEL_NAME"]);
-        if fixed.binary_search(&token.span().start).is_err() && !is_in_launch {
+        if !token.is_any(&["hipLaunchKernelGGL", "HIP_KERNEL_NAME"]) {
             findings
                 .push(Finding::blocker(token.span(), format!("CUDA has no `{}`", token.text())));
         }

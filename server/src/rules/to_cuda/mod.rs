@@ -6,6 +6,8 @@ mod hip_macro;
 mod hip_name;
 mod warp_function;
 
+pub(super) use hip_name::HIP_ONLY;
+
 use super::Rule;
 
 pub(super) const RULES: &[Rule] = &[

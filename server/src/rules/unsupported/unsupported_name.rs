@@ -4,11 +4,10 @@ use crate::api::{self, Entry, Library, Partner};
 use crate::compat;
 use crate::rules::names::cuda_name::toolkit_uses;
 use crate::rules::{
-    Context, Finding, Rule, names::implicit_include, namespaces, preprocessor::compiler_macro,
-    preprocessor::version_test, switch_case, unsupported::advisory_call,
+    Context, Finding, Rule, namespaces, preprocessor::compiler_macro, preprocessor::version_test,
+    switch_case,
 };
 use crate::syntax::Token;
-use crate::text::Span;
 use crate::unit::Vendor;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -30,14 +29,6 @@ The target is the HIP of the hipcc found, unless `hip_version` names another.",
 };
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    // Such as the warp functions, which have rules of their own.
-    // A missing include is reported at the file's first name, and says nothing of that name.
-    let about_names = findings.iter().filter(|finding| finding.rule != implicit_include::RULE.name);
-    let mut known: FxHashSet<Span> = about_names.map(|finding| finding.span).collect();
-    let advisory = findings.iter().filter(|finding| finding.rule == advisory_call::RULE.name);
-    known.extend(
-        advisory.flat_map(|finding| context.source.tokens_in(finding.span).iter().map(Token::span)),
-    );
     for name in context.source.names().filter(|name| !context.mappings.contains_key(*name)) {
         if version_test::MACROS.contains(&name) || compiler_macro::handles(name) {
             continue;
@@ -47,8 +38,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         if partner.name().is_some() || context.target.has(name) {
             continue;
         }
-        let uses = toolkit_uses(context, entry)
-            .filter(|&token| !known.contains(&token.span()) && is_a_use(context, entry, token));
+        let uses = toolkit_uses(context, entry).filter(|&token| is_a_use(context, entry, token));
         findings
             .extend(uses.filter_map(|token| finding(context, token, name, entry.library, partner)));
     }

@@ -30,13 +30,7 @@ pub(crate) fn evidence(context: &Context) -> Evidence {
             return Evidence { uses_warp_size: is_wide, assumes_32: !is_wide };
         }
     }
-    let is_warned_of = || {
-        WIDTH_WARNINGS.iter().any(|rule| {
-            let mut findings = Vec::new();
-            (rule.check)(context, &mut findings);
-            !findings.is_empty()
-        })
-    };
+    let is_warned_of = || WIDTH_WARNINGS.iter().any(|rule| !rule.findings(context).is_empty());
     let is_in_doubt = || {
         let mut operations: Vec<_> = context.warp_operations().collect();
         operations.dedup_by_key(|at| (Routine::around(at.name).map(Routine::key), at.kind));

@@ -5,7 +5,7 @@ use super::operations::{Kind, Operation};
 use super::report::quoted;
 use super::rewrite::{ALL_LANES, is_full_in_32_bits};
 use super::routine::Routine;
-use crate::rules::{Context, Finding, Fix, Rule, Severity};
+use crate::rules::{Context, Finding, Fix, Rule};
 use crate::syntax::Run;
 use crate::text::Edit;
 use crate::text::Span;
@@ -34,7 +34,6 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     if !context.may_meet_64_lanes() {
         return;
     }
-    let warned = warp_warnings(findings);
     let mut seen = FxHashSet::default();
     for operation in context.warp_operations().filter(|&found| !context.is_held_to_32(found)) {
         let Some(mask) = operation.mask() else { continue };
@@ -46,9 +45,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         }
         let is_full = is_full_in_32_bits(context, mask);
         let is_wanted = if is_full {
-            // The native port widens it, and a function's other warp warnings say more than this.
-            let is_told = routine.is_some_and(|routine| has_warning(&warned, routine));
-            operation.is_ours() || context.keeps_32_lanes() && !is_told
+            // The native port widens it.
+            operation.is_ours() || context.keeps_32_lanes()
         } else {
             bits::of_value(context, mask) == Some(Bits::Narrow) && !is_from_ballot(context, mask)
         };
@@ -58,21 +56,12 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-/// In order.
-fn warp_warnings(findings: &[Finding]) -> Vec<Span> {
-    let warnings = findings.iter().filter(|finding| {
-        finding.severity > Severity::Hint
-            && super::WIDTH_WARNINGS.iter().any(|rule| rule.name == finding.rule)
-    });
-    let mut spans: Vec<Span> = warnings.map(|finding| finding.span).collect();
-    spans.sort();
-    spans
-}
-
-fn has_warning(warned: &[Span], routine: Routine) -> bool {
-    let body = routine.body.span();
-    let next = warned.get(warned.partition_point(|span| span.start < body.start));
-    next.is_some_and(|&span| body.covers(span))
+/// The body around a full mask of one of CUDA's functions. Any other warp warning there says more.
+pub(in crate::rules) fn body_of_full_mask(context: &Context, finding: &Finding) -> Option<Span> {
+    let mask = context.source.tokens_in(finding.span);
+    let operation = context.warp_operation_at(mask.first()?.previous()?.previous()?)?;
+    let is_plain = is_full_in_32_bits(context, mask) && !operation.is_ours();
+    Some(Routine::around(operation.name).filter(|_| is_plain)?.body.span())
 }
 
 /// Such a mask is reported where it was cut to 32 bits.

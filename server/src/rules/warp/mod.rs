@@ -40,7 +40,7 @@ pub(crate) use operations::signs;
 use super::Rule;
 
 /// The rules that find code which counts on 32 lanes.
-const WIDTH_WARNINGS: &[Rule] = &[
+pub(super) const WIDTH_WARNINGS: &[Rule] = &[
     size_constant::RULE,
     ballot::RULE,
     arithmetic::RULE,

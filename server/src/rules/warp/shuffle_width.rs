@@ -30,24 +30,27 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     if !context.may_meet_64_lanes() {
         return;
     }
-    let of_steps = findings.iter().filter(|finding| finding.rule == steps::RULE.name);
-    let told: Vec<Span> = of_steps.map(|finding| finding.span).collect();
     for (routine, _) in context.wide_routines() {
         // A macro that stands in for a shuffle is reported where it is used.
         if context.warp_operation_at(routine.name).is_some() {
             continue;
         }
-        let body = routine.body.span();
-        let next_told = told.get(told.partition_point(|span| span.start < body.start));
-        let is_told = next_told.is_some_and(|&span| body.covers(span));
         let operations = routine.body.iter().filter_map(|name| context.warp_operation_at(name));
-        let mut shuffles: Vec<Operation> = operations
-            .filter(|&found| crosses(context, found) && !(is_told && found.kind == Kind::Slide))
-            .collect();
+        let mut shuffles: Vec<Operation> =
+            operations.filter(|&found| crosses(context, found)).collect();
         // One that names its lane goes wrong the most surely.
         shuffles.sort_by_key(|shuffle| shuffle.kind != Kind::Pick);
         findings.extend(finding(context, routine, &shuffles));
     }
+}
+
+/// The body around a shuffle up or down. A finding about the steps of such shuffles says more.
+pub(in crate::rules) fn body_of_relative_shuffle(
+    context: &Context,
+    finding: &Finding,
+) -> Option<Span> {
+    let shuffle = context.warp_operation_at(context.source.token_at(finding.span.start)?)?;
+    Some(Routine::around(shuffle.name).filter(|_| shuffle.kind == Kind::Slide)?.body.span())
 }
 
 fn crosses<'a>(context: &Context<'a>, operation: Operation<'a>) -> bool {
