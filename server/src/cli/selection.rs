@@ -61,7 +61,7 @@ impl PortingFor {
     /// The projects that these paths lie in, each with its files.
     pub fn select(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<(Project, Selection)>> {
         let selections = project::select(paths)?.into_iter().map(|mut selection| {
-            let project = self.project(&selection.root)?.within(selection.area.clone());
+            let project = self.project(&selection.root)?.within(selection.area.clone()).read_once();
             selection.files.retain(|path| !project.is_excluded(path));
             Ok((project, selection))
         });

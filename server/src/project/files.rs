@@ -6,6 +6,7 @@ use std::sync::{Arc, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use super::graph::Graph;
 use super::{Project, ReadError, includes, index, read, warp};
 use crate::rules::File;
 use crate::syntax::{Excess, FileKind, Source};
@@ -21,6 +22,8 @@ pub(super) struct State {
     pub builds_extension: FxHashMap<PathBuf, bool>,
     /// For a folder, the generated files that its build files name.
     pub names_generated: FxHashMap<PathBuf, Arc<[PathBuf]>>,
+    /// Only a project that is read once has one.
+    pub graph: Option<Arc<Graph>>,
     index: Arc<OnceLock<Arc<index::Index>>>,
     pub warp_of_area: Arc<OnceLock<warp::Survey>>,
 }
@@ -130,6 +133,10 @@ impl Project {
 
     pub(super) fn buffer_paths(&self) -> Vec<PathBuf> {
         self.state().buffers.keys().cloned().collect()
+    }
+
+    pub(super) fn shared_graph(&self) -> Option<Arc<Graph>> {
+        self.state().graph.clone()
     }
 
     pub(super) fn index(&self) -> Arc<index::Index> {

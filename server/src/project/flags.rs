@@ -1,13 +1,15 @@
 //! Finds a file's compiler flags: in `compile_commands.json` or `compile_flags.txt`, then those of
 //! `cuhip.toml`. `toolchain::Flags` decides which of them are safe.
 
+use std::cmp::Reverse;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::paths::{absolute, shared_depth};
+use super::paths::absolute;
 use crate::toolchain::{Flags, Stamp};
 
 const DATABASE: &str = "compile_commands.json";
@@ -52,8 +54,10 @@ struct Database {
     entries: Vec<Entry>,
     /// The first entry of each file.
     by_file: FxHashMap<PathBuf, usize>,
-    /// The entries that compile GPU code.
-    of_gpu_code: Vec<usize>,
+    /// For each folder, the first of the neighbours in it or below it. Those are the entries that
+    /// compile GPU code, or all if none does.
+    first_neighbour: FxHashMap<PathBuf, usize>,
+    neighbours_by_stem: FxHashMap<OsString, Vec<usize>>,
 }
 
 fn add_from_database(flags: &mut Flags, folder: &Path, file: &Path) -> bool {
@@ -131,7 +135,18 @@ impl Database {
             entry.directory = absolute(&path.with_file_name("").join(&entry.directory));
             entry.file = absolute(&entry.directory.join(&entry.file));
             database.by_file.entry(entry.file.clone()).or_insert(index);
-            database.of_gpu_code.extend(entry.is_gpu_code().then_some(index));
+        }
+        let has_gpu_code = database.entries.iter().any(Entry::is_gpu_code);
+        let all = database.entries.iter().enumerate();
+        for (index, entry) in all.filter(|(_, entry)| !has_gpu_code || entry.is_gpu_code()) {
+            let stem = entry.file.file_stem().unwrap_or_default().to_owned();
+            database.neighbours_by_stem.entry(stem).or_default().push(index);
+            for folder in entry.file.ancestors().skip(1) {
+                if database.first_neighbour.contains_key(folder) {
+                    break;
+                }
+                database.first_neighbour.insert(folder.to_owned(), index);
+            }
         }
         Ok(database)
     }
@@ -142,12 +157,21 @@ impl Database {
         if let Some(&index) = self.by_file.get(file).or_else(|| self.by_file.get(&real)) {
             return Some(&self.entries[index]);
         }
-        let nearness = |entry: &&Entry| {
-            let depth = shared_depth(&entry.file, file).max(shared_depth(&entry.file, &real));
-            (depth, entry.file.file_stem() == file.file_stem())
+        let namesakes =
+            self.neighbours_by_stem.get(file.file_stem()?).map_or(&[][..], Vec::as_slice);
+        let nearest = |path: &Path| {
+            let mut folders = path.ancestors().skip(1);
+            let (folder, &first) = folders.find_map(|it| self.first_neighbour.get_key_value(it))?;
+            let namesake =
+                namesakes.iter().find(|&&index| self.entries[index].file.starts_with(folder));
+            Some((
+                folder.components().count(),
+                namesake.is_some(),
+                Reverse(*namesake.unwrap_or(&first)),
+            ))
         };
-        let of_gpu_code = self.of_gpu_code.iter().rev().map(|&index| &self.entries[index]);
-        of_gpu_code.max_by_key(nearness).or_else(|| self.entries.iter().rev().max_by_key(nearness))
+        let (.., Reverse(index)) = nearest(file).max(nearest(&real))?;
+        Some(&self.entries[index])
     }
 }
 

@@ -1,6 +1,7 @@
 //! The project's source files, by name: for finding a header when no flag says where it is.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -18,7 +19,8 @@ pub(super) struct Index {
     /// In order.
     pub files: Vec<PathBuf>,
     by_name: FxHashMap<OsString, Vec<usize>>,
-    /// For a file name, the files with an include line that ends in it.
+    /// For a file name, the files with an include line that ends in it. A line that plainly names
+    /// a file beside its own counts under that file's whole path.
     named_by: OnceLock<FxHashMap<OsString, Vec<usize>>>,
 }
 
@@ -46,58 +48,98 @@ impl Index {
     }
 
     pub fn contains(&self, path: &Path) -> bool {
-        self.files_named_like(path).any(|file| file == path)
+        self.files.binary_search_by(|file| file.as_path().cmp(path)).is_ok()
     }
 
-    pub fn files_named_like(&self, path: &Path) -> impl Iterator<Item = &PathBuf> {
-        self.look_up(&self.by_name, path)
+    /// The files in a folder and below it.
+    pub fn files_in(&self, folder: &Path) -> &[PathBuf] {
+        &self.files[self.range_of(folder)]
+    }
+
+    fn range_of(&self, folder: &Path) -> Range<usize> {
+        let first = self.files.partition_point(|path| path < folder);
+        first..first + self.files[first..].partition_point(|path| path.starts_with(folder))
+    }
+
+    pub fn files_named_like(
+        &self,
+        path: &Path,
+    ) -> impl ExactSizeIterator<Item = &PathBuf> + use<'_> {
+        self.look_up(&self.by_name, path.file_name().unwrap_or_default())
+    }
+
+    /// Of the files with this name that pass a test, the one nearest to `from`.
+    pub fn nearest_named_like(
+        &self,
+        path: &Path,
+        from: &Path,
+        test: impl Fn(&PathBuf) -> bool,
+    ) -> Option<&PathBuf> {
+        let named = self.by_name.get(path.file_name()?)?;
+        from.ancestors().skip(1).find_map(|folder| {
+            let Range { start, end } = self.range_of(folder);
+            let inside =
+                named[named.partition_point(|&it| it < start)..].iter().take_while(|&&it| it < end);
+            nearest(inside.map(|&index| &self.files[index]).filter(|path| test(path)), from)
+        })
     }
 
     /// The files that may include this one. The first call reads the whole project.
-    pub fn files_naming(&self, path: &Path) -> impl Iterator<Item = &PathBuf> {
-        let named_by = self.named_by.get_or_init(|| {
+    pub fn files_naming(&self, path: &Path) -> impl Iterator<Item = &PathBuf> + use<'_> {
+        self.files_beside_naming(path).chain(self.files_naming_any_like(path))
+    }
+
+    pub fn files_beside_naming(&self, path: &Path) -> impl Iterator<Item = &PathBuf> + use<'_> {
+        self.look_up(self.named_by(), path.as_os_str())
+    }
+
+    /// The files with an include that only a search leads to some file of this name.
+    pub fn files_naming_any_like(&self, path: &Path) -> impl Iterator<Item = &PathBuf> + use<'_> {
+        self.look_up(self.named_by(), path.file_name().unwrap_or_default())
+    }
+
+    fn named_by(&self) -> &FxHashMap<OsString, Vec<usize>> {
+        self.named_by.get_or_init(|| {
             let mut named_by: FxHashMap<OsString, Vec<usize>> = FxHashMap::default();
             for (index, path) in self.files.iter().enumerate() {
-                for name in included_names(path) {
-                    named_by.entry(name).or_default().push(index);
+                for (name, is_plain) in included_names(path) {
+                    let beside = is_plain.then(|| path.with_file_name(&name));
+                    let key =
+                        beside.filter(|beside| self.contains(beside)).map_or(name, Into::into);
+                    named_by.entry(key).or_default().push(index);
                 }
             }
             named_by
-        });
-        self.look_up(named_by, path)
+        })
     }
 
     fn look_up<'a>(
         &'a self,
         table: &'a FxHashMap<OsString, Vec<usize>>,
-        path: &Path,
-    ) -> impl Iterator<Item = &'a PathBuf> + use<'a> {
-        let indices = path.file_name().and_then(|name| table.get(name));
-        indices.into_iter().flatten().map(|&index| &self.files[index])
+        key: &OsStr,
+    ) -> impl ExactSizeIterator<Item = &'a PathBuf> + use<'a> {
+        table.get(key).map_or(&[][..], Vec::as_slice).iter().map(|&index| &self.files[index])
     }
 }
 
-/// Of the files whose paths end in `tail`, the one nearest to `from`.
-pub(super) fn nearest(
-    files: impl Iterator<Item = PathBuf>,
-    tail: &Path,
-    from: &Path,
-) -> Option<PathBuf> {
-    let rank = |path: &PathBuf| {
-        (std::cmp::Reverse(shared_depth(from, path)), path.components().count(), path.clone())
-    };
-    files.filter(|path| path.ends_with(tail)).min_by_key(rank)
+/// The file nearest to `from`.
+pub(super) fn nearest<P: AsRef<Path>>(files: impl Iterator<Item = P>, from: &Path) -> Option<P> {
+    files.min_by_key(|path| {
+        let path = path.as_ref();
+        (std::cmp::Reverse(shared_depth(from, path)), path.components().count(), path.to_owned())
+    })
 }
 
-/// A quick look with no lexer. A name too many only costs a closer look later.
-fn included_names(path: &Path) -> Vec<OsString> {
+/// A quick look with no lexer. A name too many only costs a closer look later. With each comes
+/// whether it stands in quotes and with no folder.
+fn included_names(path: &Path) -> Vec<(OsString, bool)> {
     let bytes = super::disk::read_bytes(path).unwrap_or_default();
     let lines = memchr::memmem::find_iter(&bytes, b"include").filter_map(|at| {
-        let rest = bytes[at + "include".len()..].trim_ascii_start();
-        let rest = rest.strip_prefix(b"\"").or_else(|| rest.strip_prefix(b"<"))?;
+        let (mark, rest) = bytes[at + "include".len()..].trim_ascii_start().split_first()?;
+        let rest = b"\"<".contains(mark).then_some(rest)?;
         let path = &rest[..memchr::memchr3(b'"', b'>', b'\n', rest)?];
         let name = path.rsplit(|&byte| byte == b'/' || byte == b'\\').next()?;
-        Some(OsString::from(str::from_utf8(name).ok()?))
+        Some((OsString::from(str::from_utf8(name).ok()?), *mark == b'"' && name == path))
     });
     lines.collect()
 }

@@ -8,6 +8,7 @@ mod files;
 pub mod flags;
 mod form;
 mod generated;
+mod graph;
 mod includes;
 mod index;
 mod paths;
@@ -16,6 +17,7 @@ mod repository;
 mod selection;
 mod single_source;
 mod torch;
+mod visible;
 mod walk;
 mod warp;
 
@@ -119,6 +121,13 @@ impl Project {
         Project { copy, ..self.with_header_in(base, true) }
     }
 
+    /// Says that the files do not change while the project is in use, as in one run of a command.
+    /// What is found out about includes for one file then serves all the others.
+    pub(crate) fn read_once(self) -> Project {
+        self.state().graph = Some(Arc::default());
+        self
+    }
+
     /// Adds flags to those of every file.
     pub fn with_flags(self, given_flags: Flags) -> Project {
         Project { given_flags, ..self }
@@ -196,13 +205,13 @@ impl Project {
         warp: impl FnOnce() -> WarpStrategy,
         work: impl FnOnce(&Context) -> T,
     ) -> T {
-        let headers = self.headers(file);
-        let inherited = self.inherited(file, &headers);
+        let visible = self.visible_from(file);
         work(&Context {
             file,
             source: &file.source,
-            headers: &headers,
-            inherited: &inherited,
+            headers: &visible.headers,
+            inherited: &visible.inherited,
+            places_with: &|name| visible.places_with(name),
             target: &self.hip_target,
             gpus: &self.gpus,
             mappings: &self.config.mappings,

@@ -134,6 +134,8 @@ pub struct Branch {
 /// In the order of their first lines, so an outer conditional comes before those inside it.
 pub(super) fn conditionals(source: &Source) -> Vec<Conditional> {
     let end_of_file = source.text().len();
+    let mut code = source.tokens().iter().filter(|token| !token.in_directive()).map(Token::span);
+    let code = code.next().map(|first| first.to(code.next_back().unwrap_or(first)));
     let mut all: Vec<Conditional> = Vec::new();
     let mut open: Vec<usize> = Vec::new();
     for line in source.directives() {
@@ -152,7 +154,7 @@ pub(super) fn conditionals(source: &Source) -> Vec<Conditional> {
             }
             if line.kind == DirectiveKind::Endif {
                 conditional.span.end = line.span.end;
-                conditional.is_include_guard = is_include_guard(source, conditional);
+                conditional.is_include_guard = is_include_guard(source, conditional, code);
                 open.pop();
             } else {
                 conditional.branches.push(branch());
@@ -172,18 +174,17 @@ pub(super) fn outer_conditionals(all: &[Conditional]) -> Vec<Option<usize>> {
     outer
 }
 
-fn is_include_guard(source: &Source, conditional: &Conditional) -> bool {
+/// `code` reaches from the first to the last token outside all directives.
+fn is_include_guard(source: &Source, conditional: &Conditional, code: Option<Span>) -> bool {
     let [branch] = &conditional.branches[..] else { return false };
     let test = branch.directive.operands(source);
     let is_negated = branch.directive.kind == DirectiveKind::Ifndef || test.contains("!");
     let inside = source.tokens_in(branch.body);
     let defined = inside.first().and_then(|first| source.macro_at(first.span().start));
-    let outside =
-        [Span::new(0, conditional.span.start), Span::new(conditional.span.end, usize::MAX)];
     is_negated
         && defined.is_some_and(|guard| {
             test.contains(guard.name.text()) && inside.len() > guard.body.len() + 3
         })
-        && outside.iter().all(|&span| source.tokens_in(span).iter().all(Token::in_directive))
-        && source.includes().iter().all(|include| include.span.start < conditional.span.end)
+        && code.is_none_or(|code| conditional.span.covers(code))
+        && source.includes().last().is_none_or(|include| include.span.start < conditional.span.end)
 }

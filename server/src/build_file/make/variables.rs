@@ -1,5 +1,6 @@
 //! What the variables of a Makefile and its relatives hold, as far as that shows without running it.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::read::{Role, Statement};
@@ -38,6 +39,9 @@ pub(super) struct Variables<'a> {
     nvccs: BTreeSet<&'a str>,
     host_compilers: BTreeSet<&'a str>,
     for_nvcc: BTreeSet<&'a str>,
+    /// A variable can have thousands of values, and stand in hundreds of recipes.
+    known_toolkits: RefCell<BTreeMap<String, bool>>,
+    known_inputs: RefCell<BTreeMap<&'a str, Inputs>>,
     pub compiles_separately: bool,
     /// Whether some recipe compiles C or C++ files, so that make's own rules are not needed.
     pub has_host_recipe: bool,
@@ -145,6 +149,11 @@ impl<'a> Variables<'a> {
 
     /// Whether the variable is the root of the toolkit. A project's own `CUDA_DIR` is not.
     pub fn is_toolkit(&self, name: &str) -> bool {
+        let mut known = self.known_toolkits.borrow_mut();
+        *known.entry(name.to_owned()).or_insert_with(|| self.leads_to_toolkit(name))
+    }
+
+    fn leads_to_toolkit(&self, name: &str) -> bool {
         let is_root = |value: &str| {
             let value = unquoted(value.trim());
             let root = toolkit::literal_root(value);
@@ -170,6 +179,9 @@ impl<'a> Variables<'a> {
 
     /// `head` is that of the rule, for `$^` and `$<`.
     pub fn inputs(&self, word: &'a str, head: &'a str) -> Inputs {
+        if let Some(&known) = self.known_inputs.borrow().get(word) {
+            return known;
+        }
         let mut inputs = Inputs::default();
         let (mut pending, mut seen) = (vec![word], BTreeSet::new());
         while let Some(word) = pending.pop().map(unquoted) {
@@ -202,6 +214,9 @@ impl<'a> Variables<'a> {
                     _ => {}
                 },
             }
+        }
+        if ["$<", "$^", "$+", "$?"].iter().all(|of_rule| !seen.contains(of_rule)) {
+            self.known_inputs.borrow_mut().insert(word, inputs);
         }
         inputs
     }

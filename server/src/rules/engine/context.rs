@@ -51,6 +51,8 @@ pub struct Context<'a> {
     pub headers: &'a [Arc<File>],
     /// For a header: the files that all its includers are, or include.
     pub inherited: &'a [Arc<File>],
+    /// Which of those two lists' files may have an identifier, if an index says so.
+    pub(crate) places_with: &'a dyn Fn(&str) -> Option<Vec<usize>>,
     pub target: &'a HipTarget,
     /// The AMD GPUs that the project builds for. None means any.
     pub gpus: &'a [Target],
@@ -71,6 +73,22 @@ impl<'a> Context<'a> {
     pub fn files(&self) -> impl Iterator<Item = &'a File> + Clone + use<'a> {
         let others = self.headers.iter().chain(self.inherited).map(Arc::as_ref);
         std::iter::once(self.file).chain(others)
+    }
+
+    /// Those of [`Context::files`] that have an identifier. It does not look into each of them.
+    pub(crate) fn files_with(&self, name: &str) -> std::vec::IntoIter<&'a File> {
+        let (headers, inherited) = (self.headers, self.inherited);
+        let at = |place: usize| {
+            &**headers.get(place).unwrap_or_else(|| &inherited[place - headers.len()])
+        };
+        let has_it = |file: &&File| file.source.mentions(name);
+        let files = match (self.places_with)(name) {
+            Some(places) => Vec::from_iter(
+                [self.file].into_iter().chain(places.into_iter().map(at)).filter(has_it),
+            ),
+            None => self.files().filter(has_it).collect(),
+        };
+        files.into_iter()
     }
 
     /// The file's uses of a name of the toolkit or the language: no members, no parts of pasted

@@ -14,6 +14,7 @@ mod port_rate;
 mod port_speed;
 mod precision;
 mod samples;
+mod shapes;
 mod table;
 mod torch;
 mod usage;
@@ -37,6 +38,8 @@ pub(crate) enum Benchmark {
     Opcodes(opcodes::Options),
     /// The CPU time of a cached hover, against nvcc.
     Hover(hover::Options),
+    /// How time and memory grow with ten times the headers, folders, macros and flags.
+    Shapes(shapes::Options),
     /// The share of hipify-perl's pairs that the API table covers.
     Table(table::Options),
     /// A random sample of warnings, with their source, to judge.
@@ -62,6 +65,7 @@ pub(crate) fn run(benchmark: Benchmark) -> anyhow::Result<()> {
         Benchmark::Editing(options) => editing::run(options),
         Benchmark::Findings(options) => findings::run(options),
         Benchmark::Hover(options) => hover::run(options),
+        Benchmark::Shapes(options) => shapes::run(options),
         Benchmark::Table(options) => table::run(options),
         Benchmark::PortRate(options) => port_rate::run(options),
         Benchmark::PortSpeed(options) => port_speed::run(options),
