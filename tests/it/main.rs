@@ -14,6 +14,7 @@ mod compile;
 mod faults;
 mod incremental;
 mod installing;
+mod large_projects;
 mod limits;
 mod lsp;
 mod port;

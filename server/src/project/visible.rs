@@ -82,7 +82,7 @@ impl Project {
         Visible { headers, inherited, shared, numbers, places: OnceCell::new() }
     }
 
-    fn direct_includers(&self, header: &Path) -> impl Iterator<Item = Arc<File>> {
+    pub(super) fn direct_includers(&self, header: &Path) -> impl Iterator<Item = Arc<File>> {
         let index = self.index();
         let naming = index.files_naming(header);
         // Where each folder has its `common.h`, all their includers would be read for each of them.

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::{Project, disk};
 use crate::compat::{self, WarpStrategy};
 use crate::rules::File;
 use crate::rules::warp::{self, Evidence};
+use crate::syntax::Space;
 
 /// What the files on disk show, up to the first two that assume 32 lanes: one of the two may be
 /// the file that is being edited.
@@ -13,6 +16,17 @@ use crate::rules::warp::{self, Evidence};
 pub(super) struct Survey {
     assuming_32: Vec<PathBuf>,
     uses_warp_size: bool,
+}
+
+impl Survey {
+    fn add(&mut self, path: &Path, evidence: Evidence) {
+        self.uses_warp_size |= evidence.uses_warp_size;
+        self.assuming_32.extend(evidence.assumes_32.then(|| path.to_owned()));
+    }
+
+    fn is_settled(&self) -> bool {
+        self.assuming_32.len() >= 2
+    }
 }
 
 impl Project {
@@ -41,31 +55,50 @@ impl Project {
         if is_native { WarpStrategy::Native } else { WarpStrategy::Lanes32 }
     }
 
+    /// Code with no word of warps can still count on 32 lanes, where it calls code that has some.
     fn survey(&self) -> Survey {
-        let mut survey = Survey::default();
         let index = self.index();
-        let on_disk = index
-            .files
-            .iter()
-            .filter(|path| path.starts_with(&self.area) && !self.is_excluded(path));
-        let with_signs = on_disk.filter(|path| {
-            let bytes = disk::read_bytes(path).unwrap_or_default();
-            // A NUL is a sign of UTF-16, in which a search for bytes finds nothing.
-            warp::signs()
-                .chain(["\0"])
-                .any(|sign| memchr::memmem::find(&bytes, sign.as_bytes()).is_some())
-        });
+        let on_disk = index.files_in(&self.area).iter().filter(|path| !self.is_excluded(path));
+        let signs = Vec::from_iter(warp::signs());
         let unsaved = self
             .buffer_paths()
             .into_iter()
             .filter(|path| path.starts_with(&self.area) && !index.contains(path));
-        for file in with_signs.cloned().chain(unsaved).filter_map(|path| self.file(&path)) {
-            let evidence = self.warp_evidence(&file);
-            survey.uses_warp_size |= evidence.uses_warp_size;
-            survey.assuming_32.extend(evidence.assumes_32.then(|| file.path.clone()));
-            if survey.assuming_32.len() == 2 {
-                break;
+        let with_signs =
+            on_disk.clone().filter(|path| may_have(path, &signs)).cloned().chain(unsaved);
+
+        let (mut survey, mut surveyed) = (Survey::default(), Vec::new());
+        for file in with_signs.filter_map(|path| self.file(&path)) {
+            survey.add(&file.path, self.warp_evidence(&file));
+            if survey.is_settled() {
+                return survey;
             }
+            surveyed.push(file);
+        }
+        let mut seen: FxHashSet<PathBuf> = surveyed.iter().map(|file| file.path.clone()).collect();
+        let mut pending = surveyed.clone();
+        while let Some(file) = pending.pop().filter(|_| !survey.is_settled()) {
+            for includer in
+                self.direct_includers(&file.path).filter(|it| seen.insert(it.path.clone()))
+            {
+                survey.add(&includer.path, self.warp_evidence(&includer));
+                pending.push(includer);
+            }
+        }
+
+        // The callers of a function in another translation unit do not see its body.
+        if survey.uses_warp_size && !survey.is_settled() {
+            let units =
+                surveyed.iter().filter(|file| file.kind().is_some_and(|kind| !kind.is_header()));
+            let functions = units.flat_map(|file| file.source.functions());
+            let on_gpu = functions.filter(|it| it.space != Space::Host && it.body.is_some());
+            let names = Vec::from_iter(on_gpu.map(|function| &*function.name));
+            let others =
+                on_disk.filter(|path| !seen.contains(*path) && may_have(path, &["31", "32"]));
+            let callers = others.filter(|path| {
+                self.source(path).is_some_and(|it| warp::calls_beside_32(&it, &names))
+            });
+            survey.assuming_32.extend(callers.take(2).cloned());
         }
         survey
     }
@@ -73,4 +106,10 @@ impl Project {
     fn warp_evidence(&self, file: &File) -> Evidence {
         self.with_context(file, || WarpStrategy::Native, warp::evidence)
     }
+}
+
+/// A NUL is a sign of UTF-16, in which a search for bytes finds nothing.
+fn may_have(path: &Path, words: &[&str]) -> bool {
+    let bytes = disk::read_bytes(path).unwrap_or_default();
+    words.iter().chain(&["\0"]).any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
 }

@@ -21,7 +21,7 @@ impl<'a> OwnName<'a> {
         // The way back undoes the compatibility header's names, so they are not the project's.
         let is_ours =
             name.starts_with("cuhip_") || name.starts_with("CUHIP_") || name.starts_with("__hip_");
-        let files = context.files().filter(|file| !is_ours || !file.is_compat_header());
+        let files = context.files_with(name).filter(|file| !is_ours || !file.is_compat_header());
         for source in files.map(|file| &*file.source).filter(|s| s.mentions(name)) {
             own.macros.extend(source.macros_named(name).filter(|found| is_own_macro(*found)));
             let is_here = std::ptr::eq(source, context.source);

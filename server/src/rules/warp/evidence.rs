@@ -5,7 +5,7 @@ use super::rewrite::{ALL_LANES, is_full_in_32_bits};
 use super::routine::Routine;
 use super::{WIDTH_WARNINGS, split};
 use crate::rules::Context;
-use crate::syntax::{Run, integer_literal};
+use crate::syntax::{Run, Source, integer_literal};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Evidence {
@@ -49,6 +49,13 @@ pub(crate) fn evidence(context: &Context) -> Evidence {
         uses_warp_size: context.warp_operations().any(|operation| operation.kind == Kind::Size),
         assumes_32: !context.is_for_wavefronts() && is_in_doubt() || is_warned_of(),
     }
+}
+
+/// Whether a function that calls or launches one of these has a 32 at hand.
+pub(crate) fn calls_beside_32(source: &Source, names: &[&str]) -> bool {
+    let uses = names.iter().flat_map(|name| source.occurrences(name));
+    let mut bodies = uses.filter_map(|name| source.function_at(name.span().start)?.body);
+    bodies.any(|body| has_32(source.tokens_in(body)))
 }
 
 /// Whether lanes work together in code that never asks how many they are.

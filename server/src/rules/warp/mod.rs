@@ -34,7 +34,7 @@ pub(super) mod steps;
 mod testing;
 
 pub(crate) use code::WarpCode;
-pub(crate) use evidence::{Evidence, evidence};
+pub(crate) use evidence::{Evidence, calls_beside_32, evidence};
 pub(crate) use operations::signs;
 
 use super::Rule;

@@ -163,10 +163,10 @@ fn database(size: usize) -> Files {
 }
 
 fn macros(size: usize) -> Files {
-    let each = |at| format!("#ifndef SIZE_{at}\n#define SIZE_{at} {at}\n#endif\n");
+    let each = |at| format!("#ifndef SIZE_{at}\n#define SIZE_{at}(n) ((n) * {at})\n#endif\n");
     let uses = (0..size)
         .step_by(10)
-        .map(|at| format!("void f{at}(void** p) {{ cudaMalloc(p, SIZE_{at}); }}\n"));
+        .map(|at| format!("void f{at}(void** p) {{ cudaMalloc(p, SIZE_{at}(4)); }}\n"));
     let text = (0..size).map(each).chain(uses).collect::<String>() + &header(0, "");
     vec![("sizes.cuh".into(), text), ("main.cu".into(), source("sizes.cuh"))]
 }
