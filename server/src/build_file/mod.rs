@@ -5,6 +5,7 @@
 //! of `USE_HIP`, so the two forms cannot disagree.
 
 mod cmake;
+pub(crate) mod defaults;
 mod flags;
 mod kind;
 mod libraries;
@@ -20,11 +21,13 @@ mod toolkit;
 
 use std::collections::BTreeSet;
 
+pub(crate) use cmake::defaults::defaults as cmake_defaults;
 pub(crate) use cmake::module::{self, Part};
 pub(crate) use kind::Kind;
+pub(crate) use make::defaults::defaults as make_defaults;
 pub(crate) use make::included;
 use note::Note;
-pub(crate) use provenance::generated_files;
+pub(crate) use provenance::{generated_files, has_own_hip_build};
 
 use crate::api::HipVersion;
 use crate::rules::Finding;

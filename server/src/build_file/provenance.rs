@@ -67,6 +67,13 @@ pub(super) fn of(text: &str, setting: &Setting) -> Provenance {
     if has_own_hip_word(text, &switch) { Provenance::Foreign } else { Provenance::MaybePorted }
 }
 
+/// Whether a person has written a HIP build into this file.
+pub(crate) fn has_own_hip_build(text: &str) -> bool {
+    !MARKS.iter().any(|mark| text.contains(mark))
+        && toolkit::mentions_hip(text)
+        && has_own_hip_word(text, &[])
+}
+
 /// The branches of a conditional in a ported file that are for one vendor alone, and so stay as they
 /// are. It takes the conditional's parts in order, each with whether it is a test.
 pub(super) fn branches_for_one_vendor(

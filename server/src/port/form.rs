@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::single_source::Guard;
 use super::{Changes, Options, combine, single_source};
 use crate::project::{Form, Project};
 use crate::rules::Fix;
@@ -11,10 +12,12 @@ use crate::unit::Vendor;
 
 impl Form {
     pub fn of(project: &Project, path: &Path, options: &Options) -> Form {
-        match single_source::folder(project, path, options) {
-            Some(folder) => Form::Single(folder),
-            None if options.to == Vendor::Amd => project.form_of(path),
-            None => Form::Rewritten,
+        if options.to == Vendor::Nvidia {
+            return Form::Rewritten;
+        }
+        match project.form_of(path) {
+            Form::Layered => Form::Layered,
+            form => single_source::folder(project, path, options).map_or(form, Form::Single),
         }
     }
 
@@ -26,11 +29,13 @@ impl Form {
         source: &Arc<Source>,
         fixes: impl IntoIterator<Item = &'a Fix>,
     ) -> (Changes, bool) {
+        let guard =
+            if *self == Form::Layered { Guard::PLATFORM_OR_COMPILER } else { Guard::PLATFORM };
         let folder = match self {
             Form::Rewritten => return combine::combine(project, path, source, fixes),
             Form::Single(folder) => Some(folder.as_path()),
-            Form::Extension => None,
+            Form::Extension | Form::Layered => None,
         };
-        single_source::combine(project, path, source, folder, fixes)
+        single_source::combine(project, path, source, folder, guard, fixes)
     }
 }

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use super::single_source::Guard;
 use crate::compat;
 use crate::project::relative;
 use crate::rules::{File, GROUPS_HEADER, RUNTIME_HEADER};
 use crate::syntax::{Directive, DirectiveKind, Source, Token};
 use crate::text::{Edit, Span, line_ending};
-use crate::translation::AMD;
 
 /// Headers that build systems precompile, and so want first.
 const PRECOMPILED: &[&str] = &["stdafx.h", "pch.h"];
@@ -19,12 +19,12 @@ pub(super) fn add(
     headers: &[&str],
     compat_header: Option<&Path>,
 ) {
-    add_lines(file, edits, headers, compat_header, false);
+    add_lines(file, edits, headers, compat_header, None);
 }
 
 /// The same in a source that NVIDIA's compiler reads too.
-pub(super) fn add_for_amd(file: &File, edits: &mut Vec<Edit>, headers: &[&str]) {
-    add_lines(file, edits, headers, None, true);
+pub(super) fn add_for_amd(file: &File, edits: &mut Vec<Edit>, headers: &[&str], guard: Guard) {
+    add_lines(file, edits, headers, None, Some(guard));
 }
 
 fn add_lines(
@@ -32,7 +32,7 @@ fn add_lines(
     edits: &mut Vec<Edit>,
     headers: &[&str],
     compat_header: Option<&Path>,
-    is_guarded: bool,
+    guard: Option<Guard>,
 ) {
     let source = &*file.source;
     let edit_at = |span: Span| edits.iter().find(|edit| edit.span.overlaps(span));
@@ -72,8 +72,8 @@ fn add_lines(
     if lines.is_empty() {
         return;
     }
-    if is_guarded {
-        lines.insert(0, format!("#ifdef {AMD}"));
+    if let Some(guard) = guard {
+        lines.insert(0, guard.if_amd.to_owned());
         lines.push("#endif".to_owned());
     }
     let runtime = leading(RUNTIME_HEADER).or_else(|| leading("cuda_runtime.h"));

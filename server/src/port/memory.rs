@@ -8,6 +8,7 @@ use super::{HeaderNeeds, Options, header, includes};
 use crate::compat::pieces_named;
 use crate::project::{Form, Project, absolute};
 use crate::rules::{File, RUNTIME_HEADER};
+use crate::semantic::configuration::Layer;
 use crate::text::{Edit, LineMap, apply};
 use crate::unit::{Unit, UnitFile, Vendor};
 
@@ -26,6 +27,9 @@ pub fn unit(project: &Project, path: &Path, vendor: Vendor) -> Unit {
     // The guarded lines of a single source get the compatibility header from the build.
     let compat_header =
         (is_single_source && files.iter().any(uses_pieces)).then(|| project.compat_header(path));
+    let layer = (vendor == Vendor::Amd).then(|| project.layer_of(path)).flatten();
+    let brought = layer.iter().flat_map(|layer| layer.brought_by_build.first());
+    unit.include_dirs.extend(brought.filter_map(|header| Some(header.parent()?.to_owned())));
     for file in &files {
         let options = Options { to: vendor, ..Options::default() };
         let mut changes =
@@ -35,7 +39,7 @@ pub fn unit(project: &Project, path: &Path, vendor: Vendor) -> Unit {
         }
         needs.entry(project.compat_header(&file.path)).or_default().extend(changes.header_needs);
         if file.path == path && vendor == Vendor::Amd {
-            changes.edits.insert(0, preamble(&files, compat_header.as_deref()));
+            changes.edits.insert(0, preamble(&files, layer.as_deref(), compat_header.as_deref()));
         }
         let text = file.source.text();
         unit.files.push(UnitFile {
@@ -56,15 +60,21 @@ pub fn unit(project: &Project, path: &Path, vendor: Vendor) -> Unit {
 }
 
 /// What a HIP build would have set up before the first line of the main file.
-fn preamble(files: &[Arc<File>], compat_header: Option<&Path>) -> Edit {
+fn preamble(files: &[Arc<File>], layer: Option<&Layer>, compat_header: Option<&Path>) -> Edit {
     // The port leaves the CUDA side of the project's own switch alone, so the switch must be on.
+    let of_layer = layer.into_iter().flat_map(|layer| layer.switches.of_hip_build());
     let switches: BTreeSet<&str> =
-        files.iter().flat_map(|file| file.source.hip_switches()).collect();
+        files.iter().flat_map(|file| file.source.hip_switches()).chain(of_layer).collect();
     let mut text: String =
         switches.iter().map(|name| format!("#ifndef {name}\n#define {name} 1\n#endif\n")).collect();
     // nvcc includes its runtime before whatever it compiles. HIP code may define macros before its own.
     let main = &files[0].source;
-    if main.includes().iter().all(|include| include.path != RUNTIME_HEADER) {
+    let includers = if layer.is_some() { files } else { &files[..1] };
+    let mut includes = includers.iter().flat_map(|file| file.source.includes());
+    if let Some(header) = layer.and_then(|layer| layer.brought_by_build.first()) {
+        let name = header.file_name().unwrap_or_default().display();
+        text.push_str(&format!("#include <{name}>\n"));
+    } else if includes.all(|include| include.path != RUNTIME_HEADER) {
         text.push_str(&format!("#include <{RUNTIME_HEADER}>\n"));
     }
     if let Some(header) = compat_header {

@@ -69,7 +69,9 @@ impl FilePort {
             return Ok(FilePort { path: path.to_owned(), build_file, ..FilePort::default() });
         }
         let ported = super::file(project, path, source, options);
-        let switches = source.hip_switches().filter(|_| options.to == Vendor::Amd);
+        let layer = project.layer_of(path);
+        let of_layer = layer.iter().flat_map(|layer| layer.switches.of_hip_build());
+        let switches = source.hip_switches().chain(of_layer).filter(|_| options.to == Vendor::Amd);
         Ok(FilePort {
             hip_switches: switches.map(str::to_owned).collect(),
             header_needs: ported.changes.header_needs,

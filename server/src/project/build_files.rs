@@ -37,6 +37,12 @@ impl Project {
         if self.is_excluded(path) {
             return Ported::default();
         }
+        // This is the CUDA side of a build whose HIP side is elsewhere.
+        if !build_file::has_own_hip_build(source.text())
+            && path.parent().is_some_and(|folder| self.is_built_through_layer(folder))
+        {
+            return Ported::default();
+        }
         let relatives = match kind {
             Kind::CMake => self.lists_above(path),
             Kind::Make => self.makefile_relatives(path, &around.includers),

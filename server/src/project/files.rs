@@ -7,6 +7,7 @@ use std::sync::{Arc, MutexGuard, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::graph::Graph;
+use super::remembered::Remembered;
 use super::{Project, ReadError, includes, index, read, warp};
 use crate::rules::File;
 use crate::syntax::{Excess, FileKind, Source};
@@ -25,6 +26,7 @@ pub(super) struct State {
     /// Only a project that is read once has one.
     pub graph: Option<Arc<Graph>>,
     index: Arc<OnceLock<Arc<index::Index>>>,
+    pub remembered: Remembered,
     pub warp_of_area: Arc<OnceLock<warp::Survey>>,
 }
 
@@ -32,7 +34,9 @@ impl Project {
     /// Lets an editor's text stand for a file.
     pub fn set_buffer(&self, path: &Path, source: Arc<Source>) {
         let mut state = self.state();
-        if state.buffers.insert(path.to_owned(), source).is_none() && !path.exists() {
+        let old = state.buffers.insert(path.to_owned(), source.clone());
+        state.remembered.note_edit(path, old.as_deref(), &source);
+        if old.is_none() && !path.exists() {
             state.resolved.clear();
         }
     }
@@ -50,6 +54,7 @@ impl Project {
         let mut state = self.state();
         state.buffers.remove(path);
         state.resolved.remove(path);
+        state.remembered = Remembered::default();
     }
 
     /// Takes note that a file was changed, made or deleted on disk.
@@ -58,6 +63,7 @@ impl Project {
         state.on_disk.remove(path);
         state.resolved.clear();
         state.warp_of_area = Arc::default();
+        state.remembered = Remembered::default();
         state.builds_extension.remove(path.parent().unwrap_or(path));
         state.names_generated.remove(path.parent().unwrap_or(path));
         let index = state.index.get();

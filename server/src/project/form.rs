@@ -12,6 +12,8 @@ pub(crate) enum Form {
     Single(PathBuf),
     /// In CUDA, translated by PyTorch's build.
     Extension,
+    /// As it is, built for HIP through a layer of the project's own.
+    Layered,
 }
 
 impl Project {
@@ -20,6 +22,7 @@ impl Project {
         match self.single_source_folder(path) {
             Some(folder) => Form::Single(folder),
             None if self.is_renamed_by_torch(path) => Form::Extension,
+            None if self.layer_of(path).is_some() => Form::Layered,
             None => Form::Rewritten,
         }
     }

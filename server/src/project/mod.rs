@@ -2,7 +2,9 @@
 
 mod build_files;
 mod config;
+mod configuration;
 mod constants;
+mod defaults;
 mod disk;
 mod files;
 pub mod flags;
@@ -11,7 +13,9 @@ mod generated;
 mod graph;
 mod includes;
 mod index;
+mod layer;
 mod paths;
+mod remembered;
 mod reported;
 mod repository;
 mod selection;
@@ -44,6 +48,7 @@ use crate::api::HipTarget;
 use crate::compat::WarpStrategy;
 use crate::listing::Target;
 use crate::rules::{self, Context, File, Finding};
+use crate::semantic::configuration::{Configuration, Scope};
 use crate::syntax::Source;
 use crate::toolchain::Flags;
 use crate::unit::Vendor;
@@ -177,6 +182,7 @@ impl Project {
         let findings = self.check(path, source, Vendor::Amd, None);
         let findings = match self.form_of(path) {
             Form::Rewritten => findings,
+            Form::Layered => reported::for_amd_alone(findings),
             Form::Single(folder) => reported::in_shared_source(self.unsettled(&folder, findings)),
             Form::Extension => reported::in_shared_source(self.beyond_torch(source, findings)),
         };
@@ -196,7 +202,7 @@ impl Project {
         }
         let file = self.file_with(path, source);
         let strategy = || warp.unwrap_or_else(|| self.warp_strategy(&file));
-        self.with_context(&file, strategy, |context| rules::check(context, to))
+        self.with_context_for(to, &file, strategy, |context| rules::check(context, to))
     }
 
     pub(crate) fn with_context<T>(
@@ -205,13 +211,27 @@ impl Project {
         warp: impl FnOnce() -> WarpStrategy,
         work: impl FnOnce(&Context) -> T,
     ) -> T {
-        let visible = self.visible_from(file);
+        self.with_context_for(Vendor::Amd, file, warp, work)
+    }
+
+    fn with_context_for<T>(
+        &self,
+        vendor: Vendor,
+        file: &File,
+        warp: impl FnOnce() -> WarpStrategy,
+        work: impl FnOnce(&Context) -> T,
+    ) -> T {
+        let (visible, layer) = self.visible_to(vendor, file);
+        let places_with = |name: &str| visible.places_with(name);
+        let others = visible.headers.iter().chain(&visible.inherited).map(Arc::as_ref);
+        let scope = Scope::new(file, others).with_index(&places_with);
         work(&Context {
             file,
             source: &file.source,
             headers: &visible.headers,
             inherited: &visible.inherited,
-            places_with: &|name| visible.places_with(name),
+            places_with: &places_with,
+            configuration: Configuration::new(scope, self, layer),
             target: &self.hip_target,
             gpus: &self.gpus,
             mappings: &self.config.mappings,

@@ -30,6 +30,13 @@ pub(super) fn in_shared_source(mut findings: Vec<Finding>) -> Vec<Finding> {
         if finding.safe_fix().is_some() {
             finding.severity = finding.severity.max(Severity::Warning);
         }
+    }
+    for_amd_alone(findings)
+}
+
+/// Says in their titles which fixes go under a guard.
+pub(super) fn for_amd_alone(mut findings: Vec<Finding>) -> Vec<Finding> {
+    for finding in &mut findings {
         let guarded = finding.fixes.iter_mut().filter(|fix| fix.sharing == Sharing::AmdOnly);
         guarded.filter(|fix| !fix.edits.is_empty()).for_each(|fix| fix.title += ", for AMD alone");
     }

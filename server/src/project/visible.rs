@@ -123,6 +123,20 @@ impl Project {
 }
 
 impl Visible {
+    pub fn retain(&mut self, is_kept: impl Fn(&Arc<File>) -> bool) {
+        self.headers.retain(&is_kept);
+        self.inherited.retain(&is_kept);
+        self.shared = None;
+    }
+
+    /// Adds headers that `file` gets with no include of its own.
+    pub fn inherit(&mut self, file: &File, headers: impl Iterator<Item = Arc<File>>) {
+        let known = self.headers.iter().chain(&self.inherited).map(|it| &it.path);
+        let mut known: FxHashSet<PathBuf> = known.chain([&file.path]).cloned().collect();
+        self.inherited.extend(headers.filter(|header| known.insert(header.path.clone())));
+        self.shared = None;
+    }
+
     /// The places among the headers and then the inherited files of those that may have an
     /// identifier, in order. `None` if there is no index, so that any of them may.
     pub fn places_with(&self, name: &str) -> Option<Vec<usize>> {

@@ -25,13 +25,14 @@ pub use engine::finding::{Finding, Fix, Need, Related, Severity, Sharing};
 pub(crate) use engine::ignore_comment::Silenced;
 pub use engine::levels::Levels;
 pub use engine::runner::check;
+pub(crate) use engine::runner::obstacles;
 #[cfg(test)]
 pub(crate) use engine::testing;
 pub(crate) use names::torch_name::is_torchs;
 pub use support::constants::Constant;
 use support::{
-    constants, memo, namespaces, own_names, questions, scalar, scale, signatures, statements,
-    strings, switch_case,
+    constants, memo, namespaces, own_names, questions, scalar, signatures, statements, strings,
+    switch_case,
 };
 
 pub(crate) const RUNTIME_HEADER: &str = "hip/hip_runtime.h";
@@ -114,7 +115,6 @@ pub const RULES: &[Rule] = &[
     hardware::multiprocessor_id::RULE,
     runtime::after_reset::RULE,
     engine::ignore_comment::RULE,
-    // These choose branches by what the others find in them, and so come last.
     preprocessor::architecture_test::RULE,
     preprocessor::version_test::RULE,
     STALE_HEADERS,

@@ -22,6 +22,31 @@ impl Meaning {
     }
 }
 
+/// The outermost logical operator of an expression, with its operands.
+pub(crate) enum Logic<'a> {
+    Any(Vec<Run<'a>>),
+    All(Vec<Run<'a>>),
+    Not(Run<'a>),
+    /// It has none. This is the expression without the brackets around it.
+    Term(Run<'a>),
+}
+
+impl<'a> Logic<'a> {
+    pub fn of(expression: Run<'a>) -> Logic<'a> {
+        let whole = expression.unbracketed();
+        let has = |operator| whole.outermost().any(|token| token.is(operator));
+        let is_operand =
+            |rest: Run| rest.outermost().all(|token| precedence(token.text()).is_none());
+        match whole.first() {
+            _ if has("?") => Logic::Term(whole),
+            _ if has("||") => Logic::Any(whole.split_at("||")),
+            _ if has("&&") => Logic::All(whole.split_at("&&")),
+            Some(first) if first.is("!") && is_operand(whole.skip(1)) => Logic::Not(whole.skip(1)),
+            _ => Logic::Term(whole),
+        }
+    }
+}
+
 /// The value of an expression, if the known names settle it: `0 && X` is 0 whatever `X` is.
 pub fn evaluate<'a>(expression: Run<'a>, meaning: &dyn Fn(Token<'a>) -> Meaning) -> Option<i64> {
     let mut evaluator = Evaluator { rest: expression, meaning, depth: 0 };

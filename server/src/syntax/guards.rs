@@ -40,16 +40,34 @@ impl Source {
     /// Whether a port to this vendor must leave the place alone: it is in a branch for the other
     /// vendor only, or in the test that makes it so.
     pub fn is_guarded_from(&self, vendor: Vendor, offset: usize) -> bool {
-        let guards = self.vendor_guards.get_or_init(|| VendorGuards {
-            not_for_amd: guarded_from(self, Vendor::Amd),
-            not_for_nvidia: guarded_from(self, Vendor::Nvidia),
-        });
+        let guards = self.vendor_guards();
         let spans = match vendor {
             Vendor::Amd => &guards.not_for_amd,
             Vendor::Nvidia => &guards.not_for_nvidia,
         };
         let index = spans.partition_point(|span| span.end <= offset);
         spans.get(index).is_some_and(|span| span.contains(offset))
+    }
+
+    /// Whether one of its tests names HIP, or nvcc around host code.
+    pub(crate) fn has_vendor_guards(&self) -> bool {
+        !self.vendor_guards().not_for_amd.is_empty()
+    }
+
+    fn vendor_guards(&self) -> &VendorGuards {
+        self.vendor_guards.get_or_init(|| VendorGuards {
+            not_for_amd: guarded_from(self, Vendor::Amd),
+            not_for_nvidia: guarded_from(self, Vendor::Nvidia),
+        })
+    }
+}
+
+impl<'a> Token<'a> {
+    /// The conditional that has this token in one of its tests.
+    pub(crate) fn conditional_tested(self) -> Option<&'a Conditional> {
+        let (source, offset) = (self.source(), self.span().start);
+        source.directive_at(offset).filter(|line| line.is_test())?;
+        source.conditionals_around(offset).next()
     }
 }
 
@@ -120,7 +138,7 @@ fn guarded_from(source: &Source, vendor: Vendor) -> Vec<Span> {
         }
         let taken = taken_branches(source, conditional, &|name| match asks_for_either(name) {
             true => Meaning::Unknown,
-            false => meaning(name.text(), vendor),
+            false => meaning_for(name.text(), vendor),
         });
         for (branch, taken) in conditional.branches.iter().zip(taken) {
             let test = branch.directive.span;
@@ -157,7 +175,7 @@ fn tells_vendors_apart(source: &Source, conditional: &Conditional, vendor: Vendo
 
 /// `defined(__CUDACC__) || defined(__HIPCC__)`, and its negation, ask for any GPU compiler. The
 /// host compilers of both vendors' builds get the other answer.
-fn asks_for_either(name: Token) -> bool {
+pub(crate) fn asks_for_either(name: Token) -> bool {
     let source = name.source();
     let line = source.directive_at(name.span().start);
     let line = line.filter(|_| name.is_any(&["__CUDACC__", "__NVCC__", "__HIPCC__"]));
@@ -173,13 +191,14 @@ fn asks_for_either(name: Token) -> bool {
     pairs.iter().any(|pair| test.contains(pair))
 }
 
-fn is_nvidia_macro(name: &str) -> bool {
+pub(crate) fn is_nvidia_macro(name: &str) -> bool {
     name.starts_with("__CUDA")
         || name.starts_with("__HIP_PLATFORM_NV")
         || matches!(name, "__NVCC__" | "CUDART_VERSION" | "CUDA_VERSION")
 }
 
-fn meaning(name: &str, vendor: Vendor) -> Meaning {
+/// What one of the vendors' macros means in a build for this vendor.
+pub(crate) fn meaning_for(name: &str, vendor: Vendor) -> Meaning {
     let owner = match name {
         _ if is_nvidia_macro(name) => Vendor::Nvidia,
         _ if is_hip_macro(name) => Vendor::Amd,

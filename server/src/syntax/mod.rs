@@ -11,6 +11,7 @@ mod expression;
 mod file_kind;
 mod functions;
 mod guards;
+mod hip_signs;
 mod items;
 mod launches;
 mod lexer;
@@ -28,9 +29,11 @@ use std::sync::OnceLock;
 pub use declarations::{Declaration, DeclarationKind};
 pub use dialect::Dialect;
 pub use directives::{Branch, Conditional, Directive, DirectiveKind, Include, Macro};
+pub(crate) use expression::Logic;
 pub use expression::{Meaning, evaluate, integer_literal};
 pub use file_kind::FileKind;
 pub use functions::{Function, Space};
+pub(crate) use guards::{asks_for_either, is_nvidia_macro, meaning_for};
 pub use guards::{is_hip_macro, taken_branches};
 pub use launches::{Launch, LaunchStyle};
 pub use lexer::TokenKind;
@@ -62,6 +65,7 @@ pub struct Source {
     /// The directives that define macros, in the order of their names.
     definitions: OnceLock<Vec<usize>>,
     vendor_guards: OnceLock<guards::VendorGuards>,
+    hip_signs: OnceLock<hip_signs::HipSigns>,
     launches: OnceLock<Vec<Launch>>,
     functions: OnceLock<Vec<Function>>,
     kernels: OnceLock<Vec<Function>>,
@@ -176,6 +180,12 @@ impl Source {
     pub fn directive_at(&self, offset: usize) -> Option<&Directive> {
         let index = self.directives.partition_point(|directive| directive.span.end <= offset);
         self.directives.get(index).filter(|directive| directive.span.contains(offset))
+    }
+
+    /// The directives that start inside a span.
+    pub(crate) fn directives_in(&self, span: Span) -> &[Directive] {
+        let before = |offset| self.directives.partition_point(|line| line.span.start < offset);
+        &self.directives[before(span.start)..before(span.end)]
     }
 
     pub fn includes(&self) -> &[Include] {

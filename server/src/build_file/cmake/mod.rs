@@ -1,5 +1,6 @@
 //! Ports a CMake file.
 
+pub(super) mod defaults;
 mod languages;
 mod links;
 pub(crate) mod module;

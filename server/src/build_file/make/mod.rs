@@ -1,5 +1,6 @@
 //! Ports a Makefile.
 
+pub(super) mod defaults;
 mod preamble;
 mod read;
 #[cfg(test)]

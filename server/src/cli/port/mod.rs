@@ -119,7 +119,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         None if arguments.write => summary::Written::InPlace,
         None => summary::Written::Diff,
     };
-    let mut summary = summary::summary(&planned.plan, planned.file_count, written, options.to);
+    let mut summary = summary::summary(&planned, written, options.to);
     if planned.has_build_files {
         summary += "Build files are left as they are: they are only ported to HIP.\n";
     }

@@ -1,5 +1,6 @@
 //! Makes the one plan of a port from the projects that its paths lie in.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::build_file::Kind;
@@ -18,6 +19,8 @@ pub(super) struct Planned {
     pub file_count: usize,
     /// Whether a port to CUDA has left some out.
     pub has_build_files: bool,
+    /// The main headers of the projects' own HIP layers, each with how many files it serves.
+    pub layers: BTreeMap<PathBuf, usize>,
 }
 
 impl Planned {
@@ -49,6 +52,10 @@ impl Planned {
                 FilePort::new(&project, path, source, options)
             })?;
             planned.file_count += files.len();
+            let served = selection.files.iter().filter(|_| options.to == Vendor::Amd);
+            for layer in served.filter_map(|path| project.layer_of(path)) {
+                *planned.layers.entry(layer.header.clone()).or_default() += 1;
+            }
             planned.plan.add(&project, files.into_iter().collect::<anyhow::Result<_>>()?)?;
             let folders = copy.map_or(std::slice::from_ref(&selection.root), |copy| copy.paths);
             if renames {

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
+use super::planned::Planned;
 use crate::build_file::module;
 use crate::cli::selection::shown;
 use crate::port::single_source::{FOLDER, PRELUDE};
 use crate::port::write::Notice;
-use crate::port::{FileChange, Left, Plan};
+use crate::port::{FileChange, Left};
 use crate::unit::Vendor;
 use crate::wording::count;
 
@@ -27,7 +28,8 @@ pub(super) enum Written<'a> {
     Copy { base: &'a Path, out: &'a Path },
 }
 
-pub(super) fn summary(plan: &Plan, file_count: usize, written: Written, to: Vendor) -> String {
+pub(super) fn summary(planned: &Planned, written: Written, to: Vendor) -> String {
+    let (plan, file_count) = (&planned.plan, planned.file_count);
     let (headers, files): (Vec<_>, Vec<_>) =
         plan.changes.iter().partition(|change| change.is_generated());
     let share = format!("{} of {}", files.len(), count(file_count, "file"));
@@ -69,20 +71,33 @@ pub(super) fn summary(plan: &Plan, file_count: usize, written: Written, to: Vend
     if plan.has_extension {
         text += OF_EXTENSION;
     }
+    text += &layers(planned, written);
     // PyTorch's build defines its own switch.
     for switch in plan.hip_switches.iter().filter(|name| !plan.has_extension || *name != "USE_ROCM")
     {
-        writeln!(
-            text,
-            "The project has HIP branches of its own, which were left alone; build with -D{switch}, as ported build files do."
-        )
-        .ok();
+        writeln!(text, "The project has HIP branches of its own; build with -D{switch}.").ok();
     }
     let mut all = plan.left.clone();
     for left in all.iter_mut().filter(|_| !matches!(written, Written::Diff)) {
         left.path = plan.renames.get(&left.path).unwrap_or(&left.path).clone();
     }
     text + &left(&all, written, to)
+}
+
+fn layers(planned: &Planned, written: Written) -> String {
+    let Some((header, _)) = planned.layers.iter().max_by_key(|(_, files)| **files) else {
+        return String::new();
+    };
+    let others = match planned.layers.len() - 1 {
+        0 => String::new(),
+        others => format!(" and {}", count(others, "other file")),
+    };
+    format!(
+        "The project has a HIP layer of its own in {}{others}, for {}. There only what the layer \
+         lacks is ported, under a guard, so that they still build for NVIDIA.\n",
+        place(header, written),
+        count(planned.layers.values().sum(), "file"),
+    )
 }
 
 /// What the writer did with the user's own files, whose paths count from `folder`. Conflicts come

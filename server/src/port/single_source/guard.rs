@@ -7,8 +7,32 @@ use crate::syntax::{Directive, DirectiveKind, Meaning, Source, Token, is_hip_mac
 use crate::text::{Edit, Span, apply, line_ending};
 use crate::translation::AMD;
 
+/// The lines that open a branch for AMD, and one for all others.
+#[derive(Clone, Copy)]
+pub(in crate::port) struct Guard {
+    pub if_amd: &'static str,
+    unless_amd: &'static str,
+}
+
+impl Guard {
+    /// For a build that defines the platform's macro.
+    pub const PLATFORM: Guard =
+        Guard { if_amd: "#ifdef __HIP_PLATFORM_AMD__", unless_amd: "#ifndef __HIP_PLATFORM_AMD__" };
+
+    /// Under hipcc alone, only HIP's headers define that macro, and a guard may stand before them.
+    pub const PLATFORM_OR_COMPILER: Guard = Guard {
+        if_amd: "#if defined(__HIP_PLATFORM_AMD__) || defined(__HIP__)",
+        unless_amd: "#if !defined(__HIP_PLATFORM_AMD__) && !defined(__HIP__)",
+    };
+}
+
 /// All edits in order, and whether some for AMD must wait, because others change the same lines.
-pub(super) fn for_amd(source: &Source, edits: Vec<Edit>, for_both: Vec<Edit>) -> (Vec<Edit>, bool) {
+pub(super) fn for_amd(
+    source: &Source,
+    guard: Guard,
+    edits: Vec<Edit>,
+    for_both: Vec<Edit>,
+) -> (Vec<Edit>, bool) {
     let mut all = Vec::new();
     let mut has_waiting = false;
     let is_taken = |span: Span| {
@@ -40,7 +64,7 @@ pub(super) fn for_amd(source: &Source, edits: Vec<Edit>, for_both: Vec<Edit>) ->
     for (lines, edits) in regions {
         match is_taken(lines) {
             true => has_waiting = true,
-            false => all.extend(repeat(source, lines, edits)),
+            false => all.extend(repeat(source, guard, lines, edits)),
         }
     }
     all.extend(for_both);
@@ -156,7 +180,7 @@ fn whole_calls(source: &Source, span: Span) -> Span {
 }
 
 /// The two insertions that put an edited copy of some lines beside them.
-fn repeat(source: &Source, mut lines: Span, mut edits: Vec<Edit>) -> [Edit; 2] {
+fn repeat(source: &Source, guard: Guard, mut lines: Span, mut edits: Vec<Edit>) -> [Edit; 2] {
     let text = source.text();
     lines.start = lines.end - text[lines].trim_start_matches('\u{feff}').len();
     for edit in &mut edits {
@@ -165,8 +189,8 @@ fn repeat(source: &Source, mut lines: Span, mut edits: Vec<Edit>) -> [Edit; 2] {
     let end = line_ending(text, lines.start);
     let copy = apply(&text[lines], &edits);
     let opener = match copy.trim_end_matches(['\n', '\r']) {
-        copy if copy.trim().is_empty() => format!("#ifndef {AMD}{end}"),
-        copy => format!("#ifdef {AMD}{end}{copy}{end}#else{end}"),
+        copy if copy.trim().is_empty() => format!("{}{end}", guard.unless_amd),
+        copy => format!("{}{end}{copy}{end}#else{end}", guard.if_amd),
     };
     let closer = match text[lines].ends_with(['\n', '\r']) {
         true => format!("#endif{end}"),

@@ -8,6 +8,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(super) use guard::Guard;
 pub(super) use headers::changes as header_changes;
 use rustc_hash::FxHashSet;
 
@@ -35,6 +36,7 @@ pub(super) fn combine<'a>(
     path: &Path,
     source: &Arc<Source>,
     folder: Option<&Path>,
+    guard: Guard,
     fixes: impl IntoIterator<Item = &'a Fix>,
 ) -> (Changes, bool) {
     let fixes: Vec<&Fix> = fixes.into_iter().collect();
@@ -57,7 +59,7 @@ pub(super) fn combine<'a>(
         }
     }
     let (mut edits, has_waiting) =
-        guard::for_amd(source, for_amd.take_edits(), for_both.take_edits());
+        guard::for_amd(source, guard, for_amd.take_edits(), for_both.take_edits());
     let is_whole = for_amd.is_whole() && for_both.is_whole() && !has_waiting;
 
     for_amd.headers.append(&mut for_both.headers);
@@ -65,7 +67,7 @@ pub(super) fn combine<'a>(
     header_needs.extend(for_both.header_needs);
     header_needs.single_source_folder = folder.map(Path::to_owned);
     let file = project.file_with(path, source);
-    includes::add_for_amd(&file, &mut edits, &for_amd.headers);
+    includes::add_for_amd(&file, &mut edits, &for_amd.headers, guard);
     if folder.is_none() && !header_needs.pieces.is_empty() {
         includes::add(&file, &mut edits, &[], Some(&project.compat_header(path)));
     }

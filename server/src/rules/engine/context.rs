@@ -9,6 +9,7 @@ use crate::api::HipTarget;
 use crate::compat::{self, Piece, WarpStrategy};
 use crate::listing::Target;
 use crate::rules::{Fix, Need, Related, Severity};
+use crate::semantic::configuration::Configuration;
 use crate::syntax::{Dialect, FileKind, Include, Source, Token};
 use crate::text::Span;
 use crate::unit::Vendor;
@@ -53,6 +54,7 @@ pub struct Context<'a> {
     pub inherited: &'a [Arc<File>],
     /// Which of those two lists' files may have an identifier, if an index says so.
     pub(crate) places_with: &'a dyn Fn(&str) -> Option<Vec<usize>>,
+    pub(crate) configuration: Configuration<'a>,
     pub target: &'a HipTarget,
     /// The AMD GPUs that the project builds for. None means any.
     pub gpus: &'a [Target],

@@ -1,6 +1,7 @@
 //! What runs the rules, and what they are made of. No file here is about GPUs.
 
 pub(super) mod catalogue;
+mod configured;
 pub(super) mod context;
 pub(super) mod finding;
 pub(super) mod ignore_comment;

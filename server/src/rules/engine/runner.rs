@@ -1,37 +1,57 @@
 //! Runs the rules over one file.
 
-use super::{overlaps, past_limit};
-use crate::rules::preprocessor::{architecture_test, version_test};
+use super::{configured, overlaps, past_limit};
+use crate::rules::preprocessor::{self, CHOOSING_BRANCHES};
 use crate::rules::{Context, Finding, RULES, Rule, to_cuda};
+use crate::text::Span;
 use crate::unit::Vendor;
 
 /// Everything that the rules find for a port to this vendor, in the order of the rules.
 pub fn check(context: &Context, to: Vendor) -> Vec<Finding> {
+    let mut findings = match before_choice_of_branches(context, to) {
+        Ok(findings) => findings,
+        Err(refusal) => return vec![*refusal],
+    };
+    if to == Vendor::Amd {
+        context.configuration.note_obstacles(obstacles_among(context, &findings));
+        for rule in CHOOSING_BRANCHES {
+            findings.extend(finished(context, to, rule));
+        }
+        configured::apply(context, &mut findings);
+    }
+    past_limit::for_count(findings.len()).map_or(findings, |refusal| vec![refusal])
+}
+
+/// The places in a file that hipcc refuses even after a port, in order.
+pub(crate) fn obstacles(context: &Context) -> Vec<Span> {
+    obstacles_among(context, &before_choice_of_branches(context, Vendor::Amd).unwrap_or_default())
+}
+
+/// Fails with the one finding of a file that is past a limit.
+fn before_choice_of_branches(context: &Context, to: Vendor) -> Result<Vec<Finding>, Box<Finding>> {
     let rules = match to {
         Vendor::Amd => RULES,
         Vendor::Nvidia => to_cuda::RULES,
     };
-    if let Some(refusal) = past_limit::before_the_rules(context, to) {
-        return vec![refusal];
-    }
-    let (rules, choosing_branches): (Vec<&Rule>, Vec<&Rule>) = rules.iter().partition(|rule| {
-        ![architecture_test::RULE.name, version_test::RULE.name].contains(&rule.name)
-    });
+    let refuse = |refusal: Option<Finding>| refusal.map_or(Ok(()), |it| Err(Box::new(it)));
+    refuse(past_limit::before_the_rules(context, to))?;
+    let chooses =
+        |rule: &Rule| to == Vendor::Amd && CHOOSING_BRANCHES.iter().any(|it| it.name == rule.name);
     let mut findings = Vec::new();
-    for rule in rules {
-        findings.extend(finished(context, to, rule, rule.findings(context)));
-        if let Some(refusal) = past_limit::for_count(findings.len()) {
-            return vec![refusal];
-        }
+    for rule in rules.iter().filter(|rule| !chooses(rule)) {
+        findings.extend(finished(context, to, rule));
+        refuse(past_limit::for_count(findings.len()))?;
     }
     overlaps::remove_hidden(context, &mut findings);
-    // These two choose branches by what the others find in them.
-    for rule in choosing_branches {
-        (rule.check)(context, &mut findings);
-        let own = findings.extract_if(.., |finding| finding.rule.is_empty()).collect();
-        findings.extend(finished(context, to, rule, own));
-    }
-    findings
+    Ok(findings)
+}
+
+fn obstacles_among(context: &Context, findings: &[Finding]) -> Vec<Span> {
+    let of_macros = preprocessor::uses_as_values(context);
+    let blockers = findings.iter().chain(&of_macros).filter(|finding| finding.blocks);
+    let mut obstacles = Vec::from_iter(blockers.map(|finding| finding.span));
+    obstacles.sort();
+    obstacles
 }
 
 impl Rule {
@@ -44,8 +64,9 @@ impl Rule {
 }
 
 /// Names and sorts a rule's findings, and drops those in code that the vendor never compiles.
-fn finished(context: &Context, to: Vendor, rule: &Rule, mut found: Vec<Finding>) -> Vec<Finding> {
-    found.retain(|finding| !context.source.is_guarded_from(to, finding.span.start));
+fn finished(context: &Context, to: Vendor, rule: &Rule) -> Vec<Finding> {
+    let mut found = rule.findings(context);
+    configured::drop_other_vendors(context, to, &mut found);
     found.sort_by_key(|finding| finding.span);
     for finding in &mut found {
         finding.rule = rule.name;

@@ -30,7 +30,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         present.push(RUNTIME_HEADER);
     }
     for (include, own) in context.file.includes() {
-        if source.is_guarded_from(Vendor::Amd, include.span.start) {
+        if context.configuration.excludes(Vendor::Amd, source, include.span.start) {
             continue;
         }
         let path = match context.mappings.get(&include.path) {

@@ -22,7 +22,9 @@ hipStreamWaitEvent(stream, done, 0);
 Comments, strings, members and names that the project declares are left alone. `[mappings]` in
 `cuhip.toml` adds renames and overrides the built-in ones.
 
-This is a hint in a CUDA file, and a warning in a file that is otherwise HIP.",
+This is a hint in a CUDA file, and a warning in a file that is otherwise HIP. In a project with a HIP
+layer of its own, only a name that the layer lacks is reported, as a warning. Add it to the layer, or
+take the fix, which goes under a guard.",
     check,
 };
 

@@ -1,6 +1,5 @@
 use std::path::Path;
 
-use crate::compat;
 use crate::rules::names::cuda_include::hip_path;
 use crate::rules::{
     Context, File, Finding, Fix, GROUPS_HEADER, Need, RUNTIME_HEADER, Rule, namespaces,
@@ -9,6 +8,7 @@ use crate::syntax::{Dialect, FileKind, Include};
 use crate::text::Span;
 use crate::translation::{PRELUDE, Translation};
 use crate::unit::Vendor;
+use crate::{api, compat};
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "implicit-include",
@@ -82,6 +82,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let fix = include(RUNTIME_HEADER).or_translated(prelude);
         findings.push(Finding::hint(span, message).with_fix(fix));
     }
+    // A project that builds for HIP has found what its headers need.
+    if context.configuration.layer().is_some() {
+        return;
+    }
     // Only the toolkit's other headers can have supplied the rest.
     let supplier = (context.files().flat_map(File::system_includes))
         .find(|include| hip_path(context, &include.path).is_some_and(|hip| hip != RUNTIME_HEADER));
@@ -102,8 +106,9 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
     for &(header, bringers, names) in SILENT {
         let uses = names.iter().flat_map(|name| context.uses(name));
-        let mut open =
-            uses.filter(|name| !context.source.is_guarded_from(Vendor::Amd, name.span().start));
+        let mut open = uses.filter(|name| {
+            !context.configuration.excludes(Vendor::Amd, context.source, name.span().start)
+        });
         let Some(first) = open.next() else { continue };
         let is_included = context.includes_any(|path| {
             let path = hip_path(context, path).unwrap_or(path);
@@ -134,7 +139,14 @@ fn include(header: &'static str) -> Fix {
 /// The first thing in the file that needs the runtime header, if that is not included before it.
 pub(in crate::rules) fn runtime_comes_late(context: &Context) -> Option<Span> {
     let source = context.source;
-    let is_open = |offset| !source.is_guarded_from(Vendor::Amd, offset);
+    let is_open = |offset| !context.configuration.excludes(Vendor::Amd, source, offset);
+    if context.configuration.layer().is_some()
+        && (context.file.kind() != Some(FileKind::CudaSource)
+            || !source.mentions("__global__")
+            || context.includes_any(|path| api::hip_header(path).is_some()))
+    {
+        return None;
+    }
     let first_code = match context.file.kind() {
         Some(FileKind::CudaSource) => source.tokens().iter().find(|token| !token.in_directive()),
         Some(FileKind::CudaHeader | FileKind::HipSource) if source.dialect() != Dialect::Plain => {

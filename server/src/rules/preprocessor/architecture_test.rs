@@ -1,6 +1,6 @@
-use crate::rules::preprocessor::compiler_macro::is_compared;
-use crate::rules::scale::{self, Scale};
+use super::scale;
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::configuration::{Scale, is_compared};
 use crate::syntax::{Conditional, Meaning, Source, Token, evaluate};
 use crate::text::Edit;
 
@@ -19,31 +19,28 @@ for NVIDIA.
 #if defined(__HIP_DEVICE_COMPILE__) || __CUDA_ARCH__ >= 600
 ```
 
-Where that branch uses what HIP lacks, such as `wmma` or inline PTX, there is no fix. See that the
-fallback does the whole job, or write a branch for AMD.",
+Where that branch uses what HIP lacks, such as `wmma` or inline PTX, there is no fix. The same holds if
+it defines a macro, includes a header or calls a function that leads to such code, in any file. See
+that the fallback does the whole job, or write a branch for AMD.
+
+In a project with a HIP layer of its own the test stays, and is a hint unless AMD gets no code at all.",
     check,
 };
 
 const MACRO: &str = "__CUDA_ARCH__";
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let source = context.source;
-    if context.uses(MACRO).next().is_none() {
-        return;
-    }
-    for name in scale::uses_as_value(context, MACRO) {
+    findings.extend(values(context));
+    findings.extend(scale::tests(context, Scale::Architecture, &[MACRO], marker));
+}
+
+pub(super) fn values(context: &Context) -> impl Iterator<Item = Finding> {
+    scale::uses_as_value(context, MACRO).map(|name| {
         let message = "HIP has no `__CUDA_ARCH__`; test for a GPU such as `__gfx90a__`, or for a feature such as `__HIP_ARCH_HAS_DOUBLES__`";
         let fix = settled_comparison(name);
         let blocks = fix.is_none() && !name.in_directive();
-        findings.push(Finding { blocks, ..Finding::warning(name.span(), message) }.with_fix(fix));
-    }
-    let compares = |found: &&Conditional| {
-        found.tested_names(source).any(|name| name.is(MACRO) && is_compared(name))
-    };
-    let conditionals: Vec<&Conditional> = source.conditionals().iter().filter(compares).collect();
-    let levels = &[900, 800, 750, 700, 610, 600, 530, 350, 300, 200];
-    let scale = Scale { names: vec![MACRO], levels, value: |_, level| level, marker };
-    scale::check(context, &scale, &conditionals, findings);
+        Finding { blocks, ..Finding::warning(name.span(), message) }.with_fix(fix)
+    })
 }
 
 /// A comparison in code, in brackets of its own, that comes out the same on every GPU still in use.

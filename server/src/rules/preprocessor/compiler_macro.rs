@@ -1,4 +1,6 @@
+use super::scale;
 use crate::rules::{Context, Finding, Fix, Rule, names::cuda_name};
+use crate::semantic::configuration::Scale;
 use crate::syntax::Token;
 use crate::text::{Edit, Span};
 use crate::translation::{Kind, Translation};
@@ -16,8 +18,12 @@ under HIP, so the code that they guard silently vanishes. The fix tests HIP's ma
 #ifdef HIP_INCLUDE_HIP_HIP_RUNTIME_API_H
 ```
 
-A conditional that also tests a HIP macro was written for both vendors, and stays. The calling
-conventions `CUDART_CB` and `CUDA_CB`, and `__grid_constant__`, mean nothing to HIP and are removed.",
+Where the test only chooses between code that HIP lacks, such as inline PTX, and a portable branch, it
+stays, and is a warning. A conditional that also tests a HIP macro was written for both vendors, and
+stays; so does any test in a project with a HIP layer of its own.
+
+The calling conventions `CUDART_CB` and `CUDA_CB`, and `__grid_constant__`, mean nothing to HIP
+and are removed.",
     check,
 };
 
@@ -51,17 +57,8 @@ const NEEDLESS: &[&str] = &["__grid_constant__", "CUDART_CB", "CUDA_CB", "CUDART
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     for &(names, hip) in TESTED {
-        let tests =
-            names.iter().flat_map(|name| context.uses(name)).filter(|&name| is_plain_test(name));
-        findings.extend(tests.map(|name| {
-            let message =
-                format!("`{}` is never defined under HIP, whose own is `{hip}`", name.text());
-            // Other libraries would believe a compiler's macro, and take hipcc for nvcc.
-            let guard = Translation::new(Kind::IncludeGuard, name.text(), hip);
-            let guard = Some(guard).filter(|_| !hip.starts_with("__"));
-            Finding::new(context.rename_severity(), name.span(), message)
-                .with_fix(Fix::rename(name.span(), hip).or_translated(guard))
-        }));
+        let uses = names.iter().flat_map(|name| context.uses(name));
+        findings.extend(uses.filter_map(|name| of_test(context, name, hip)));
     }
     for name in NEEDLESS.iter().flat_map(|name| context.uses(name)) {
         let is_tested =
@@ -76,6 +73,33 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
+fn of_test(context: &Context, name: Token, hip: &'static str) -> Option<Finding> {
+    let conditional = name.conditional_tested().filter(|found| !found.is_include_guard)?;
+    let scale = Scale::of(name, conditional);
+    if scale == Some(Scale::Architecture) || scale::asks_for_vendor(context, conditional) {
+        return None;
+    }
+    let message = format!("`{}` is never defined under HIP, whose own is `{hip}`", name.text());
+    // Other libraries would believe a compiler's macro, and take hipcc for nvcc.
+    let guard = Translation::new(Kind::IncludeGuard, name.text(), hip);
+    let fix =
+        Fix::rename(name.span(), hip).or_translated(Some(guard).filter(|_| !hip.starts_with("__")));
+    if context.configuration.layer().is_some() {
+        return Some(Finding::hint(name.span(), message).with_fix(Fix { safe: false, ..fix }));
+    }
+    let choice = scale.map(|scale| context.configuration.choice(conditional, scale));
+    let Some(choice) = choice.filter(|choice| choice.level.is_none()) else {
+        return Some(Finding::new(context.rename_severity(), name.span(), message).with_fix(fix));
+    };
+    let message = format!(
+        "`{}` is never defined under HIP: AMD GPUs get the other branch, since HIP lacks a part of \
+         this one; see that it does the whole job, in device code too",
+        name.text()
+    );
+    let finding = Finding::warning(name.span(), message).with_fix(Fix { safe: false, ..fix });
+    Some(finding.with_related(scale::obstacle(&choice)))
+}
+
 /// Whether this rule, or that for architectures, is the one for a name.
 pub(in crate::rules) fn handles(name: &str) -> bool {
     NEEDLESS.contains(&name) || TESTED.iter().any(|row| row.0.contains(&name))
@@ -84,36 +108,6 @@ pub(in crate::rules) fn handles(name: &str) -> bool {
 /// CUDA's macro for one of HIP's that this rule writes.
 pub(in crate::rules) fn cuda_name(hip: &str) -> Option<&'static str> {
     TESTED.iter().find(|row| row.1 == hip).map(|row| row.0[0])
-}
-
-/// Whether the name is in a condition, and its conditional compares no architecture number.
-fn is_plain_test(name: Token) -> bool {
-    let source = name.source();
-    let offset = name.span().start;
-    let is_its_test = |branch: &crate::syntax::Branch| branch.directive.span.contains(offset);
-    source
-        .conditionals_around(offset)
-        .filter(|found| !found.is_include_guard)
-        .find(|found| found.branches.iter().any(is_its_test))
-        .is_some_and(|found| {
-            !name.is("__CUDA_ARCH__")
-                || !found
-                    .tested_names(source)
-                    .any(|tested| tested.is(name.text()) && is_compared(tested))
-        })
-}
-
-/// Whether a macro's value matters here, and not only whether it has one.
-pub(in crate::rules) fn is_compared(name: Token) -> bool {
-    let mut run = name.through(name);
-    while let Some(open) = run.first().and_then(|first| first.preceded_by("("))
-        && let Some(close) = run.last().and_then(|last| last.followed_by(")"))
-    {
-        run = open.through(close);
-    }
-    let beside = [run.first().map(Token::previous_text), run.last().map(Token::next_text)];
-    let operators = ["<", ">", "<=", ">=", "==", "!=", "/", "*", "+", "-", "%"];
-    beside.iter().flatten().any(|text| operators.contains(text))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
-use crate::rules::preprocessor::compiler_macro::is_compared;
-use crate::rules::scale::{self, Scale};
+use super::scale;
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::configuration::{Scale, VERSION_MACROS, is_compared};
 use crate::syntax::{Conditional, Source};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -18,77 +18,35 @@ lacks, and leaves it as it was for NVIDIA.
 #if defined(__HIP_PLATFORM_AMD__) || CUDART_VERSION >= 11020
 ```
 
+What the branch leads to counts too: the macros that it defines, its headers and the functions that it
+calls. In a project with a HIP layer of its own the test stays, and is a hint.
+
 A version that is only printed or stored becomes `HIP_VERSION`.",
     check,
 };
 
-pub(in crate::rules) const MACROS: &[&str] = &[
-    "CUDART_VERSION",
-    "CUDA_VERSION",
-    "__CUDART_API_VERSION",
-    "__CUDACC_VER_MAJOR__",
-    "__CUDACC_VER_MINOR__",
-    "__CUDACC_VER_BUILD__",
-    "CUBLAS_VERSION",
-    "CUBLAS_VER_MAJOR",
-    "CUBLAS_VER_MINOR",
-    "CUSPARSE_VERSION",
-    "CUSPARSE_VER_MAJOR",
-    "CUSPARSE_VER_MINOR",
-    "CUFFT_VERSION",
-    "CURAND_VERSION",
-    "CUSOLVER_VERSION",
-    "CUB_VERSION",
-];
-
-/// Toolkits, as `CUDART_VERSION` counts them.
-const LEVELS: &[i64] = &[12090, 12000, 11080, 11020, 11000, 10020, 9000, 8000];
+pub(in crate::rules) const MACROS: &[&str] = VERSION_MACROS;
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let source = context.source;
-    let names: Vec<&str> =
-        MACROS.iter().copied().filter(|name| context.uses(name).next().is_some()).collect();
-    for name in names.iter().flat_map(|name| scale::uses_as_value(context, name)) {
+    findings.extend(values(context));
+    findings.extend(scale::tests(context, Scale::Version, MACROS, marker));
+}
+
+pub(super) fn values(context: &Context) -> impl Iterator<Item = Finding> {
+    MACROS.iter().flat_map(|name| scale::uses_as_value(context, name)).map(|name| {
         let message =
             format!("HIP has no `{}`, and `HIP_VERSION` counts on another scale", name.text());
         let is_only_shown = name.is_any(&["CUDART_VERSION", "CUDA_VERSION"])
             && !is_compared(name)
             && !name.in_directive();
-        findings.push(match is_only_shown {
+        match is_only_shown {
             true => Finding::warning(name.span(), message)
                 .with_fix(Fix::rename(name.span(), "HIP_VERSION")),
             false => {
                 Finding { blocks: !name.in_directive(), ..Finding::warning(name.span(), message) }
             }
-        });
-    }
-    if !names.is_empty() {
-        let tests = |found: &&Conditional| {
-            found.tested_names(source).any(|name| names.contains(&name.text()))
-        };
-        let conditionals: Vec<&Conditional> = source.conditionals().iter().filter(tests).collect();
-        scale::check(
-            context,
-            &Scale { names, levels: LEVELS, value, marker },
-            &conditionals,
-            findings,
-        );
-    }
-}
-
-/// The libraries' numbers are close enough to the toolkit's to tell old from new.
-fn value(name: &str, level: i64) -> i64 {
-    let (major, minor) = (level / 1000, level % 1000 / 10);
-    match name {
-        "__CUDACC_VER_BUILD__" => 0,
-        "CUBLAS_VERSION" if major >= 12 => major * 10_000 + minor * 100,
-        "CUB_VERSION" if major >= 12 => 200_000 + minor * 100,
-        "CUB_VERSION" => 100_900 + minor * 100,
-        _ if name.contains("MAJOR") => major,
-        _ if name.contains("MINOR") => minor,
-        "CUDART_VERSION" | "CUDA_VERSION" | "__CUDART_API_VERSION" => level,
-        _ => major * 1000 + minor * 100,
-    }
+        }
+    })
 }
 
 /// nvcc defines its own version before any header, as hipcc does `__HIPCC__`.

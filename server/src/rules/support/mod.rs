@@ -7,7 +7,6 @@ pub(super) mod namespaces;
 pub(super) mod own_names;
 pub(super) mod questions;
 pub(super) mod scalar;
-pub(super) mod scale;
 pub(super) mod signatures;
 pub(super) mod statements;
 pub(super) mod strings;

@@ -4,9 +4,7 @@ use std::cell::LazyCell;
 
 use crate::api;
 use crate::rules::Context;
-use crate::syntax::{
-    Conditional, Declaration, DeclarationKind, Macro, Source, Token, is_hip_macro,
-};
+use crate::syntax::{Conditional, Declaration, DeclarationKind, Macro, Source, Token};
 use crate::unit::Vendor;
 
 /// The project's declarations of one name.
@@ -23,12 +21,15 @@ impl<'a> OwnName<'a> {
             name.starts_with("cuhip_") || name.starts_with("CUHIP_") || name.starts_with("__hip_");
         let files = context.files_with(name).filter(|file| !is_ours || !file.is_compat_header());
         for source in files.map(|file| &*file.source).filter(|s| s.mentions(name)) {
-            own.macros.extend(source.macros_named(name).filter(|found| is_own_macro(*found)));
+            own.macros
+                .extend(source.macros_named(name).filter(|found| is_own_macro(context, *found)));
             let is_here = std::ptr::eq(source, context.source);
             let declarations = (source.possible_declarations(name))
                 // An unfinished line before a call makes the call look like a declaration.
                 .filter(|token| !token.is_in_function() || is_here && token.next_text() != "(")
-                .filter_map(|token| token.declaration().filter(|found| is_own(token, found)));
+                .filter_map(|token| {
+                    token.declaration().filter(|found| is_own(context, token, found))
+                });
             own.declarations.extend(declarations.map(|found| (source, found)));
         }
         own
@@ -46,14 +47,25 @@ impl<'a> OwnName<'a> {
     }
 }
 
-/// A macro that wraps the toolkit's name in itself is renamed with it.
-fn is_own_macro(found: Macro) -> bool {
-    !found.body.contains(found.name.text()) && !is_stand_in(found.name)
+/// A macro that wraps the toolkit's name in itself is renamed with it, unless a layer does that.
+fn is_own_macro(context: &Context, found: Macro) -> bool {
+    is_of_layer(context, found.name)
+        || !found.body.contains(found.name.text()) && !is_stand_in(context, found.name)
 }
 
-fn is_own(name: Token, found: &Declaration) -> bool {
+/// Whether the project's HIP layer defines the name here.
+fn is_of_layer(context: &Context, name: Token) -> bool {
+    let (configuration, source, offset) =
+        (&context.configuration, name.source(), name.span().start);
+    configuration.layer().is_some()
+        && !configuration.excludes(Vendor::Amd, source, offset)
+        && (configuration.is_written_for_amd(source, offset)
+            || source.hip_signs().aliases.binary_search_by_key(&offset, |alias| alias.0).is_ok())
+}
+
+fn is_own(context: &Context, name: Token, found: &Declaration) -> bool {
     let source = name.source();
-    if found.scope.is_some() {
+    if found.scope.is_some() || is_of_layer(context, name) {
         return true;
     }
     let type_names = || found.type_span.into_iter().flat_map(|span| source.tokens_in(span).iter());
@@ -78,12 +90,12 @@ fn is_own(name: Token, found: &Declaration) -> bool {
         DeclarationKind::Type => found.is_indirect && type_names().any(is_toolkit_type),
         _ => false,
     };
-    !repeats_toolkit && !is_stand_in(name)
+    !repeats_toolkit && !is_stand_in(context, name)
 }
 
 /// A declaration under `#if` stands in for the toolkit's in some builds, so both must get the same
 /// new name. One that the project made for its HIP build is its own.
-fn is_stand_in(name: Token) -> bool {
+fn is_stand_in(context: &Context, name: Token) -> bool {
     let (source, offset) = (name.source(), name.span().start);
     let is_a_choice = |conditional: &Conditional| {
         conditional.tested_names(source).any(|tested| !tested.is_any(&["defined", "__cplusplus"]))
@@ -92,9 +104,11 @@ fn is_stand_in(name: Token) -> bool {
         source.branches_at(offset).filter(|(conditional, _)| is_a_choice(conditional)).peekable();
     let is_conditional = around.peek().is_some();
     let is_for_hip = around.any(|(conditional, _)| {
-        conditional.tested_names(source).any(|tested| is_hip_macro(tested.text()))
+        conditional
+            .tested_names(source)
+            .any(|tested| context.configuration.is_vendor_macro(tested.text()))
     });
-    is_conditional && (!is_for_hip || source.is_guarded_from(Vendor::Amd, offset))
+    is_conditional && (!is_for_hip || context.configuration.excludes(Vendor::Amd, source, offset))
 }
 
 fn macro_covers(found: &Macro, name: Token) -> bool {

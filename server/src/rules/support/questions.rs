@@ -2,9 +2,8 @@
 
 use crate::rules::Context;
 use crate::rules::statements::{body_around, brackets_around, pointed_name};
-use crate::syntax::{Call, Source, Token, is_hip_macro};
+use crate::syntax::{Call, Source, Token};
 use crate::text::Span;
-use crate::unit::Vendor;
 
 impl<'a> Context<'a> {
     /// The uses of any of these names, in order.
@@ -34,10 +33,7 @@ impl<'a> Context<'a> {
 
     /// Whether the place is in a branch that someone wrote for AMD, knowing its ways.
     pub(in crate::rules) fn is_for_amd_only(&self, offset: usize) -> bool {
-        self.source.is_guarded_from(Vendor::Nvidia, offset)
-            && self.source.branches_at(offset).any(|(conditional, _)| {
-                conditional.tested_names(self.source).any(|name| is_hip_macro(name.text()))
-            })
+        self.configuration.is_written_for_amd(self.source, offset)
     }
 
     /// For a call that allocates into a local pointer, that pointer's later uses. Nearly every file

@@ -55,7 +55,8 @@ impl<'a> Context<'a> {
 
     /// Whether somebody wrote the code for HIP, so that `__shfl` and `warpSize` mean the real
     /// wavefront. No strategy applies to such code. A file that only had its names changed is
-    /// known by CUDA's masks, and one that cuhip ported by the compatibility header's names.
+    /// known by CUDA's masks, and one that cuhip ported by the compatibility header's names. Code that
+    /// is built through the project's own layer runs on real wavefronts already.
     pub(super) fn is_for_wavefronts(&self) -> bool {
         let code = self.warp_code();
         *code.is_for_wavefronts.get_or_init(|| {
@@ -64,8 +65,17 @@ impl<'a> Context<'a> {
             };
             let has_cuda_names =
                 || self.source.names().any(|name| crate::api::by_cuda(name).is_some());
-            (is_hip(self.file) || !has_cuda_names() && self.files().any(is_hip))
-                && !code.operations.iter().any(|&operation| self.comes_from_cuda(operation))
+            let is_for_amd = |operation: &Operation| {
+                let name = operation.name;
+                self.configuration.is_written_for_amd(name.source(), name.span().start)
+            };
+            let has_amd_branch =
+                || code.operations.iter().any(is_for_amd) && !self.configuration.is_translated();
+            self.configuration.layer().is_some()
+                || (is_hip(self.file)
+                    || !has_cuda_names() && self.files().any(is_hip)
+                    || has_amd_branch())
+                    && !code.operations.iter().any(|&operation| self.comes_from_cuda(operation))
         })
     }
 
@@ -74,7 +84,7 @@ impl<'a> Context<'a> {
         !self.is_for_wavefronts() && *self.warp == WarpStrategy::Lanes32
     }
 
-    fn comes_from_cuda(&self, operation: Operation<'a>) -> bool {
+    pub(super) fn comes_from_cuda(&self, operation: Operation<'a>) -> bool {
         if operation.is_ours() {
             return operation.kind != Kind::Barrier;
         }

@@ -42,7 +42,15 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 
 fn missing_from_hip<'a>(context: &Context<'a>, operation: Operation<'a>) -> Option<Finding> {
     if context.hip_has(operation) {
-        return None;
+        // Only beside a layer is code with CUDA's masks taken for HIP. Whether it means 32 lanes or
+        // the wavefront is then for its author to say.
+        let message = format!(
+            "HIP's `{}` takes a mask of 64 bits, and the project's HIP layer does not define it",
+            operation.name.text()
+        );
+        return context
+            .comes_from_cuda(operation)
+            .then(|| Finding::blocker(operation.name.span(), message));
     }
     let (name, version) = (operation.name, context.target.version());
     let message = format!("HIP {version} has no `{}`; `cuhip_compat.h` has one", name.text());

@@ -123,7 +123,7 @@ fn is_seen(context: &Context, name: Token) -> bool {
     let file = context.files().find(|file| std::ptr::eq(&*file.source, source));
     !name.is_pasted()
         && !file.is_some_and(|file| file.is_compat_header())
-        && !source.is_guarded_from(Vendor::Amd, name.span().start)
+        && !context.configuration.excludes(Vendor::Amd, source, name.span().start)
 }
 
 fn kind_of<'a>(context: &Context<'a>, name: Token<'a>, kind: Kind, own: &OwnName) -> Option<Kind> {

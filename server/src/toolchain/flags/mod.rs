@@ -97,6 +97,12 @@ impl Flags {
         &self.forced_includes
     }
 
+    /// The `-D` or `-U` that decides a macro.
+    pub(crate) fn last_for_macro(&self, name: &str) -> Option<&str> {
+        let names_it = |flag: &&String| flag[2..].split('=').next() == Some(name);
+        self.macros.iter().rfind(names_it).map(String::as_str)
+    }
+
     /// The GPUs that the flags build for.
     pub fn targets(&self) -> &[Target] {
         &self.targets
