@@ -23,6 +23,7 @@ typedef __nv_bfloat162_raw __hip_bfloat162_raw;
 // GCC cannot compile from HIP 7 on.
 #define HIP_INCLUDE_HIP_HIP_BF16_H
 #include <math.h>
+#include <limits>
 #include <type_traits>
 #define CUHIP_BF16 __host__ __device__ inline
 
@@ -43,9 +44,11 @@ struct alignas(2) __hip_bfloat16 {
   CUHIP_BF16 __hip_bfloat16(T value) : __hip_bfloat16(to_odd(value)) {}
   CUHIP_BF16 operator __hip_bfloat16_raw() const { return {data}; }
   CUHIP_BF16 operator float() const { return widen(data); }
-  // A template, so that plain objects choose the overload above.
+  // These are templates, so that a plain object becomes a float by the overload above.
+  template <class T, class = typename std::enable_if<std::is_integral<T>::value>::type>
+  CUHIP_BF16 explicit operator T() const { return convert<T>(widen(data)); }
   template <class T, class = typename std::enable_if<std::is_arithmetic<T>::value>::type>
-  CUHIP_BF16 explicit operator T() const volatile { return (T)widen(data); }
+  CUHIP_BF16 explicit operator T() const volatile { return convert<T>(widen(data)); }
 
  private:
   CUHIP_BF16 static float widen(unsigned bits) {
@@ -53,6 +56,14 @@ struct alignas(2) __hip_bfloat16 {
     bits <<= 16;
     __builtin_memcpy(&value, &bits, sizeof value);
     return value;
+  }
+  // An integer saturates. NaN gives 0, or the highest bit alone if the integer has 64.
+  template <class T>
+  CUHIP_BF16 static T convert(float value) {
+    typedef std::numeric_limits<T> Limits;
+    if (!Limits::is_integer || std::is_same<T, bool>::value) return (T)value;
+    if (value != value) return (T)(sizeof(T) == 8 ? 1ull << 63 : 0);
+    return value <= (float)Limits::lowest() ? Limits::lowest() : value >= (float)(Limits::max)() ? (Limits::max)() : (T)value;
   }
   // An inexact float is made odd, so that rounding twice gives what rounding once would.
   CUHIP_BF16 static float to_odd(double exact) {
@@ -62,6 +73,11 @@ struct alignas(2) __hip_bfloat16 {
     if (near < exact || near > exact) bits = (bits - (__builtin_fabs(near) > __builtin_fabs(exact))) | 1;
     __builtin_memcpy(&near, &bits, sizeof near);
     return near;
+  }
+  // Likewise for an integer that a double cannot hold.
+  template <class T, class = typename std::enable_if<std::is_integral<T>::value && sizeof(T) == 8>::type>
+  CUHIP_BF16 static float to_odd(T exact) {
+    return to_odd((double)(exact / ((T)1 << 53) && exact & 0x7ff ? (exact & ~(T)0x7ff) | 0x800 : exact));
   }
 };
 
@@ -132,8 +148,9 @@ CUHIP_BF16_ONLY int __hisinf(T a) { return a.data == 0x7f80 ? 1 : a.data == 0xff
 #define CUHIP_BF16_UNARY(name, pair_name, expression)                                    \
   CUHIP_BF16_ONLY T name(T value) { float a = value; return expression; }                \
   CUHIP_BF16 __hip_bfloat162 pair_name(__hip_bfloat162 a) { return {name(a.x), name(a.y)}; }
-CUHIP_BF16_BINARY(__hmax, __hmax2, fmaxf(a, b))
-CUHIP_BF16_BINARY(__hmin, __hmin2, fminf(a, b))
+// A number wins over NaN, and -0 is less than +0.
+CUHIP_BF16_BINARY(__hmax, __hmax2, a != a || b > a || (b == a && __builtin_signbit(a)) ? b : a)
+CUHIP_BF16_BINARY(__hmin, __hmin2, a != a || b < a || (b == a && __builtin_signbit(b)) ? b : a)
 CUHIP_BF16_COMPARISON(__heq, ==)
 CUHIP_BF16_COMPARISON(__hlt, <)
 CUHIP_BF16_COMPARISON(__hle, <=)

@@ -25,7 +25,12 @@ CUHIP_MIN_MAX(float, float, float)
 // HIP has these for the device only.
 CUHIP_FALLBACK __host__ double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
 CUHIP_FALLBACK __host__ double rcbrt(double x) { return 1 / __builtin_cbrt(x); }
-CUHIP_FALLBACK __host__ double normcdf(double x) { return __builtin_erfc(-x * 0.70710678118654752440) / 2; }
+CUHIP_FALLBACK __host__ double normcdf(double x) {
+  // The lower tail magnifies the rounding error of the argument, so the slope times that error is taken off.
+  const double root_high = 0.70710678118654757, root_low = -4.8336466567264567e-17;
+  double t = -x * root_high, error = x < 0 && x > -40 ? __builtin_fma(-x, root_high, -t) - x * root_low : 0;
+  return (__builtin_erfc(t) - error * 1.1283791670955126 * __builtin_exp(-t * t)) / 2;
+}
 CUHIP_FALLBACK __host__ void sincospi(double x, double* sine, double* cosine) {
   // Whole quarter turns are taken out exactly, so that sinpi(1) is 0.
   double turn = __builtin_fmod(x, 2), quarters = __builtin_rint(2 * turn);
@@ -33,6 +38,7 @@ CUHIP_FALLBACK __host__ void sincospi(double x, double* sine, double* cosine) {
   const double circle[] = {s, c, 0 - s, 0 - c};
   int quarter = quarters == quarters ? (int)quarters : 0;
   *sine = circle[quarter & 3], *cosine = circle[(quarter + 1) & 3];
+  if (*sine == 0) *sine = __builtin_copysign(0, x);
 }
 CUHIP_FALLBACK __host__ double sinpi(double x) { double s, c; return sincospi(x, &s, &c), s; }
 CUHIP_FALLBACK __host__ double cospi(double x) { double s, c; return sincospi(x, &s, &c), c; }
@@ -42,6 +48,11 @@ CUHIP_FALLBACK __host__ float normcdff(float x) { return (float)normcdf((double)
 CUHIP_FALLBACK __host__ float sinpif(float x) { return (float)sinpi((double)x); }
 CUHIP_FALLBACK __host__ float cospif(float x) { return (float)cospi((double)x); }
 CUHIP_FALLBACK __host__ void sincospif(float x, float* sine, float* cosine) { *sine = sinpif(x), *cosine = cospif(x); }
+CUHIP_FALLBACK __host__ float rsqrt(float x) { return rsqrtf(x); }
+CUHIP_FALLBACK __host__ float rcbrt(float x) { return rcbrtf(x); }
+CUHIP_FALLBACK __host__ float normcdf(float x) { return normcdff(x); }
+CUHIP_FALLBACK __host__ float sinpi(float x) { return sinpif(x); }
+CUHIP_FALLBACK __host__ float cospi(float x) { return cospif(x); }
 
 //: piece fast_tanh
 //: for __tanhf
