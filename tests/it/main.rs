@@ -17,6 +17,7 @@ mod installing;
 mod limits;
 mod lsp;
 mod port;
+mod recorded;
 mod report;
 mod safety;
 mod selection;
