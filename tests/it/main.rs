@@ -22,6 +22,7 @@ mod report;
 mod safety;
 mod selection;
 mod single_source;
+mod snapshots;
 mod support;
 mod torch;
 mod writing;
