@@ -18,6 +18,7 @@ mod large_projects;
 mod limits;
 mod lsp;
 mod port;
+mod recorded;
 mod report;
 mod safety;
 mod selection;
