@@ -16,11 +16,11 @@ typedef __nv_bfloat16_raw __hip_bfloat16_raw;
 typedef __nv_bfloat162_raw __hip_bfloat162_raw;
 #elif defined(__cplusplus)
 #include <hip/hip_runtime.h>
-#if (HIP_VERSION >= 60200000 && (defined(__clang__) || HIP_VERSION_MAJOR < 7)) || defined(HIP_INCLUDE_HIP_HIP_BF16_H)
+#if (HIP_VERSION >= 60200000 && (defined(__clang__) || HIP_VERSION < 60400000)) || defined(HIP_INCLUDE_HIP_HIP_BF16_H)
 #include <hip/hip_bf16.h>
 #else
 // This stands in for <hip/hip_bf16.h>, whose types have no conversions before HIP 6.2, and which
-// GCC cannot compile from HIP 7 on.
+// GCC cannot compile from HIP 6.4 on.
 #define HIP_INCLUDE_HIP_HIP_BF16_H
 #include <math.h>
 #include <type_traits>
@@ -69,7 +69,7 @@ struct alignas(4) __hip_bfloat162 {
   __hip_bfloat16 x, y;
 
   __hip_bfloat162() = default;
-#if HIP_VERSION_MAJOR >= 7
+#if HIP_VERSION >= 60400000
   // HIP's own has a copy constructor, so the files that hipcc compiles pass it by address.
   CUHIP_BF16 __hip_bfloat162(const __hip_bfloat162& other) : x(other.x), y(other.y) {}
   __hip_bfloat162& operator=(const __hip_bfloat162&) = default;
