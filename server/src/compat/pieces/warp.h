@@ -20,10 +20,16 @@ typedef unsigned cuhip_mask_t;
 #define CUHIP_WARP_SIZE 64
 #elif defined(__GFX8__) || defined(__GFX9__) || defined(__SPIRV__)
 #define CUHIP_WARP_SIZE 64
-#elif defined(__AMDGCN_WAVEFRONT_SIZE)
-#define CUHIP_WARP_SIZE __AMDGCN_WAVEFRONT_SIZE
+#else
+// Clang warns at each use of this macro in the releases before those that lack it.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-pragma"
+#if defined(__AMDGCN_WAVEFRONT_SIZE) && __AMDGCN_WAVEFRONT_SIZE == 64
+#define CUHIP_WARP_SIZE 64
 #else
 #define CUHIP_WARP_SIZE 32
+#endif
+#pragma clang diagnostic pop
 #endif
 #endif
 typedef unsigned long long cuhip_mask_t;
