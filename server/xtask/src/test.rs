@@ -117,13 +117,16 @@ fn lint_lua() -> Result<()> {
     shell::run(&mut checker)
 }
 
+/// The small programs that a Rust test may run without asking for them.
+const FOR_ANY_TEST: &[(&str, &str)] = &[("git", "git"), ("strace", "strace")];
+
 fn quick(filter: &[String]) -> Result<()> {
-    setup::require_programs(&[("git", "git")])?;
+    setup::require_programs(FOR_ANY_TEST)?;
     quick::run(filter)
 }
 
 fn rust(filter: &[String]) -> Result<()> {
-    setup::require_programs(&[("git", "git")])?;
+    setup::require_programs(FOR_ANY_TEST)?;
     let mut cargo = shell::cargo();
     cargo.args(["test", "--locked", "--workspace", "--no-fail-fast"]).args(filter);
     if filter.is_empty() {
