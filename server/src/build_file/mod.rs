@@ -12,6 +12,7 @@ mod make;
 mod note;
 mod removal;
 pub(crate) mod rename;
+mod silence;
 mod switch;
 #[cfg(test)]
 mod testing;
@@ -23,6 +24,9 @@ pub(crate) use cmake::module::{self, Part};
 pub(crate) use kind::Kind;
 pub(crate) use make::included;
 use note::Note;
+pub(crate) use note::is_silenced;
+pub(crate) use silence::silencers;
+pub(crate) use toolkit::mentions_cuda;
 
 use crate::api::HipVersion;
 use crate::rules::Finding;

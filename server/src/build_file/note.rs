@@ -117,7 +117,7 @@ pub(super) fn for_file_with_hip<'a>(
 
 /// Whether a `# cuhip-ignore:` comment on the finding's line or alone above it, or a
 /// `# cuhip-ignore-file:` comment, names its rule.
-pub(super) fn is_silenced(text: &str, finding: &Finding) -> bool {
+pub(crate) fn is_silenced(text: &str, finding: &Finding) -> bool {
     let names_rule = |line: &str, mark: &str| {
         let list = line.split_once(mark).and_then(|(_, list)| list.split(" --").next());
         list.is_some_and(|list| list.split([',', ' ', '\r']).any(|name| name == finding.rule))

@@ -79,6 +79,6 @@ pub(super) fn mentions_hip(text: &str) -> bool {
     code_words(text).any(|(start, word)| is_hip_word(word) && !text[..start].ends_with('.'))
 }
 
-pub(super) fn mentions_cuda(text: &str) -> bool {
+pub(crate) fn mentions_cuda(text: &str) -> bool {
     code_words(text).any(|(_, word)| is_cuda_word(word))
 }

@@ -84,7 +84,7 @@ fn page_of(rule: &'static str) -> Option<CodeDescription> {
     static WRITTEN: LazyLock<Mutex<HashMap<&str, PathBuf>>> = LazyLock::new(Mutex::default);
     let mut written = lock(&WRITTEN);
     if !written.get(rule).is_some_and(|path| path.exists()) {
-        written.insert(rule, manual::rule_page(&cache_dir()?, Rule::named(rule).ok()?).ok()?);
+        written.insert(rule, manual::html_page(&cache_dir()?, Rule::named(rule).ok()?).ok()?);
     }
     Some(CodeDescription { href: Url::from_file_path(written.get(rule)?).ok()? })
 }

@@ -9,8 +9,12 @@ use tower_lsp::lsp_types::Url;
 use super::assembly::AssemblyText;
 use super::extensions::Status;
 use super::kernels::{LaunchSite, launch_sites};
+use super::misreading::Misreading;
+use super::own_headers;
 use super::position::{Encoding, Positions};
 use super::scheduler::Build;
+use super::workspace::remarks::{self, Remark};
+use crate::build_file;
 use crate::compat::WarpStrategy;
 use crate::project::{Project, is_generated};
 use crate::rules::{Context, Finding};
@@ -32,7 +36,7 @@ pub(super) struct Buffer {
     pub(super) rope: Rope,
 }
 
-/// A buffer of CUDA, HIP or C++.
+/// A buffer of CUDA, HIP or C++, or of a build file.
 pub(super) struct SourceDocument {
     pub(super) buffer: Buffer,
     /// Whether its language id or extension says CUDA or HIP, whatever it holds.
@@ -65,7 +69,9 @@ pub(super) struct Snapshot {
     pub(super) source: Arc<Source>,
     pub(super) project: Arc<Project>,
     pub(super) is_gpu: bool,
+    pub(super) build_file: Option<build_file::Kind>,
     encoding: Encoding,
+    remarks: Vec<Remark>,
     findings: OnceLock<Vec<Finding>>,
     /// The files that the rules could see. It is set before the findings are.
     sight: OnceLock<Vec<PathBuf>>,
@@ -87,6 +93,12 @@ impl DocumentKey {
         }
     }
 
+    /// Whether the project reads this buffer in place of the disk. A generated file is cuhip's to
+    /// write, and an editor may be slow to load it again.
+    pub(super) fn stands_for_file(&self) -> bool {
+        self.is_editable() && !self.file().is_some_and(is_generated)
+    }
+
     /// Whether its text is one that the user is working on, and not a file's other revision.
     pub(super) fn is_editable(&self) -> bool {
         match self {
@@ -97,11 +109,22 @@ impl DocumentKey {
 }
 
 impl SourceDocument {
-    /// Whether cuhip has anything to do with it.
+    /// Whether it is code for a GPU.
     pub(super) fn is_gpu(&self) -> bool {
-        self.source
-            .as_ref()
-            .is_some_and(|source| self.is_declared_gpu || source.dialect() != Dialect::Plain)
+        let is_gpu =
+            |source: &Arc<Source>| self.is_declared_gpu || source.dialect() != Dialect::Plain;
+        self.build_file().is_none() && self.source.as_ref().is_some_and(is_gpu)
+    }
+
+    /// Whether its findings depend on the project's settings and on the installed HIP.
+    pub(super) fn needs_project(&self) -> bool {
+        let mentions_cuda = |source: &Arc<Source>| build_file::mentions_cuda(source.text());
+        self.is_gpu()
+            || self.build_file().is_some() && self.source.as_ref().is_some_and(mentions_cuda)
+    }
+
+    fn build_file(&self) -> Option<build_file::Kind> {
+        build_file::Kind::of(&self.path)
     }
 
     pub(super) fn name(&self) -> String {
@@ -112,6 +135,7 @@ impl SourceDocument {
         &mut self,
         project: &Arc<Project>,
         encoding: Encoding,
+        remarks: &[Remark],
     ) -> Option<Arc<Snapshot>> {
         if self.snapshot.is_none() {
             self.snapshot = Some(Arc::new(Snapshot {
@@ -121,7 +145,9 @@ impl SourceDocument {
                 source: self.source.clone()?,
                 project: project.clone(),
                 is_gpu: self.is_gpu(),
+                build_file: self.build_file(),
                 encoding,
+                remarks: remarks.to_vec(),
                 findings: OnceLock::new(),
                 sight: OnceLock::new(),
                 launches: OnceLock::new(),
@@ -137,15 +163,19 @@ impl Snapshot {
         project: &Arc<Project>,
         path: &Path,
         encoding: Encoding,
+        remarks: Vec<Remark>,
     ) -> Option<Snapshot> {
+        let build_file = build_file::Kind::of(path);
         Some(Snapshot {
             uri: Url::from_file_path(path).ok()?,
             version: 0,
             path: path.to_owned(),
             source: project.source_to_check(path)?,
             project: project.clone(),
-            is_gpu: true,
+            is_gpu: build_file.is_none(),
+            build_file,
             encoding,
+            remarks,
             findings: OnceLock::new(),
             sight: OnceLock::new(),
             launches: OnceLock::new(),
@@ -167,14 +197,31 @@ impl Snapshot {
     /// What the rules find. The first call does the work, so make it off the message loop.
     pub(super) fn findings(&self) -> &[Finding] {
         self.findings.get_or_init(|| {
-            if !self.is_gpu {
-                return Vec::new();
+            let Snapshot { project, path, source, .. } = self;
+            let mut findings = Vec::new();
+            if self.is_gpu {
+                let file = project.file_with(path, source);
+                let paths = |context: &Context| context.files().map(|it| it.path.clone()).collect();
+                self.sight
+                    .get_or_init(|| project.with_context(&file, || WarpStrategy::Lanes32, paths));
+                findings = project.findings(path, source);
+                findings.extend(own_headers::findings(project, &file, &findings));
+            } else if self.build_file.is_some() {
+                findings = project.findings(path, source);
             }
-            let (project, file) = (&self.project, self.project.file_with(&self.path, &self.source));
-            let paths = |context: &Context| context.files().map(|it| it.path.clone()).collect();
-            self.sight.get_or_init(|| project.with_context(&file, || WarpStrategy::Lanes32, paths));
-            project.findings(&self.path, &self.source)
+            findings.extend(remarks::findings(project, path, source, &self.remarks));
+            findings
         })
+    }
+
+    /// The files that its findings came from, once those are made.
+    pub(super) fn sight(&self) -> &[PathBuf] {
+        self.sight.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// How saving this buffer would damage its file, if it would. It reads the disk.
+    pub(super) fn misreading(&self) -> Option<Misreading> {
+        Misreading::of(&self.path, self.source.text())
     }
 
     /// Whether an edit to another file may change what has been worked out for this one.
@@ -192,6 +239,14 @@ pub(super) fn is_main_file(path: &Path) -> bool {
 
 pub(super) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The first few of these names, for a message.
+pub(super) fn some_names(names: impl ExactSizeIterator<Item = String>) -> String {
+    const MOST: usize = 3;
+    let rest = names.len().saturating_sub(MOST);
+    let names = Vec::from_iter(names.take(MOST)).join(", ").replace(char::is_control, " ");
+    if rest > 0 { format!("{names} and {rest} more") } else { names }
 }
 
 /// URIs have lost their `..` already; doubled slashes and the case of a drive letter are left.

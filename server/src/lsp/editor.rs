@@ -36,8 +36,8 @@ pub(super) struct Abilities {
     pub(super) shows_documents: bool,
     pub(super) markdown_hovers: bool,
     pub(super) versioned_edits: bool,
-    pub(super) creates_files: bool,
     pub(super) resolves_edits: bool,
+    pub(super) resolves_commands: bool,
     pub(super) refreshes_lenses: bool,
     pub(super) refreshes_hints: bool,
 }
@@ -164,8 +164,8 @@ impl Abilities {
             markdown_hovers: lists("/textDocument/hover/contentFormat", "markdown").unwrap_or(true),
             // Resource operations exist only in `documentChanges`; Neovim announces just them.
             versioned_edits: has("/workspace/workspaceEdit/documentChanges") || creates_files,
-            creates_files,
             resolves_edits: lists(resolved, "edit").unwrap_or(false),
+            resolves_commands: lists(resolved, "command").unwrap_or(false),
             refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
             refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
         }

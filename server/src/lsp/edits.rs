@@ -1,21 +1,28 @@
-//! Turns a port into one workspace edit: the file's edits, and its compatibility header.
+//! Turns a port into an edit of one buffer, and the command that writes its generated headers.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use super::commands::CREATE_HEADER;
-use super::documents::{DocumentKey, Snapshot};
+use super::commands::write_headers;
+use super::documents::Snapshot;
 use super::editor::Abilities;
+use super::misreading::has_substitutes;
 use super::server::{Server, refusal};
-use super::transport::SUBSTITUTE;
 use crate::compat::WarpStrategy;
-use crate::port::{self, Changes, HeaderChange};
+use crate::port::{self, Changes};
 use crate::project;
-use crate::text::{Edit, Span};
+use crate::rules::Finding;
+use crate::syntax::Source;
+use crate::text::{Edit, Span, apply};
+
+/// What an editor calls a port in its undo history.
+pub(super) const LABEL: &str = "Port to HIP";
+
+/// How often a file is checked again for the fixes of one rule that gave way to others.
+const MOST_ROUNDS: usize = 8;
 
 pub(super) const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.cuhip");
 
@@ -27,9 +34,11 @@ pub(super) struct Recipe {
     within: Option<(usize, usize)>,
     /// Whether warps are native, where that overrides the project's strategy.
     native_warps: Option<bool>,
+    /// The one rule whose fixes are made.
+    rule: Option<String>,
 }
 
-/// An edit, and for a client that cannot create files, the command that writes the header.
+/// An edit, and the command that writes the generated headers that it needs.
 pub(super) struct Prepared {
     pub(super) edit: WorkspaceEdit,
     pub(super) command: Option<Command>,
@@ -46,12 +55,18 @@ impl Recipe {
             version: snapshot.version,
             within: within.map(|span| (span.start, span.end)),
             native_warps: warp.map(|warp| warp == WarpStrategy::Native),
+            rule: None,
         }
     }
 
+    pub(super) fn of_rule(snapshot: &Snapshot, rule: &str) -> Recipe {
+        Recipe { rule: Some(rule.to_owned()), ..Recipe::new(snapshot, None, None) }
+    }
+
     pub(super) fn changes(&self, snapshot: &Snapshot) -> Changes {
-        let strategy =
-            |is_native| if is_native { WarpStrategy::Native } else { WarpStrategy::Lanes32 };
+        if let Some(rule) = &self.rule {
+            return changes_of_rule(snapshot, rule);
+        }
         let options = port::Options {
             within: self.within.map(|(start, end)| Span::at(start).to(Span::at(end))),
             warp: self.native_warps.map(strategy),
@@ -61,58 +76,51 @@ impl Recipe {
     }
 }
 
-pub(super) fn prepare(
-    server: &Arc<Server>,
-    snapshot: &Snapshot,
-    changes: &Changes,
-) -> Result<Prepared> {
-    let abilities = server.editor.abilities();
-    require_unicode(&changes.edits)?;
-    let positions = snapshot.positions();
-    let edits = changes
-        .edits
-        .iter()
-        .map(|edit| TextEdit::new(positions.range(edit.span), edit.text.clone()));
-    let mut operations =
-        vec![edit_of(snapshot.uri.clone(), Some(snapshot.version), edits.collect())];
-    let mut to_create = Vec::new();
-
-    for header in changes.headers(&snapshot.project, &snapshot.path) {
-        let (uri, version) = identify(server, &header)?;
-        let old = header.old.clone().unwrap_or_default();
-        let whole = snapshot.positions_in(&old).range(Span::new(0, old.text().len()));
-        if header.old.is_none() && !abilities.creates_files {
-            to_create.push(json!({"uri": uri, "text": header.text}));
-        } else {
-            operations.extend(header.old.is_none().then(|| creation_of(uri.clone())));
-            operations.push(edit_of(uri, version, vec![TextEdit::new(whole, header.text)]));
-        }
-    }
-    let edit = workspace_edit(operations, abilities);
-    let command = (!to_create.is_empty())
-        .then(|| Command::new(String::new(), CREATE_HEADER.to_owned(), Some(to_create)));
-    Ok(Prepared { edit, command })
+pub(super) fn strategy(is_native: bool) -> WarpStrategy {
+    if is_native { WarpStrategy::Native } else { WarpStrategy::Lanes32 }
 }
 
-/// The header's URI, and its version if it is open.
-fn identify(server: &Arc<Server>, header: &HeaderChange) -> Result<(Url, Option<i32>)> {
-    let uri = Url::from_file_path(&header.path).ok();
-    let home = header.path.ancestors().skip(1).find(|above| !project::is_generated(above));
-    let uri = uri.filter(|_| home.is_some_and(|folder| folder.is_dir()));
-    let uri =
-        uri.ok_or_else(|| refusal("Save this file first: its port needs a header beside it."))?;
-    let state = server.state();
-    let Some(document) = state.sources.get(&DocumentKey::of(&uri)) else { return Ok((uri, None)) };
-    let is_same = |(old, now)| Arc::ptr_eq(old, now);
-    match header.old.as_ref().zip(document.source.as_ref()).is_some_and(is_same) {
-        true => Ok((document.buffer.uri.clone(), Some(document.buffer.version))),
-        false => Err(Error::content_modified()),
+fn changes_of_rule(snapshot: &Snapshot, rule: &str) -> Changes {
+    let Snapshot { project, path, source, .. } = snapshot;
+    let round = |source: &Arc<Source>, findings: &[Finding]| {
+        let of_rule = findings.iter().filter(|finding| finding.rule == rule);
+        port::changes(project, path, source, of_rule.filter_map(Finding::safe_fix))
+    };
+    let mut changes = round(source, snapshot.findings());
+    let mut text = apply(source.text(), &changes.edits);
+    for _ in 1..MOST_ROUNDS {
+        let edited = Arc::new(Source::new(text.clone()));
+        let next = round(&edited, &project.findings(path, &edited));
+        if next.edits.is_empty() {
+            break;
+        }
+        text = apply(&text, &next.edits);
+        changes.edits = port::edits_between(source.text(), &text);
+        changes.header_needs.extend(next.header_needs);
     }
+    changes
+}
+
+pub(super) fn prepare(server: &Server, snapshot: &Snapshot, changes: &Changes) -> Result<Prepared> {
+    require_unicode(&changes.edits)?;
+    let command = write_headers::command(snapshot, changes);
+    if command.is_some() {
+        let header = snapshot.project.compat_header(&snapshot.path);
+        let home = header.ancestors().find(|above| !project::is_generated(above));
+        if !home.is_some_and(|folder| folder.is_dir()) {
+            return Err(refusal("Save this file first: its port needs a header beside it."));
+        }
+    }
+    let positions = snapshot.positions();
+    let edits = changes.edits.iter();
+    let edits = edits.map(|edit| TextEdit::new(positions.range(edit.span), edit.text.clone()));
+    let edit = edit_of(snapshot.uri.clone(), Some(snapshot.version), edits.collect());
+    Ok(Prepared { edit: workspace_edit(vec![edit], server.editor.abilities()), command })
 }
 
 /// What an editor could not read has become a substitute, which must not be written back.
 pub(super) fn require_unicode(edits: &[Edit]) -> Result<()> {
-    match edits.iter().any(|edit| edit.text.contains([SUBSTITUTE, char::REPLACEMENT_CHARACTER])) {
+    match edits.iter().any(|edit| has_substitutes(&edit.text)) {
         true => {
             Err(refusal("This would rewrite text that is not valid Unicode. Use `cuhip port`."))
         }
@@ -120,39 +128,26 @@ pub(super) fn require_unicode(edits: &[Edit]) -> Result<()> {
     }
 }
 
-pub(super) fn workspace_edit(
-    operations: Vec<DocumentChangeOperation>,
-    abilities: Abilities,
-) -> WorkspaceEdit {
+pub(super) fn workspace_edit(edits: Vec<TextDocumentEdit>, abilities: Abilities) -> WorkspaceEdit {
     match abilities.versioned_edits {
         true => WorkspaceEdit {
-            document_changes: Some(DocumentChanges::Operations(operations)),
+            document_changes: Some(DocumentChanges::Edits(edits)),
             ..WorkspaceEdit::default()
         },
-        false => WorkspaceEdit::new(operations.into_iter().filter_map(unversioned).collect()),
+        false => WorkspaceEdit::new(edits.into_iter().map(unversioned).collect()),
     }
 }
 
-pub(super) fn creation_of(uri: Url) -> DocumentChangeOperation {
-    let create = CreateFile { uri, options: None, annotation_id: None };
-    DocumentChangeOperation::Op(ResourceOp::Create(create))
-}
-
-pub(super) fn edit_of(
-    uri: Url,
-    version: Option<i32>,
-    edits: Vec<TextEdit>,
-) -> DocumentChangeOperation {
-    DocumentChangeOperation::Edit(TextDocumentEdit {
+pub(super) fn edit_of(uri: Url, version: Option<i32>, edits: Vec<TextEdit>) -> TextDocumentEdit {
+    TextDocumentEdit {
         text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
         edits: edits.into_iter().map(OneOf::Left).collect(),
-    })
+    }
 }
 
-fn unversioned(operation: DocumentChangeOperation) -> Option<(Url, Vec<TextEdit>)> {
-    let DocumentChangeOperation::Edit(change) = operation else { return None };
+fn unversioned(change: TextDocumentEdit) -> (Url, Vec<TextEdit>) {
     let plain = |edit| match edit {
         OneOf::Left(edit) | OneOf::Right(AnnotatedTextEdit { text_edit: edit, .. }) => edit,
     };
-    Some((change.text_document.uri, change.edits.into_iter().map(plain).collect()))
+    (change.text_document.uri, change.edits.into_iter().map(plain).collect())
 }

@@ -15,6 +15,9 @@ pub(super) struct Extensions {
     pub(super) command_links: bool,
     pub(super) workspace_port: bool,
     pub(super) ports_on_disk: bool,
+    pub(super) reloads_files: bool,
+    pub(super) rule_pages: bool,
+    pub(super) source_actions: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -136,6 +139,26 @@ impl Request for PreviewPort {
     type Params = PreviewPort;
     type Result = bool;
     const METHOD: &str = "cuhip/previewPort";
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct FilesWritten {
+    pub(super) uris: Vec<Url>,
+}
+
+impl Notification for FilesWritten {
+    type Params = FilesWritten;
+    const METHOD: &str = "cuhip/filesWritten";
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct ShowRule {
+    pub(super) uri: Url,
+}
+
+impl Notification for ShowRule {
+    type Params = ShowRule;
+    const METHOD: &str = "cuhip/showRule";
 }
 
 pub(super) enum ApplyPort {}

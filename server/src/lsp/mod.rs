@@ -7,6 +7,7 @@
 mod assembly;
 mod commands;
 mod diagnostics;
+mod disk;
 mod documents;
 mod editor;
 mod edits;
@@ -14,6 +15,8 @@ mod extensions;
 mod hover;
 mod kernels;
 mod methods;
+mod misreading;
+mod own_headers;
 mod position;
 mod progress;
 mod publisher;

@@ -60,7 +60,7 @@ fn publish_diagnostics(server: &Arc<Server>, key: &DocumentKey) -> Option<()> {
         state.sources.get(key).is_some_and(|document| {
             document.snapshot.as_ref().is_some_and(|newest| Arc::ptr_eq(newest, &snapshot))
                 && document.diagnostics_sent != sent
-                && (snapshot.is_gpu || document.diagnostics_sent.is_some())
+                && (snapshot.is_gpu || !findings.is_empty() || document.diagnostics_sent.is_some())
         })
     };
     if !is_new(&server.state()) {

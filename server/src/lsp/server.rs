@@ -58,23 +58,28 @@ impl Server {
 
     /// A document of GPU code and its results, after a look at the files that they come from.
     pub(super) fn source(self: &Arc<Server>, uri: &Url) -> Option<(Arc<Snapshot>, Results)> {
-        let key = DocumentKey::of(uri);
-        self.state().check_disk(&key);
-        let mut state = self.state();
-        let snapshot = state.snapshot(&key).filter(|snapshot| snapshot.is_gpu)?;
-        Some((snapshot, state.sources.get(&key)?.build.results.clone()))
+        self.source_or_build_file(uri).filter(|(snapshot, _)| snapshot.is_gpu)
     }
 
-    /// The same for a request that edits: its findings must be those that the user will see.
+    /// The same, or a build file, for a request that edits: its findings must be those that the
+    /// user will see.
     pub(super) async fn settled_source(
         self: &Arc<Server>,
         uri: &Url,
     ) -> Result<Option<(Arc<Snapshot>, Results)>> {
-        let Some((asked_about, _)) = self.source(uri) else { return Ok(None) };
+        let Some((asked_about, _)) = self.source_or_build_file(uri) else { return Ok(None) };
         self.settled(publisher::PATIENCE).await;
-        let source =
-            self.source(uri).filter(|(now, _)| Arc::ptr_eq(&now.source, &asked_about.source));
+        let source = self.source_or_build_file(uri);
+        let source = source.filter(|(now, _)| Arc::ptr_eq(&now.source, &asked_about.source));
         source.map(Some).ok_or_else(Error::content_modified)
+    }
+
+    fn source_or_build_file(self: &Arc<Server>, uri: &Url) -> Option<(Arc<Snapshot>, Results)> {
+        let key = DocumentKey::of(uri);
+        self.state().check_disk(&key);
+        let mut state = self.state();
+        let snapshot = state.snapshot(&key).filter(|it| it.is_gpu || it.build_file.is_some())?;
+        Some((snapshot, state.sources.get(&key)?.build.results.clone()))
     }
 
     /// Fails if the text has changed, as not every client checks the version of an edit.
@@ -135,6 +140,11 @@ pub(super) async fn in_background<T: Send + 'static>(
         message: format!("cuhip failed: {cause}").into(),
         ..Error::internal_error()
     })
+}
+
+/// An error of the core, as a sentence for the user.
+pub(super) fn failure(error: anyhow::Error) -> Error {
+    refusal(format!("{error:#}."))
 }
 
 /// A valid request that cannot be met, with a sentence for the user.

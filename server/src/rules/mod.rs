@@ -57,6 +57,7 @@ pub(crate) mod testing;
 mod texture_support;
 mod to_cuda;
 mod torch_name;
+mod unported_header;
 mod unset_accumulator;
 mod unsupported_feature;
 mod unsupported_header;
@@ -78,6 +79,7 @@ use support::{
     strings, switch_case,
 };
 pub(crate) use torch_name::is_torchs;
+pub(crate) use unported_header::UNPORTED_HEADER;
 
 use crate::unit::Vendor;
 
@@ -164,6 +166,7 @@ pub const RULES: &[Rule] = &[
     architecture_test::RULE,
     version_test::RULE,
     STALE_HEADERS,
+    UNPORTED_HEADER,
     HIPCC_ERROR,
     EMPTY_KERNEL,
     ONE_SIDED_SPILLS,

@@ -13,9 +13,7 @@ fn opened(setup: Setup) -> Client {
 }
 
 fn take(client: &mut Client, needle: &str, title: &str, kind: &str) -> String {
-    let action = client.action("a.cu", needle, title);
-    assert_eq!(action["kind"], kind);
-    client.apply(&action["edit"]);
+    assert_eq!(client.take("a.cu", needle, title)["kind"], kind);
     client.text("a.cu")
 }
 
@@ -116,38 +114,80 @@ __global__ void b(float *p) { *p = __ballot_sync(~0u, *p > 0); }
 ";
 
 #[test]
-fn the_header_is_created_and_then_extended_in_the_same_edit() {
-    let mut client = opened(Setup::new(&[("a.cu", SHUFFLE)]));
-    let text = take(&mut client, "|__shfl_down_sync", "cuhip_shfl_down_sync", "quickfix");
-    assert_has(&text, &["#include \"cuhip_compat.h\""]);
-    let first = client.text("cuhip_compat.h");
-    assert_has(&first, &["cuhip_shfl_down_sync"]);
-    assert_lacks(&first, &["cuhip_ballot_sync"]);
-
-    // The header is now an unsaved buffer over an empty file.
-    take(&mut client, "|__ballot", "Port the file", "source.fixAll.cuhip");
-    let second = client.text("cuhip_compat.h");
-    assert_has(&second, &["cuhip_shfl_down_sync", "cuhip_ballot_sync"]);
-    assert_eq!(second.matches(first.lines().next().unwrap()).count(), 1);
+fn every_kind_of_action_leaves_its_header_on_the_disk_and_edits_only_the_source() {
+    let resolving =
+        |properties: &Value| json!({"codeAction": {"resolveSupport": {"properties": properties}}});
+    for properties in [json!([]), json!(["edit"]), json!(["edit", "command"])] {
+        for title in ["`cuhip_shfl_down_sync`", "Fix all", "the selection", "(fix all)", "native"] {
+            let setup = Setup::new(&[("a.cu", SHUFFLE)]);
+            let mut client = opened(setup.capability("textDocument", resolving(&properties)));
+            let offered = client.action("a.cu", "__shfl_down_sync", title);
+            assert!(!client.path("cuhip_compat.h").exists());
+            assert!(properties[1] == "command" || !offered["command"].is_null(), "{offered}");
+            let action = client.take("a.cu", "__shfl_down_sync", title);
+            assert_eq!(action["edit"]["documentChanges"].as_array().unwrap().len(), 1);
+            assert_has(&client.text("a.cu"), &["#include \"cuhip_compat.h\""]);
+            let header = client.on_disk("cuhip_compat.h");
+            assert_has(&header, &["cuhip_shfl_down_sync"]);
+            assert_eq!(header.contains("CUHIP_NATIVE_WARPS"), title == "native");
+        }
+    }
 }
 
 #[test]
-fn a_client_that_cannot_create_files_gets_the_header_from_a_command() {
+fn the_header_is_extended_on_the_disk_whatever_its_buffer_holds() {
     let mut client = opened(Setup::new(&[("a.cu", SHUFFLE)]).capability("workspace", json!({})));
-    let action = client.action("a.cu", "|__ballot", "Port the file");
-    assert!(!client.path("cuhip_compat.h").exists());
-    client.apply(&action["edit"]);
-    client.request("workspace/executeCommand", action["command"].clone());
-    assert_has(
-        &std::fs::read_to_string(client.path("cuhip_compat.h")).unwrap(),
-        &["cuhip_ballot_sync"],
-    );
+    take(&mut client, "|__shfl_down_sync", "cuhip_shfl_down_sync", "quickfix");
+    assert_lacks(&client.on_disk("cuhip_compat.h"), &["cuhip_ballot_sync"]);
+    client.open("cuhip_compat.h");
+    take(&mut client, "|__ballot", "cuhip_ballot_sync", "quickfix");
+    client.replace("a.cu", "cuhip_ballot_sync", "__any_sync");
+    take(&mut client, "|__any", "Port the file", "source.fixAll.cuhip");
+    let names = ["cuhip_shfl_down_sync", "cuhip_ballot_sync", "cuhip_any_sync"];
+    assert_has(&client.on_disk("cuhip_compat.h"), &names);
+}
 
-    let again = client.refusal("workspace/executeCommand", action["command"].clone());
-    assert_has(&again, &["cannot be created"]);
-    let mut other = action["command"].clone();
-    other["arguments"][0]["uri"] = json!(client.uri("other.h"));
-    assert_has(&client.refusal("workspace/executeCommand", other), &["only creates"]);
+#[test]
+fn the_command_that_creates_a_header_replaces_nothing() {
+    let mut client = Setup::new(&[]).start();
+    let create = |client: &Client, name| {
+        let argument = json!({"uri": client.uri(name), "text": "// new\n"});
+        json!({"command": "cuhip.createHeader", "arguments": [argument]})
+    };
+    client.request("workspace/executeCommand", create(&client, "cuhip_compat.h"));
+    assert_eq!(client.on_disk("cuhip_compat.h"), "// new\n");
+    for (name, cause) in [("cuhip_compat.h", "cannot be created"), ("other.h", "only creates")] {
+        assert_has(&client.refusal("workspace/executeCommand", create(&client, name)), &[cause]);
+    }
+}
+
+#[test]
+fn the_light_bulb_has_the_port_of_the_file_on_a_finding_and_nothing_on_a_comment() {
+    let text = format!("// A comment.\n{SHUFFLE}");
+    let mut client = opened(Setup::new(&[("a.cu", &text)]));
+    // A light bulb leaves out source actions.
+    let mut bulb = |needle| {
+        let mut params = client.at("a.cu", needle);
+        params["range"] = json!({"start": params["position"], "end": params["position"]});
+        params["context"] = json!({"diagnostics": [], "triggerKind": 2});
+        let actions = client.request("textDocument/codeAction", params);
+        let actions = actions.as_array().unwrap().iter();
+        let shown = actions.filter(|action| action["kind"] != "source.fixAll.cuhip");
+        Vec::from_iter(shown.map(|action| action["title"].as_str().unwrap().to_owned()))
+    };
+    assert_eq!(bulb("comment"), [""; 0]);
+    let titles = bulb("__shfl");
+    let ports = Vec::from_iter(titles.iter().filter(|title| title.starts_with("Port the file")));
+    assert_eq!(ports, ["Port the file to HIP", "Port the file to HIP, with native wavefronts"]);
+}
+
+#[test]
+fn all_findings_of_one_rule_are_fixed_and_no_others() {
+    let text = format!("{SHUFFLE}void f() {{ cudaFree(0); cudaDeviceReset(); }}\n");
+    let mut client = opened(Setup::new(&[("a.cu", &text)]));
+    let text = take(&mut client, "cuda|Free", "Fix all 2 `cuda-name`", "quickfix");
+    assert_has(&text, &["hipFree", "hipDeviceReset", "= __shfl_down_sync", "<cuda_runtime.h>"]);
+    assert_lacks(&json!(client.actions("a.cu", "cuda_|runtime")).to_string(), &["Fix all"]);
 }
 
 #[test]
@@ -166,8 +206,11 @@ fn a_warning_links_to_its_page_and_can_be_silenced() {
     let mut client = opened(Setup::new(&[("a.cu", text)]));
     let warning = client.diagnostics("a.cu").pop().unwrap();
     let page = warning["codeDescription"]["href"].as_str().unwrap().strip_prefix("file://");
-    let heading = format!("# {}\n", warning["code"].as_str().unwrap());
-    assert_has(&std::fs::read_to_string(page.unwrap()).unwrap(), &[&heading]);
+    let heading = format!("<h1>{}</h1>", warning["code"].as_str().unwrap());
+    assert_has(&std::fs::read_to_string(page.unwrap()).unwrap(), &[&heading, "<pre><code"]);
+    client.take("a.cu", "asm(\"ld.global.nc.u32 %0, [%1];\")", "Explain");
+    let shown = client.told(0, "window/showDocument", |params| params["external"] == true);
+    assert_eq!(shown["uri"], warning["codeDescription"]["href"]);
 
     let text = take(&mut client, "asm(\"ld.global.nc.u32 %0, [%1];\")", "on this line", "quickfix");
     assert_has(&text, &["    // cuhip-ignore: "]);

@@ -1,12 +1,15 @@
 //! The language server, driven through the real binary.
 
 mod actions;
+mod build_files;
 pub mod client;
 mod compiled;
 mod diagnostics;
+mod findings;
 mod hover;
 mod limits;
 mod navigation;
+mod port_file;
 mod random;
 mod scheduler;
 mod settings;

@@ -22,9 +22,9 @@ fn only_a_name_that_the_headers_lack_is_reported_and_its_fix_adds_it() {
     client.replace("a.cu", "cudaFree(x)", "cudaFreeHost(x)");
     let found = client.diagnostics("a.cu");
     assert_eq!((found.len(), &found[0]["code"]), (1, &"stale-headers".into()));
-    let action = client.action("a.cu", "cudaFree|Host", "Update the generated headers");
-    client.apply(&action["edit"]);
-    assert_has(&client.text("cuhip_include/cuhip_names.h"), &["#define cudaFreeHost hipHostFree"]);
+    client.take("a.cu", "cudaFree|Host", "Update the generated headers");
+    let names = client.on_disk("cuhip_include/cuhip_names.h");
+    assert_has(&names, &["#define cudaFreeHost hipHostFree"]);
     assert_has(&client.text("a.cu"), &["cudaFreeHost(x)"]);
     client.diagnostics_when(0, "a.cu", |found| found.is_empty());
 }

@@ -9,10 +9,10 @@ use super::client::{Client, Setup};
 use super::{assert_has, assert_lacks};
 use crate::support;
 
-const EXECUTE: &str = "workspace/executeCommand";
+pub(super) const EXECUTE: &str = "workspace/executeCommand";
 const PUBLISH: &str = "textDocument/publishDiagnostics";
-const FREE: &str = "void f(void *p) { cudaFree(p); }\n";
-const BOUNDS: &str = "__global__ void __launch_bounds__(256, 4) k() {}\n";
+pub(super) const FREE: &str = "void f(void *p) { cudaFree(p); }\n";
+pub(super) const BOUNDS: &str = "__global__ void __launch_bounds__(256, 4) k() {}\n";
 
 const PROJECT: &[(&str, &str)] = &[
     ("CMakeLists.txt", "project(p LANGUAGES CXX CUDA)\nadd_executable(p src/main.cu src/sum.cu)\n"),
@@ -23,18 +23,13 @@ const PROJECT: &[(&str, &str)] = &[
     ("src/plain.cpp", "int plain;\n"),
 ];
 
-fn command(name: &str, argument: Value) -> Value {
+pub(super) fn command(name: &str, argument: Value) -> Value {
     json!({"command": format!("cuhip.{name}"), "arguments": [argument]})
 }
 
 fn port(client: &mut Client, answers: &[&'static str], argument: Value) -> Value {
     client.answers = answers.to_vec();
     client.request(EXECUTE, command("portWorkspace", argument))
-}
-
-fn sent(client: &Client, method: &str) -> Vec<Value> {
-    let messages = client.log.iter().filter(|message| message["method"] == method);
-    messages.map(|message| message["params"].clone()).collect()
 }
 
 fn files_in(folder: &std::path::Path) -> BTreeMap<String, String> {
@@ -70,7 +65,7 @@ fn one_edit_gives_what_the_command_line_writes_in_both_forms() {
         client.open("src/main.cu");
         let argument = json!({"singleSource": !form.is_empty()});
         assert_eq!(port(&mut client, &["Apply"], argument.clone()), true);
-        assert_eq!(sent(&client, "workspace/applyEdit").len(), 1);
+        assert_eq!(client.sent("workspace/applyEdit").len(), 1);
         client.save_all();
         let ported = files_in(&client.path(""));
         assert_eq!(ported, files_in(expected.path()));
@@ -99,10 +94,10 @@ fn unsaved_buffers_are_ported_and_the_disk_is_left_alone() {
 fn a_preview_shows_the_diff_and_a_cancel_changes_nothing() {
     let mut client = Setup::new(&[("a.cu", FREE), ("b.cu", BOUNDS)]).start();
     assert_eq!(port(&mut client, &["diff", "Cancel"], json!({})), Value::Null);
-    let question = &sent(&client, "window/showMessageRequest")[0];
+    let question = &client.sent("window/showMessageRequest")[0];
     assert_eq!(question["message"], "The port changes 2 files. Left for you: 1 warning.");
     assert_has(&shown_diff(&mut client), &["+++ b/a.cu", "+void f(void *p) { hipFree(p); }"]);
-    assert!(sent(&client, "workspace/applyEdit").is_empty());
+    assert!(client.sent("workspace/applyEdit").is_empty());
 }
 
 #[test]
@@ -115,8 +110,8 @@ fn a_client_that_cannot_ask_gets_the_diff_and_is_told_how_to_apply_it() {
     client.send_body(&json!({"jsonrpc": "2.0", "id": question["id"], "error": error}).to_string());
     assert_eq!(client.response(id)["result"], Value::Null);
     assert_has(&shown_diff(&mut client), &["hipFree"]);
-    assert_has(&sent(&client, "window/showMessage")[0].to_string(), &["preview"]);
-    assert!(sent(&client, "workspace/applyEdit").is_empty());
+    assert_has(&client.sent("window/showMessage")[0].to_string(), &["preview"]);
+    assert!(client.sent("workspace/applyEdit").is_empty());
 }
 
 fn shown_diff(client: &mut Client) -> String {
@@ -141,7 +136,7 @@ fn a_port_that_any_change_has_overtaken_is_not_applied() {
         let response = port_after(&mut client, change);
         assert_has(response["error"]["message"].as_str().unwrap(), &[name, "has changed"]);
     }
-    assert!(sent(&client, "workspace/applyEdit").is_empty());
+    assert!(client.sent("workspace/applyEdit").is_empty());
 
     // A look at a file changes nothing, and its edit then names the buffer's version.
     let response = port_after(&mut client, |client| client.open("src/dos.cu"));
@@ -162,16 +157,16 @@ fn files_that_an_editor_would_damage_are_ported_on_the_disk_or_not_at_all() {
     client.open_text("mixed.h", "cpp", "int i;\ncudaEvent_t b;\n");
 
     port(&mut client, &["Apply", "Leave"], json!({}));
-    let edit = sent(&client, "workspace/applyEdit")[0].to_string();
+    let edit = client.sent("workspace/applyEdit")[0].to_string();
     assert_lacks(&edit, &["latin1.h", "mixed.h", "wide.h"]);
     assert_eq!(client.text("marked.h"), "hipEvent_t d;\n");
-    assert_has(&sent(&client, "window/showMessageRequest")[1].to_string(), &["latin1.h, mixed.h"]);
+    assert_has(&client.sent("window/showMessageRequest")[1].to_string(), &["latin1.h, mixed.h"]);
     for (name, bytes) in fragile {
         assert_eq!(fs::read(client.path(name)).unwrap(), bytes);
     }
 
     port(&mut client, &["Apply", "on the disk"], json!({}));
-    assert_eq!(sent(&client, "workspace/applyEdit").len(), 1);
+    assert_eq!(client.sent("workspace/applyEdit").len(), 1);
     let ported = fragile.map(|(name, _)| fs::read(client.path(name)).unwrap());
     assert_eq!(ported[0], b"// caf\xe9\nhipEvent_t a;\n");
     assert_eq!(ported[1], b"int i;\r\nhipEvent_t b;\n");
@@ -179,15 +174,15 @@ fn files_that_an_editor_would_damage_are_ported_on_the_disk_or_not_at_all() {
 }
 
 #[test]
-fn a_client_that_cannot_create_files_gets_the_header_on_the_disk() {
+fn a_folder_is_ported_by_itself_with_its_header_on_the_disk() {
     let mut client =
         Setup::new(PROJECT).capability("workspace", json!({"applyEdit": true})).start();
     let argument = json!({"preview": false, "uri": client.uri("src")});
     port(&mut client, &[], argument);
-    assert!(sent(&client, "workspace/applyEdit")[0]["edit"]["changes"].is_object());
+    assert!(client.sent("workspace/applyEdit")[0]["edit"]["changes"].is_object());
     assert_has(&client.text("src/sum.cu"), &["#include \"cuhip_compat.h\""]);
     assert!(client.path("src/cuhip_compat.h").is_file());
-    assert_lacks(&sent(&client, "workspace/applyEdit")[0].to_string(), &["include/stream.h"]);
+    assert_lacks(&client.sent("workspace/applyEdit")[0].to_string(), &["include/stream.h"]);
 }
 
 #[test]
@@ -211,11 +206,11 @@ fn progress_is_shown_and_either_kind_of_cancel_stops_the_port() {
         assert_eq!(client.response(id)["error"]["code"], -32800);
         client.told(since, "$/progress", |progress| progress["value"]["kind"] == "end");
     }
-    assert!(sent(&client, "cuhip/previewPort").is_empty());
+    assert!(client.sent("cuhip/previewPort").is_empty());
 
     let mut client = Setup::new(PROJECT).start();
     port(&mut client, &["Cancel"], json!({}));
-    let steps = sent(&client, "$/progress");
+    let steps = client.sent("$/progress");
     assert_eq!(steps[0]["value"]["cancellable"], true);
     assert_eq!(steps[steps.len() - 2]["value"]["percentage"], 100);
     assert_eq!(steps[steps.len() - 1]["value"]["kind"], "end");
@@ -247,10 +242,10 @@ fn a_client_with_no_plugin_finds_the_commands_among_the_actions() {
 }
 
 /// The rules that the client shows for a file, once the server has been told all that came before.
-fn shown(client: &mut Client, name: &str, expected: &[&str]) {
+pub(super) fn shown(client: &mut Client, name: &str, expected: &[&str]) {
     let uri = client.uri(name);
     let read = |client: &mut Client| {
-        let last = sent(client, PUBLISH).into_iter().rfind(|params| params["uri"] == uri);
+        let last = client.sent(PUBLISH).into_iter().rfind(|params| params["uri"] == uri);
         let all = last.map(|params| params["diagnostics"].as_array().unwrap().clone());
         let grave = all.into_iter().flatten().filter(|found| found["severity"] != 4);
         grave.map(|found| found["code"].as_str().unwrap().to_owned()).collect::<String>()
@@ -267,7 +262,7 @@ fn findings_of_closed_files_come_on_request_follow_the_files_and_can_be_cleared(
     let result = client.request(EXECUTE, command("checkWorkspace", json!({})));
     assert_eq!(result, json!({"files": 4, "warnings": 2}));
     shown(&mut client, "a.cu", &["launch-bounds"]);
-    assert!(sent(&client, PUBLISH).iter().all(|params| params["uri"] != client.uri("c.cu")));
+    assert!(client.sent(PUBLISH).iter().all(|params| params["uri"] != client.uri("c.cu")));
 
     client.close("d.cu");
     shown(&mut client, "d.cu", &["launch-bounds"]);

@@ -47,6 +47,13 @@ struct Translator<'a> {
     shared_edits: Vec<Edit>,
 }
 
+/// Whether an offset lies inside an argument, as it can in a string of several lines.
+pub(super) fn is_in_argument(text: &str, offset: usize) -> bool {
+    let commands = read::commands(text).unwrap_or_default();
+    let mut arguments = commands.iter().flat_map(|command| &command.arguments);
+    arguments.any(|argument| argument.span.start < offset && offset < argument.span.end)
+}
+
 pub(super) fn port(text: &str, setting: &Setting) -> Ported {
     if !toolkit::mentions_cuda(text) && !text.contains("sm_") && !text.contains("-X") {
         return Ported::default();

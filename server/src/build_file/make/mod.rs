@@ -24,6 +24,15 @@ const SYNTAX: Syntax = Syntax {
     indents: false,
 };
 
+/// Whether an offset lies inside a `define`.
+pub(super) fn is_in_definition(text: &str, offset: usize) -> bool {
+    read::statements(text).iter().any(|statement| {
+        matches!(statement.role, read::Role::Definition { .. })
+            && statement.lines.start < offset
+            && offset < statement.lines.end
+    })
+}
+
 pub(super) fn port(text: &str, setting: &Setting) -> Ported {
     let texts = || setting.relatives.iter().copied().chain([text]);
     if !texts().any(|text| toolkit::mentions_cuda(text) || text.contains("=sm_")) {

@@ -17,27 +17,45 @@ use crate::wording::count;
 const FURTHER_GLOBS: [&str; 2] =
     ["**/*.{c,cc,cpp,cxx,cmake,mk}", "**/{CMakeLists.txt,Makefile,makefile,GNUmakefile}"];
 
+pub(super) struct Totals {
+    files: usize,
+    pub(super) warnings: usize,
+    files_with_warnings: usize,
+}
+
 pub(in crate::lsp) async fn run(
     server: &Arc<Server>,
     arguments: Arguments,
     token: Option<ProgressToken>,
 ) -> Outcome {
-    let Started { task, folder, workspace, project, files } =
-        Started::new(server, &arguments, "Checking the workspace", token).await?;
-    let total = files.len();
-    let check = move |meter: &_| findings::check(&workspace, project, &files, meter);
-    let checked = task.run(total, check).await?;
-    let warnings: usize = checked.iter().map(|file| file.diagnostics.len()).sum();
-    let with_warnings = checked.iter().filter(|file| !file.diagnostics.is_empty()).count();
-    findings::show(server, folder, checked);
-    watch_further_files(server);
-
+    let Totals { files, warnings, files_with_warnings } = check(server, &arguments, token).await?;
     let found = match warnings {
         0 => "no warnings".to_owned(),
-        _ => format!("{} in {}", count(warnings, "warning"), count(with_warnings, "file")),
+        _ => format!("{} in {}", count(warnings, "warning"), count(files_with_warnings, "file")),
     };
-    server.editor.show(MessageType::INFO, format!("Checked {}: {found}.", count(total, "file")));
-    Ok(json!({"files": total, "warnings": warnings}))
+    server.editor.show(MessageType::INFO, format!("Checked {}: {found}.", count(files, "file")));
+    Ok(json!({"files": files, "warnings": warnings}))
+}
+
+/// Checks a folder and shows its findings.
+pub(super) async fn check(
+    server: &Arc<Server>,
+    arguments: &Arguments,
+    token: Option<ProgressToken>,
+) -> Outcome<Totals> {
+    let Started { task, workspace, project, files } =
+        Started::new(server, arguments, "Checking the workspace", token).await?;
+    let total = files.len();
+    let check = move |meter: &_| (findings::check(&workspace, project, &files, meter), workspace);
+    let (checked, workspace) = task.run(total, check).await?;
+    let totals = Totals {
+        files: total,
+        warnings: checked.iter().map(|file| file.diagnostics.len()).sum(),
+        files_with_warnings: checked.iter().filter(|file| !file.diagnostics.is_empty()).count(),
+    };
+    findings::show(server, workspace, checked);
+    watch_further_files(server);
+    Ok(totals)
 }
 
 pub(in crate::lsp) fn clear(server: &Arc<Server>) -> Outcome {

@@ -1,15 +1,16 @@
-//! `cuhip.createHeader`: writes a new generated header, for a client whose workspace edits
-//! cannot create a file. It writes no other file, and never replaces one.
+//! `cuhip.createHeader`: writes a new generated header with the text given. It writes no other
+//! file, and never replaces one.
 
-use std::io::Write;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::{Arguments, Outcome, failed};
 use crate::compat::FILE_NAME;
+use crate::lsp::disk;
 use crate::lsp::documents::DocumentKey;
 use crate::lsp::server::Server;
+use crate::port::FileChange;
 use crate::project::is_generated;
 use crate::translation::FOLDER;
 
@@ -27,10 +28,9 @@ fn create(server: &Arc<Server>, arguments: Arguments) -> Outcome {
     let (path, text) = header.ok_or_else(|| {
         failed(format!("This command only creates {FILE_NAME} and the headers in {FOLDER}."))
     })?;
-    let written = std::fs::create_dir_all(path.parent().unwrap_or(path))
-        .and_then(|()| std::fs::File::create_new(path))
-        .and_then(|mut file| file.write_all(text.as_bytes()));
-    written.map_err(|cause| failed(format!("{} cannot be created: {cause}", path.display())))?;
-    server.state().disk_changed(path);
+    if path.symlink_metadata().is_ok() {
+        return Err(failed(format!("{} cannot be created: it exists.", path.display())));
+    }
+    disk::write(server, &[FileChange { path: path.to_owned(), old: None, new: text.into() }])?;
     Ok(Value::Null)
 }

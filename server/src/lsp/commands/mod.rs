@@ -11,10 +11,14 @@ pub(super) mod instantiate;
 pub(super) mod open_built_file;
 pub(super) mod pin;
 pub(super) mod port_file;
+pub(super) mod port_headers;
 pub(super) mod port_workspace;
 pub(super) mod select_targets;
 pub(super) mod show_assembly;
+pub(super) mod show_rule;
+mod source_port;
 mod started;
+pub(super) mod write_headers;
 
 use serde::Deserialize;
 use started::Started;
@@ -25,6 +29,7 @@ use super::server::refusal;
 use crate::listing::{BadTarget, Target};
 
 pub(super) const PORT_FILE: &str = "cuhip.portFile";
+pub(super) const PORT_HEADERS: &str = "cuhip.portHeaders";
 pub(super) const PORT_WORKSPACE: &str = "cuhip.portWorkspace";
 pub(super) const CHECK_WORKSPACE: &str = "cuhip.checkWorkspace";
 pub(super) const CLEAR_FINDINGS: &str = "cuhip.clearFindings";
@@ -35,10 +40,13 @@ pub(super) const INSTANTIATE: &str = "cuhip.instantiate";
 pub(super) const PIN: &str = "cuhip.pin";
 pub(super) const COMPARE: &str = "cuhip.compare";
 pub(super) const OPEN_BUILT_FILE: &str = "cuhip.openBuiltFile";
+pub(super) const SHOW_RULE: &str = "cuhip.showRule";
+pub(super) const WRITE_HEADERS: &str = "cuhip.writeHeaders";
 pub(super) const CREATE_HEADER: &str = "cuhip.createHeader";
 
 /// The one argument of every command.
 #[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Arguments {
     uri: Option<Url>,
     position: Option<Position>,
@@ -49,9 +57,15 @@ pub(super) struct Arguments {
     with: Option<compare::With>,
     other: Option<String>,
     text: Option<String>,
-    #[serde(default, rename = "singleSource")]
+    #[serde(default)]
     single_source: bool,
     preview: Option<bool>,
+    headers: Option<bool>,
+    on_disk: Option<bool>,
+    rule: Option<String>,
+    #[serde(default)]
+    pieces: Vec<String>,
+    native_warps: Option<bool>,
 }
 
 /// Why a command did not run to its end.

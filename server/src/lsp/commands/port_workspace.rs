@@ -1,71 +1,99 @@
 //! `cuhip.portWorkspace`: ports every file of a folder as one edit, which the user sees first.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::json;
+use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
 use tower_lsp::lsp_types::{ApplyWorkspaceEditParams, MessageType, ProgressToken};
 
-use super::{Arguments, Outcome, Started, Stop, failed};
+use super::{Arguments, Outcome, Started, Stop, check_workspace};
+use crate::lsp::documents::file_name;
+use crate::lsp::editor::Abilities;
 use crate::lsp::extensions::{ApplyPort, PreviewPort};
 use crate::lsp::server::{Server, in_background};
-use crate::lsp::views;
 use crate::lsp::workspace::port::WorkspacePort;
+use crate::lsp::workspace::tally::Tally;
 use crate::lsp::workspace::{Workspace, findings};
-use crate::port::{self, FileChange, Options};
+use crate::lsp::{disk, edits, views};
+use crate::port::Options;
 
 pub(in crate::lsp) async fn run(
     server: &Arc<Server>,
     arguments: Arguments,
     token: Option<ProgressToken>,
 ) -> Outcome {
-    let Started { task, folder, workspace, project, files } =
-        Started::new(server, &arguments, "Porting the workspace", token).await?;
-    let options = Options { single_source: arguments.single_source, ..Options::default() };
-    let (total, abilities) = (files.len(), server.editor.abilities());
-    let work = move |meter: &_| {
-        WorkspacePort::new(workspace, &project, &files, &options, abilities, meter)
-    };
-    let port = Arc::new(task.run(total, work).await??);
-    drop(task);
-
-    let tell = |first: String| {
-        server.editor.show(MessageType::INFO, [vec![first], port.remarks()].concat().join(" "));
-    };
-    if port.changes().next().is_none() {
-        tell("The workspace has nothing to port.".to_owned());
-        return Ok(json!(false));
-    }
+    let abilities = server.editor.abilities();
+    let port = Arc::new(work_out(server, &arguments, token, abilities).await?);
+    let has_work = port.changes().next().is_some();
     let is_asked = arguments.preview.unwrap_or(true);
-    if is_asked {
+    if has_work && is_asked {
         preview(server, &port).await?;
     }
-    apply(server, &port, folder).await?;
-    let ported = match port.fragile_remark() {
-        Some(remark) if is_asked && !agrees_to_write(server, &remark).await => {
-            "Ported the workspace, but for the files that an editor would damage.".to_owned()
-        }
-        _ => write(server, port.fragile()).map(|()| format!("Ported {}.", port.extent()))?,
+    let writes_fragile = arguments.on_disk.or((!is_asked).then_some(true));
+    let tally = carry_out(server, &port, abilities, writes_fragile).await?;
+
+    let mut sentences = match has_work {
+        true => port.outcome(&tally),
+        false => [vec!["The workspace has nothing to port.".to_owned()], port.remarks()].concat(),
     };
-    for change in port.changes() {
-        findings::outdate(server, &mut server.state(), &change.path);
+    if port.leaves_warnings() || !tally.is_whole() {
+        let warnings = check_workspace::check(server, &arguments, None).await?.warnings;
+        sentences.extend((warnings > 0).then(|| "The list of problems has the warnings.".into()));
     }
-    tell(ported);
-    Ok(json!(true))
+    server.editor.show(MessageType::INFO, sentences.join(" "));
+    Ok(json!(tally.has_changed_files()))
+}
+
+/// `cuhip.portFile` for a build file. Its port must serve what the sources need, so it is taken
+/// from that of the workspace, and then applied as any edit of one file is.
+pub(super) async fn run_on_build_file(
+    server: &Arc<Server>,
+    arguments: Arguments,
+    token: Option<ProgressToken>,
+    path: &Path,
+) -> Outcome {
+    let mut abilities = server.editor.abilities();
+    (abilities.extensions.workspace_port, abilities.extensions.ports_on_disk) = (false, false);
+    let port = Arc::new(work_out(server, &arguments, token, abilities).await?.only_of(path));
+    let tally = carry_out(server, &port, abilities, arguments.on_disk).await?;
+    let sentences = match port.changes().next() {
+        Some(_) => port.outcome(&tally),
+        None => {
+            [vec![format!("{} has nothing to port.", file_name(path))], port.remarks()].concat()
+        }
+    };
+    server.editor.show(MessageType::INFO, sentences.join(" "));
+    Ok(json!(tally.has_changed_files()))
+}
+
+async fn work_out(
+    server: &Arc<Server>,
+    arguments: &Arguments,
+    token: Option<ProgressToken>,
+    abilities: Abilities,
+) -> Result<WorkspacePort> {
+    let Started { task, workspace, project, files } =
+        Started::new(server, arguments, "Porting the workspace", token).await?;
+    let options = Options { single_source: arguments.single_source, ..Options::default() };
+    let total = files.len();
+    let work =
+        move |meter: &_| WorkspacePort::new(workspace, project, &files, &options, abilities, meter);
+    task.run(total, work).await?
 }
 
 /// Ends the command unless the user accepts.
 async fn preview(server: &Arc<Server>, port: &Arc<WorkspacePort>) -> Outcome<()> {
-    let mut summary = vec![format!("The port changes {}.", port.extent())];
-    summary.extend(port.remarks());
-    summary.extend(port.fragile_remark().map(|it| format!("{it} You are asked about that next.")));
-    let shared = port.clone();
+    let (summary, shared) = (port.summary(), port.clone());
     let diff = in_background(move || shared.diff()).await?;
-    let is_accepted = match server.editor.abilities().extensions.workspace_port {
-        true => server.editor.request::<PreviewPort>(PreviewPort { summary, diff }).await?,
-        false => preview_with_no_plugin(server, &summary.join(" "), &diff).await?,
-    };
+    let extensions = server.editor.abilities().extensions;
+    // A plugin that leaves the preview to its editor needs an edit to show.
+    let is_accepted =
+        match extensions.workspace_port && (extensions.ports_on_disk || port.has_edit()) {
+            true => server.editor.request::<PreviewPort>(PreviewPort { summary, diff }).await?,
+            false => preview_with_no_plugin(server, &summary.join(" "), &diff).await?,
+        };
     if is_accepted { Ok(()) } else { Err(Stop::Dismissed) }
 }
 
@@ -86,39 +114,61 @@ async fn preview_with_no_plugin(server: &Arc<Server>, summary: &str, diff: &str)
     }
 }
 
-async fn apply(server: &Arc<Server>, port: &Arc<WorkspacePort>, folder: PathBuf) -> Outcome<()> {
-    let mut now = Workspace::now(&mut server.state(), folder);
-    now.ask_for_buffers(server, port.files()).await?;
-    let (shared, abilities) = (port.clone(), server.editor.abilities());
-    if let Some(edit) = in_background(move || shared.edit(now, abilities)).await?? {
-        let params = ApplyWorkspaceEditParams { label: Some("Port to HIP".to_owned()), edit };
-        let answer = match abilities.extensions.workspace_port {
-            true => server.editor.request::<ApplyPort>(params).await?,
-            false => server.editor.request::<ApplyWorkspaceEdit>(params).await?,
+/// `writes_fragile` answers in advance whether to port the files that an editor would damage.
+async fn carry_out(
+    server: &Arc<Server>,
+    port: &Arc<WorkspacePort>,
+    abilities: Abilities,
+    writes_fragile: Option<bool>,
+) -> Outcome<Tally> {
+    let mut tally = apply(server, port, abilities).await?;
+    disk::write(server, &tally.take_along(port.on_disk(), port))?;
+    if let Some(remark) = port.fragile_remark() {
+        let agrees = match writes_fragile {
+            Some(answer) => answer,
+            None => agrees_to_write(server, &remark).await.unwrap_or(false),
         };
-        match (answer.applied, answer.failure_reason) {
-            (true, _) => {}
-            (false, None) if abilities.extensions.workspace_port => return Err(Stop::Dismissed),
-            (false, reason) => return Err(super::not_applied(reason)),
+        match agrees {
+            true => disk::write(server, port.fragile())?,
+            false => tally.leave_out(port.fragile()),
         }
     }
-    write(server, port.on_disk())
+    let (shared, counted) = (port.clone(), tally.clone());
+    let remarks = in_background(move || shared.remarks_on_lines(&counted)).await?;
+    let mut state = server.state();
+    findings::add_remarks(&mut state, remarks);
+    // The editor may have saved its part with no word to the server.
+    port.changes().for_each(|change| state.disk_changed(&change.path));
+    Ok(tally)
 }
 
-async fn agrees_to_write(server: &Server, remark: &str) -> bool {
-    let question = format!("{remark} cuhip can port that on the disk, where undo does not reach.");
-    server.editor.ask(&question, &["Port on the disk", "Leave as it is"]).await == Ok(Some(0))
-}
-
-/// Writes as `cuhip port --write` does, which keeps every other byte and refuses a changed file.
-fn write(server: &Arc<Server>, changes: &[FileChange]) -> Outcome<()> {
-    let written = port::write::all_in_place(changes);
-    changes.iter().for_each(|change| server.state().disk_changed(&change.path));
-    let failures = written
-        .map_err(|error| failed(format!("No source on the disk is ported, as cuhip {error:#}.")))?;
-    let failures = Vec::from_iter(failures.iter().map(|error| format!("{error:#}")));
-    match failures.is_empty() {
-        true => Ok(()),
-        false => Err(failed(format!("The rest is ported, but cuhip {}.", failures.join("; ")))),
+/// Has the editor make its part of the port, and tells how much of that the user took.
+async fn apply(
+    server: &Arc<Server>,
+    port: &Arc<WorkspacePort>,
+    abilities: Abilities,
+) -> Outcome<Tally> {
+    let mut now = Workspace::now(&mut server.state(), port.folder());
+    now.ask_for_buffers(server, port.files()).await?;
+    let shared = port.clone();
+    let Some(edit) = in_background(move || shared.edit(now, abilities)).await?? else {
+        return Ok(Tally::whole(port));
+    };
+    let params = ApplyWorkspaceEditParams { label: Some(edits::LABEL.to_owned()), edit };
+    let answer = match abilities.extensions.workspace_port {
+        true => server.editor.request::<ApplyPort>(params).await?,
+        false => server.editor.request::<ApplyWorkspaceEdit>(params).await?,
+    };
+    match (answer.applied, answer.failure_reason) {
+        (true, _) if !abilities.extensions.workspace_port => Ok(Tally::whole(port)),
+        (true, _) => Ok(Tally::of_editor(server, port).await?),
+        (false, None) if abilities.extensions.workspace_port => Err(Stop::Dismissed),
+        (false, reason) => Err(super::not_applied(reason)),
     }
+}
+
+/// Fails where the client cannot ask.
+pub(super) async fn agrees_to_write(server: &Server, remark: &str) -> Result<bool> {
+    let question = format!("{remark} cuhip can port that on the disk, where undo does not reach.");
+    Ok(server.editor.ask(&question, &["Port on the disk", "Leave as it is"]).await? == Some(0))
 }

@@ -15,7 +15,6 @@ use crate::project::Project;
 
 pub(super) struct Started {
     pub(super) task: Task,
-    pub(super) folder: PathBuf,
     pub(super) workspace: Workspace,
     pub(super) project: Project,
     pub(super) files: Vec<PathBuf>,
@@ -31,13 +30,13 @@ impl Started {
         let folder = workspace::folder_of(server, arguments.uri.as_ref())?;
         let task = Task::begin(server, title, token).await;
         server.settled(PATIENCE).await;
-        let workspace = Workspace::now(&mut server.state(), folder.clone());
+        let workspace = Workspace::now(&mut server.state(), folder);
         let list = move |_: &_| {
             let project = workspace.project()?;
             workspace.files(&project).map(|files| (workspace, project, files))
         };
         let (mut workspace, project, files) = task.run(0, list).await??;
         workspace.ask_for_buffers(server, &files).await?;
-        Ok(Started { task, folder, workspace, project, files })
+        Ok(Started { task, workspace, project, files })
     }
 }

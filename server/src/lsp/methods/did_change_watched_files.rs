@@ -6,9 +6,7 @@ use tower_lsp::lsp_types::DidChangeWatchedFilesParams;
 
 use crate::lsp::documents::{DocumentKey, file_name};
 use crate::lsp::server::Server;
-use crate::lsp::workspace::findings;
-
-const PROJECT_FILES: [&str; 3] = ["cuhip.toml", "compile_commands.json", "compile_flags.txt"];
+use crate::lsp::workspace::{PROJECT_FILES, findings};
 
 /// With more changes than this, as after a checkout, it is quicker to start afresh.
 const MANY: usize = 100;
@@ -17,12 +15,12 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidChangeWatchedFiles
     let keys: Vec<_> = params.changes.iter().map(|change| DocumentKey::of(&change.uri)).collect();
     let mut paths = keys.iter().filter_map(DocumentKey::file);
     let mut state = server.state();
-    paths.clone().for_each(|path| findings::outdate(server, &mut state, path));
+    paths.clone().for_each(|path| findings::outdate(&state, path));
     if keys.len() > MANY || paths.any(|path| PROJECT_FILES.contains(&&*file_name(path))) {
         return state.reload_projects();
     }
     for key in &keys {
-        if let Some(path) = key.file().filter(|_| !state.sources.contains_key(key)) {
+        if let Some(path) = key.file().filter(|path| !state.is_read_from_buffer(path)) {
             state.disk_changed(path);
         }
     }

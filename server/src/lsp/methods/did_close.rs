@@ -23,5 +23,5 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidCloseTextDocumentP
         let cleared = PublishDiagnosticsParams::new(params.text_document.uri, Vec::new(), None);
         server.editor.notify::<PublishDiagnostics>(cleared);
     }
-    key.file().inspect(|path| findings::outdate(server, &mut state, path));
+    key.file().inspect(|path| findings::outdate(&state, path));
 }

@@ -1,4 +1,4 @@
-//! `textDocument/didOpen`: starts to follow a buffer of source or of assembly.
+//! `textDocument/didOpen`: starts to follow a buffer of source, of a build file or of assembly.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ropey::Rope;
 use tower_lsp::lsp_types::DidOpenTextDocumentParams;
 
+use crate::build_file;
 use crate::lsp::assembly::{self, AssemblyText};
 use crate::lsp::documents::{AssemblyDocument, Buffer, DocumentKey, SourceDocument};
 use crate::lsp::scheduler::{Build, Trigger};
@@ -22,7 +23,10 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidOpenTextDocumentPa
     let kind = FileKind::of(name);
     let is_declared_gpu = matches!(language, "cuda" | "cuda-cpp" | "hip")
         || matches!(kind, Some(FileKind::CudaSource | FileKind::CudaHeader | FileKind::HipSource));
-    let is_source = is_declared_gpu || matches!(language, "c" | "cpp") || kind.is_some();
+    let is_source = is_declared_gpu
+        || matches!(language, "c" | "cpp")
+        || kind.is_some()
+        || key.file().and_then(build_file::Kind::of).is_some();
     let isa = assembly::isa_of(language, name);
     let buffer = Buffer { uri: item.uri, version: item.version, rope: Rope::from_str(&item.text) };
 
@@ -53,6 +57,6 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidOpenTextDocumentPa
         diagnostics_sent: None,
     };
     state.sources.insert(key.clone(), document);
-    key.file().inspect(|path| findings::outdate(server, &mut state, path));
+    key.file().inspect(|path| findings::set(server, &mut state, path, Vec::new()));
     state.buffer_changed(&key, Trigger::Save);
 }

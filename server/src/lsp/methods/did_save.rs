@@ -11,8 +11,8 @@ use crate::lsp::workspace::findings;
 pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidSaveTextDocumentParams) {
     let key = DocumentKey::of(&params.text_document.uri);
     let mut state = server.state();
+    key.file().inspect(|path| findings::outdate(&state, path));
     let Some(path) = state.sources.get(&key).map(|document| document.path.clone()) else {
-        key.file().inspect(|path| findings::outdate(server, &mut state, path));
         // It may be `cuhip.toml`, from a client that sends every file and watches none.
         return state.check_disk_for_all();
     };

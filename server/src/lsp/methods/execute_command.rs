@@ -9,8 +9,9 @@ use tower_lsp::lsp_types::ExecuteCommandParams;
 use crate::lsp::commands::{self, *};
 use crate::lsp::server::Server;
 
-pub(super) const COMMANDS: [&str; 12] = [
+pub(super) const COMMANDS: [&str; 15] = [
     PORT_FILE,
+    PORT_HEADERS,
     PORT_WORKSPACE,
     CHECK_WORKSPACE,
     CLEAR_FINDINGS,
@@ -21,6 +22,8 @@ pub(super) const COMMANDS: [&str; 12] = [
     PIN,
     COMPARE,
     OPEN_BUILT_FILE,
+    SHOW_RULE,
+    WRITE_HEADERS,
     CREATE_HEADER,
 ];
 
@@ -36,7 +39,8 @@ pub(in crate::lsp) async fn handle(
     let arguments = all.next().unwrap_or_default();
     let token = params.work_done_progress_params.work_done_token;
     let outcome = match command {
-        PORT_FILE => port_file::run(server, arguments).await,
+        PORT_FILE => port_file::run(server, arguments, token).await,
+        PORT_HEADERS => port_headers::run(server, arguments).await,
         PORT_WORKSPACE => port_workspace::run(server, arguments, token).await,
         CHECK_WORKSPACE => check_workspace::run(server, arguments, token).await,
         CLEAR_FINDINGS => check_workspace::clear(server),
@@ -47,6 +51,8 @@ pub(in crate::lsp) async fn handle(
         PIN => pin::run(server, arguments).await,
         COMPARE => compare::run(server, arguments).await,
         OPEN_BUILT_FILE => open_built_file::run(server, arguments).await,
+        SHOW_RULE => show_rule::run(server, arguments),
+        WRITE_HEADERS => write_headers::run(server, arguments).await,
         CREATE_HEADER => create_header::run(server, std::iter::once(arguments).chain(all)),
         _ => return Err(Error::invalid_params(format!("cuhip has no command {command}"))),
     };

@@ -30,7 +30,7 @@ impl State {
 
         self.unpublished.retain(|other| other != key);
         self.unpublished.push_front(key.clone());
-        if key.is_editable() {
+        if key.stands_for_file() {
             let is_news = trigger == Trigger::Edit || !self.is_long_on_disk(&root, &path, &source);
             self.projects
                 .seeing(&path, &root)
@@ -87,7 +87,16 @@ impl State {
         self.complete_all(Trigger::Save);
     }
 
-    /// A file that is not open has been written, created or deleted.
+    /// What a port said of a file has been added to its findings, or taken back.
+    pub(in crate::lsp) fn remarks_changed(&mut self, path: &Path) {
+        let key = DocumentKey::File(path.to_owned());
+        if let Some(document) = self.sources.get_mut(&key) {
+            document.snapshot = None;
+            self.touch(&key);
+        }
+    }
+
+    /// A file has been written, created or deleted, and not by a save that the client told of.
     pub(in crate::lsp) fn disk_changed(&mut self, path: &Path) {
         self.projects.all().for_each(|project| project.forget(path));
         self.file_changed(path, Trigger::Save);
@@ -100,9 +109,7 @@ impl State {
         if self.projects.is_config_outdated(&document.root) {
             return self.reload_projects();
         }
-        let has_changed = |stamp: &&Stamp| {
-            !self.sources.contains_key(&DocumentKey::File(stamp.path.clone())) && !stamp.holds()
-        };
+        let has_changed = |stamp: &&Stamp| !self.is_read_from_buffer(&stamp.path) && !stamp.holds();
         let changed = document.build.dependencies().iter().filter(has_changed);
         for path in changed.map(|stamp| stamp.path.clone()).collect::<Vec<_>>() {
             self.disk_changed(&path);

@@ -53,7 +53,15 @@ pub(super) struct State {
 impl State {
     pub(super) fn snapshot(&mut self, key: &DocumentKey) -> Option<Arc<Snapshot>> {
         let document = self.sources.get_mut(key)?;
-        document.snapshot(self.projects.get(&document.root)?, self.encoding)
+        let remarks = self.workspace_findings.remarks.get(&document.path);
+        let remarks = remarks.map_or(&[][..], Vec::as_slice);
+        document.snapshot(self.projects.get(&document.root)?, self.encoding, remarks)
+    }
+
+    /// Whether a buffer counts in place of this file.
+    pub(super) fn is_read_from_buffer(&self, path: &Path) -> bool {
+        let key = DocumentKey::File(path.to_owned());
+        key.stands_for_file() && self.sources.contains_key(&key)
     }
 
     pub(super) fn document_at(&self, path: &Path) -> Option<&SourceDocument> {

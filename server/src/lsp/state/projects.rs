@@ -105,7 +105,7 @@ impl State {
         let project = Arc::new(Project::new(root.to_owned(), config, hip));
         for (key, document) in &self.sources {
             let is_seen =
-                key.is_editable() && (document.root == root || !is_main_file(&document.path));
+                key.stands_for_file() && (document.root == root || !is_main_file(&document.path));
             if let Some(source) = document.source.clone().filter(|_| is_seen) {
                 project.set_buffer(&document.path, source);
             }
@@ -134,10 +134,10 @@ impl State {
         }
     }
 
-    /// Both wait for a document of GPU code, so that plain C++ causes no process and no message.
+    /// Both wait for a document about GPUs, so that plain C++ causes no process and no message.
     pub(super) fn act_on_projects(&mut self, server: &Arc<Server>) {
         let is_in_use = |open: &&OpenProject| {
-            self.sources.values().any(|it| it.root == open.project.root() && it.is_gpu())
+            self.sources.values().any(|it| it.root == open.project.root() && it.needs_project())
         };
         let in_use: Vec<_> = self.projects.by_root.values().filter(is_in_use).collect();
         let mistakes: Vec<_> = in_use.iter().filter_map(|open| open.mistake.clone()).collect();

@@ -4,40 +4,50 @@
 //! on meanwhile and cannot change what it reads, and its memory is freed when it ends.
 
 pub(super) mod findings;
+mod follower;
 pub(super) mod kernels;
 pub(super) mod port;
 mod port_edit;
+mod port_summary;
+pub(super) mod remarks;
+pub(super) mod tally;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::Url;
 
-use super::documents::{Buffer, DocumentKey};
+use super::documents::DocumentKey;
 use super::extensions::Buffers;
 use super::position::Encoding;
-use super::server::{Server, refusal};
+use super::server::{Server, failure, refusal};
 use super::settings::Settings;
 use super::state::State;
-use crate::build_file;
 use crate::listing::Target;
 use crate::project::{self, Config, Project};
 use crate::syntax::{FileKind, Source};
 use crate::toolchain;
 use crate::unit::Vendor;
 
+/// The files that a project's settings and flags come from.
+pub(super) const PROJECT_FILES: [&str; 3] =
+    [Config::FILE_NAME, "compile_commands.json", "compile_flags.txt"];
+
 /// A folder, with the settings and the buffers of one moment.
 #[derive(Clone)]
 pub(super) struct Workspace {
     folder: PathBuf,
+    moment: SystemTime,
     settings: Settings,
     chosen_targets: Option<Vec<Target>>,
     /// `None` also where no compiler may run.
     hipcc: Option<PathBuf>,
     encoding: Encoding,
     buffers: BTreeMap<PathBuf, OpenFile>,
+    remarks: remarks::Remarks,
 }
 
 #[derive(Clone)]
@@ -65,31 +75,27 @@ impl Workspace {
     pub(super) fn now(state: &mut State, folder: PathBuf) -> Workspace {
         let toolchains = state.is_trusted.then(|| state.toolchains());
         let hipcc = toolchains.and_then(|all| Some(all.compiler(Vendor::Amd).ok()?.path().into()));
-        let open = |key: &DocumentKey, buffer: &Buffer, source| {
-            let (uri, version) = (buffer.uri.clone(), Some(buffer.version));
-            Some((key.file()?.to_owned(), OpenFile { uri, version, source }))
-        };
-        let sources = state.sources.iter();
-        let sources = sources.filter_map(|(key, it)| open(key, &it.buffer, it.source.clone()?));
-        // A client with no plugin may send any file, and a build file is kept among these.
-        let others = state
-            .assemblies
-            .iter()
-            .filter(|(key, _)| key.file().and_then(build_file::Kind::of).is_some());
-        let others = others.filter_map(|(key, it)| {
-            open(key, &it.buffer, Arc::new(Source::new(it.text.text().to_owned())))
+        let sources = state.sources.iter().filter(|(key, _)| key.stands_for_file());
+        let buffers = sources.filter_map(|(key, document)| {
+            let (uri, version) = (document.buffer.uri.clone(), Some(document.buffer.version));
+            Some((
+                key.file()?.to_owned(),
+                OpenFile { uri, version, source: document.source.clone()? },
+            ))
         });
         Workspace {
             folder,
+            moment: SystemTime::now(),
             settings: state.settings.clone(),
             chosen_targets: state.chosen_targets.clone(),
             hipcc,
             encoding: state.encoding,
-            buffers: sources.chain(others).collect(),
+            buffers: buffers.collect(),
+            remarks: state.workspace_findings.remarks.clone(),
         }
     }
 
-    /// Adds the buffers of these files that only a plugin can tell of, such as a `CMakeLists.txt`.
+    /// Adds the buffers of these files that only a plugin can tell of, as no client is attached.
     pub(super) async fn ask_for_buffers<'a>(
         &mut self,
         server: &Arc<Server>,
@@ -98,7 +104,9 @@ impl Workspace {
         if !server.editor.abilities().extensions.workspace_port {
             return Ok(());
         }
-        let closed = files.into_iter().filter(|path| !self.buffers.contains_key(*path));
+        let closed = files
+            .into_iter()
+            .filter(|path| !self.buffers.contains_key(*path) && !project::is_generated(path));
         let uris = closed.filter_map(|path| Url::from_file_path(path).ok()).collect();
         for buffer in server.editor.request::<Buffers>(Buffers { uris }).await? {
             if let DocumentKey::File(path) = DocumentKey::of(&buffer.uri) {
@@ -130,6 +138,11 @@ impl Workspace {
         Ok(all.filter(|path| !project.is_excluded(path)).collect())
     }
 
+    fn has_settings_of(&self, other: &Workspace) -> bool {
+        self.settings.project_keys == other.settings.project_keys
+            && (&self.chosen_targets, &self.hipcc) == (&other.chosen_targets, &other.hipcc)
+    }
+
     fn lend_buffers_to(&self, project: &Project) {
         self.buffers.iter().for_each(|(path, open)| project.set_buffer(path, open.source.clone()));
     }
@@ -137,8 +150,4 @@ impl Workspace {
     fn name_of(&self, path: &Path) -> String {
         project::relative(&self.folder, path).to_string_lossy().into_owned()
     }
-}
-
-fn failure(error: anyhow::Error) -> tower_lsp::jsonrpc::Error {
-    refusal(format!("{error:#}."))
 }

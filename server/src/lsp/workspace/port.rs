@@ -2,30 +2,35 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::WorkspaceEdit;
 
-use super::port_edit::{self, survives_an_editor};
-use super::{Workspace, failure};
+use super::remarks::{self, Remarks};
+use super::tally::Tally;
+use super::{Workspace, port_edit};
+use crate::build_file::module;
 use crate::lsp::editor::Abilities;
+use crate::lsp::misreading::survives_an_editor;
 use crate::lsp::progress::Meter;
-use crate::lsp::server::refusal;
+use crate::lsp::server::{failure, refusal};
 use crate::port::{self, FileChange, FilePort, Options, Plan};
 use crate::project::{self, Project};
-use crate::wording::count;
+use crate::syntax::Source;
 
 pub(in crate::lsp) struct WorkspacePort {
-    workspace: Workspace,
+    pub(super) workspace: Workspace,
+    project: Project,
     /// What the editor is to change.
     in_editor: Vec<FileChange>,
-    /// What the server is to write, as the client cannot or would rather not.
+    /// What the server is to write, which is the generated files, and what a plugin leaves to it.
     on_disk: Vec<FileChange>,
     /// Files that an editor would damage elsewhere by saving them. Writing them takes consent.
     fragile: Vec<FileChange>,
-    plan: Plan,
-    unreadable: Vec<PathBuf>,
+    pub(super) plan: Plan,
+    pub(super) unreadable: Vec<PathBuf>,
     /// What each file held that the port read or changes. `None` is for no file.
     versions: BTreeMap<PathBuf, Option<blake3::Hash>>,
 }
@@ -34,20 +39,20 @@ impl WorkspacePort {
     /// It blocks.
     pub(in crate::lsp) fn new(
         mut workspace: Workspace,
-        project: &Project,
+        project: Project,
         files: &[PathBuf],
         options: &Options,
         abilities: Abilities,
         meter: &Meter,
     ) -> Result<WorkspacePort> {
         port_edit::drop_misread_buffers(&mut workspace);
-        workspace.lend_buffers_to(project);
+        workspace.lend_buffers_to(&project);
         let port_one = |path: &PathBuf| {
             // Taken first, so that a write in between shows as a change.
             let version = version_of(&workspace, path);
             (
                 version,
-                project.source_to_check(path).map(|it| FilePort::new(project, path, &it, options)),
+                project.source_to_check(path).map(|it| FilePort::new(&project, path, &it, options)),
             )
         };
         let outcomes: Option<Vec<_>> =
@@ -63,7 +68,7 @@ impl WorkspacePort {
             }
         }
         let mut plan = Plan::default();
-        plan.add(project, ports).map_err(failure)?;
+        plan.add(&project, ports).map_err(failure)?;
         if let Some(past) = plan.left.iter().find(|left| left.finding.is_refusal()) {
             let (name, cause) = (workspace.name_of(&past.path), &past.finding.message);
             return Err(refusal(format!("Nothing was ported. {name}: {cause}.")));
@@ -75,15 +80,57 @@ impl WorkspacePort {
         for change in std::mem::take(&mut plan.changes) {
             let is_safe = |old| change.path.to_str().is_some() && survives_an_editor(old);
             let list = match change.old.as_deref() {
+                _ if change.is_generated() => &mut on_disk,
                 _ if workspace.buffers.contains_key(&change.path) => &mut in_editor,
                 _ if abilities.extensions.ports_on_disk => &mut on_disk,
-                None if !abilities.creates_files => &mut on_disk,
                 Some(old) if !is_safe(old) => &mut fragile,
                 _ => &mut in_editor,
             };
             list.push(change);
         }
-        Ok(WorkspacePort { workspace, in_editor, on_disk, fragile, plan, unreadable, versions })
+        Ok(WorkspacePort {
+            workspace,
+            project,
+            in_editor,
+            on_disk,
+            fragile,
+            plan,
+            unreadable,
+            versions,
+        })
+    }
+
+    /// The part of the port that belongs to one build file: its own, and the CMake module.
+    pub(in crate::lsp) fn only_of(mut self, path: &Path) -> WorkspacePort {
+        let names_module = |change: &FileChange| {
+            change.path == path
+                && memchr::memmem::find(&change.new, module::FILE_NAME.as_bytes()).is_some()
+        };
+        let needs_module = self.changes().any(names_module);
+        for changes in [&mut self.in_editor, &mut self.on_disk, &mut self.fragile] {
+            changes.retain(|it| {
+                it.path == path || needs_module && it.path.ends_with(module::FILE_NAME)
+            });
+        }
+        self.plan.left.retain(|left| left.path == path);
+        self.unreadable.clear();
+        self
+    }
+
+    pub(in crate::lsp) fn folder(&self) -> PathBuf {
+        self.workspace.folder.clone()
+    }
+
+    pub(in crate::lsp) fn has_edit(&self) -> bool {
+        !self.in_editor.is_empty()
+    }
+
+    pub(in crate::lsp) fn leaves_warnings(&self) -> bool {
+        !self.plan.left.is_empty()
+    }
+
+    pub(super) fn in_editor(&self) -> &[FileChange] {
+        &self.in_editor
     }
 
     pub(in crate::lsp) fn files(&self) -> impl Iterator<Item = &PathBuf> {
@@ -120,7 +167,7 @@ impl WorkspacePort {
             )));
         }
         let edit = || port_edit::edit(&now, &self.in_editor, abilities);
-        (!self.in_editor.is_empty()).then(edit).transpose()
+        self.has_edit().then(edit).transpose()
     }
 
     /// The whole port as a unified diff, to be read and not applied: every file is in UTF-8.
@@ -141,48 +188,20 @@ impl WorkspacePort {
         String::from_utf8_lossy(&diff).into_owned()
     }
 
-    /// "12 files, 1 of them new".
-    pub(in crate::lsp) fn extent(&self) -> String {
-        let files = count(self.changes().count(), "file");
-        match self.changes().filter(|change| change.old.is_none()).count() {
-            0 => files,
-            new => format!("{files}, {new} of them new"),
+    /// The warnings that no check of the ported files will find again. It blocks.
+    pub(in crate::lsp) fn remarks_on_lines(&self, tally: &Tally) -> Remarks {
+        for change in self.changes().filter(|change| tally.is_done(&change.path)) {
+            if let Ok((text, _)) = crate::text::decode(&change.new) {
+                self.project.set_buffer(&change.path, Arc::new(Source::new(text)));
+            }
         }
-    }
-
-    /// Sentences on what the port leaves to a person.
-    pub(in crate::lsp) fn remarks(&self) -> Vec<String> {
-        let left = &self.plan.left;
-        let mut remarks = Vec::new();
-        if !left.is_empty() {
-            let stopping = match left.iter().filter(|left| left.finding.blocks).count() {
-                0 => String::new(),
-                blockers => format!(", with {}", count(blockers, "blocker")),
-            };
-            remarks.push(format!("Left for you: {}{stopping}.", count(left.len(), "warning")));
-        }
-        if !self.unreadable.is_empty() {
-            remarks.push(format!("Not readable as text: {}.", self.some_of(&self.unreadable)));
-        }
-        remarks
-            .extend(self.plan.hip_switches.iter().map(|switch| format!("Build with -D{switch}.")));
-        remarks
-    }
-
-    /// Why some files are no part of the editor's edit.
-    pub(in crate::lsp) fn fragile_remark(&self) -> Option<String> {
-        let paths: Vec<_> = self.fragile.iter().map(|change| change.path.clone()).collect();
-        (!paths.is_empty()).then(|| {
-            let names = self.some_of(&paths);
-            format!("An editor would change the encoding or the line ends of {names}.")
-        })
-    }
-
-    fn some_of(&self, paths: &[PathBuf]) -> String {
-        const MOST: usize = 3;
-        let names: Vec<_> = paths.iter().take(MOST).map(|it| self.workspace.name_of(it)).collect();
-        let names = names.join(", ").replace(char::is_control, " ");
-        if paths.len() > MOST { format!("{names} and {} more", paths.len() - MOST) } else { names }
+        let by_file = self.plan.left.chunk_by(|left, right| left.path == right.path);
+        let of_files = by_file.filter(|left| tally.is_done(&left[0].path)).filter_map(|left| {
+            let path = &left[0].path;
+            let ported = self.project.source(path)?;
+            Some((path.clone(), remarks::of_port(&self.project, path, &ported, left.iter())))
+        });
+        of_files.filter(|(_, remarks)| !remarks.is_empty()).collect()
     }
 }
 

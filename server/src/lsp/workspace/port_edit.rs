@@ -1,11 +1,12 @@
 //! Turns the changes of many files into one workspace edit, and tells which an editor must not get.
 
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::{DocumentChangeOperation, TextEdit, Url, WorkspaceEdit};
+use tower_lsp::lsp_types::{TextDocumentEdit, TextEdit, Url, WorkspaceEdit};
 
 use super::Workspace;
 use crate::lsp::editor::Abilities;
 use crate::lsp::edits;
+use crate::lsp::misreading::{Misreading, is_same_text, survives_an_editor};
 use crate::lsp::position::Positions;
 use crate::lsp::server::refusal;
 use crate::port::{FileChange, edits_between};
@@ -18,7 +19,7 @@ pub(super) fn edit(
     changes: &[FileChange],
     abilities: Abilities,
 ) -> Result<WorkspaceEdit> {
-    let mut operations: Vec<DocumentChangeOperation> = Vec::new();
+    let mut operations: Vec<TextDocumentEdit> = Vec::new();
     for change in changes {
         let open = workspace.buffers.get(&change.path);
         let uri = open.map(|open| open.uri.clone()).or(Url::from_file_path(&change.path).ok());
@@ -36,33 +37,21 @@ pub(super) fn edit(
         }
         let small =
             small.into_iter().map(|edit| TextEdit::new(positions.range(edit.span), edit.text));
-        operations.extend(change.old.is_none().then(|| edits::creation_of(uri.clone())));
         operations.push(edits::edit_of(uri, open.and_then(|open| open.version), small.collect()));
     }
     Ok(edits::workspace_edit(operations, abilities))
 }
 
-/// Whether loading and saving a file gives the same bytes. Editors replace what is not UTF-8, and
-/// give every line the same end.
-pub(super) fn survives_an_editor(bytes: &[u8]) -> bool {
-    let count = |needle: &[u8]| memchr::memmem::find_iter(bytes, needle).count();
-    let (returns, feeds) = (count(b"\r"), count(b"\n"));
-    str::from_utf8(bytes).is_ok() && (returns == 0 || returns == feeds && feeds == count(b"\r\n"))
-}
-
-/// Lets the disk count for each buffer that is only the editor's poor reading of its file.
+/// Lets the disk count for each buffer that is only the editor's reading of a file that it might
+/// damage.
 pub(super) fn drop_misread_buffers(workspace: &mut Workspace) {
     workspace.buffers.retain(|path, open| {
-        let Some(bytes) = project::read_bytes(path).ok().filter(|it| !survives_an_editor(it))
-        else {
+        if project::read_bytes(path).ok().is_none_or(|bytes| survives_an_editor(&bytes)) {
             return true;
-        };
+        }
         let text = open.source.text();
-        let has_lost_bytes =
-            text.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(&bytes).is_err();
-        let on_disk = crate::text::decode(&bytes).map(|(text, _)| text).unwrap_or_default();
-        let lines = |text: &str| text.replace("\r\n", "\n").replace('\r', "\n");
-        !has_lost_bytes && lines(text).trim_end() != lines(&on_disk).trim_end()
+        let on_disk = project::read(path).map(|(text, _)| text).unwrap_or_default();
+        Misreading::of(path, text) != Some(Misreading::Encoding) && !is_same_text(text, &on_disk)
     });
 }
 
@@ -111,16 +100,6 @@ mod tests {
         let edits = small_edits(old, &old.replace("cuda", "hip"));
         let pairs: Vec<_> = edits.iter().map(|edit| (&old[edit.span], &*edit.text)).collect();
         assert_eq!(pairs, [("cudaFree", "hipFree"), ("cudaEvent_t", "hipEvent_t")]);
-    }
-
-    #[test]
-    fn only_utf8_with_one_kind_of_line_end_survives() {
-        for bytes in [&b"a\nb"[..], b"a\r\nb\r\n", b"\xef\xbb\xbfa\n", b""] {
-            assert!(survives_an_editor(bytes), "{bytes:?}");
-        }
-        for bytes in [&b"caf\xe9\n"[..], b"a\r\nb\n", b"a\rb\r", b"a\rb\n", b"\xff\xfea\0"] {
-            assert!(!survives_an_editor(bytes), "{bytes:?}");
-        }
     }
 
     proptest! {

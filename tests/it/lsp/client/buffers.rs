@@ -20,6 +20,10 @@ impl Client {
         self.buffers[&self.uri(name)].0.clone()
     }
 
+    pub fn on_disk(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
     pub fn version(&self, name: &str) -> i64 {
         self.buffers[&self.uri(name)].1
     }
@@ -85,13 +89,6 @@ impl Client {
             self.apply_edits(uri, edits);
         }
         for change in edit["documentChanges"].as_array().into_iter().flatten() {
-            if change["kind"] == "create" {
-                let path = Url::parse(change["uri"].as_str().unwrap()).unwrap().to_file_path();
-                let path = path.unwrap();
-                std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-                std::fs::File::create_new(path).unwrap();
-                continue;
-            }
             let uri = change["textDocument"]["uri"].as_str().unwrap();
             let version = self.buffers.get(uri).map(|buffer| buffer.1);
             assert_eq!(change["textDocument"]["version"].as_i64(), version, "{uri}");

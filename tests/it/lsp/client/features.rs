@@ -59,6 +59,19 @@ impl Client {
         actions[index.unwrap_or_else(|| panic!("no {title} among {titles:?}"))].clone()
     }
 
+    /// Chooses an action as an editor does: resolves it, makes its edit, and runs its command.
+    pub fn take(&mut self, name: &str, needle: &str, title: &str) -> Value {
+        let mut action = self.action(name, needle, title);
+        if !action["data"].is_null() {
+            action = self.request("codeAction/resolve", action);
+        }
+        self.apply(&action["edit"]);
+        if !action["command"].is_null() {
+            self.request("workspace/executeCommand", action["command"].clone());
+        }
+        action
+    }
+
     /// Runs a command with the cursor at the first `needle`.
     pub fn command(&mut self, command: &str, name: &str, needle: &str, more: Value) -> Value {
         let mut argument = self.at(name, needle);

@@ -101,6 +101,12 @@ impl Client {
             .take()
     }
 
+    /// The parameters of all such messages that have been read.
+    pub fn sent(&self, method: &str) -> Vec<Value> {
+        let messages = self.log.iter().filter(|message| message["method"] == method);
+        messages.map(|message| message["params"].clone()).collect()
+    }
+
     /// Asks until the answer fits.
     pub fn until(
         &mut self,
@@ -149,6 +155,11 @@ impl Client {
                 json!(choose("actions", "title").map(|index| &params["actions"][index]))
             }
             "cuhip/input" => json!(self.answers.remove(0)),
+            "cuhip/buffers" => {
+                let uris = params["uris"].as_array().unwrap().iter().filter_map(Value::as_str);
+                let open = uris.filter_map(|uri| self.buffers.get_key_value(uri));
+                open.map(|(uri, (text, _))| json!({"uri": uri, "text": text})).collect()
+            }
             "workspace/applyEdit" => {
                 self.apply(&params["edit"]);
                 json!({"applied": true})
