@@ -1,4 +1,4 @@
-//! The rules' pages as files, which a finding in an editor can link to with no network.
+//! The rules' pages as files, which an editor can show or link to with no network.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

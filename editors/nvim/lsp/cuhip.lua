@@ -13,7 +13,7 @@ end
 ---@type vim.lsp.Config
 return {
   cmd = { require('cuhip.server').find(), 'lsp' },
-  filetypes = { 'cuda', 'hip', 'cpp', 'c', 'nvsass', 'ptx', 'amdgcn' },
+  filetypes = { 'cuda', 'hip', 'cpp', 'c', 'nvsass', 'ptx', 'amdgcn', 'cmake', 'make' },
   root_markers = { 'cuhip.toml', '.git' },
   capabilities = {
     workspace = { codeLens = { refreshSupport = true } },
@@ -24,6 +24,9 @@ return {
         prompts = true,
         workspacePort = true,
         portsOnDisk = true,
+        reloadsFiles = true,
+        rulePages = true,
+        sourceActions = true,
       },
     },
   },
@@ -36,7 +39,14 @@ return {
   on_exit = vim.schedule_wrap(function()
     require('cuhip.status').forget()
   end),
+  -- A code action can carry this command, and its preview must open first.
+  commands = {
+    ['cuhip.portWorkspace'] = function(_, context)
+      require('cuhip.workspace').port(assert(vim.lsp.get_client_by_id(context.client_id)), false)
+    end,
+  },
   handlers = {
+    ['workspace/applyEdit'] = handler('files', 'apply'),
     ['workspace/codeLens/refresh'] = handler('lenses', 'refresh'),
     ['window/showMessage'] = handler('prompts', 'show_message'),
     ['cuhip/status'] = handler('status', 'receive'),
@@ -45,6 +55,8 @@ return {
     ['cuhip/buffers'] = handler('workspace', 'buffers'),
     ['cuhip/previewPort'] = handler('preview', 'show'),
     ['cuhip/applyPort'] = handler('workspace', 'apply'),
+    ['cuhip/filesWritten'] = handler('files', 'reload'),
+    ['cuhip/showRule'] = handler('rules', 'show'),
     ['cuhip/pick'] = handler('prompts', 'pick'),
     ['cuhip/input'] = handler('prompts', 'input'),
   },

@@ -192,6 +192,28 @@ function M.answer(pattern, reply)
   end, pattern, reply or false)
 end
 
+---Waits until the current buffer's diagnostics match. Each is a line: `path:line rule message`.
+function M.expect_diagnostics(...)
+  return M.expect('the diagnostics', function()
+    return M.call(function()
+      local function describe(found)
+        local path = vim.api.nvim_buf_get_name(0)
+        return ('%s:%d %s %s'):format(path, found.lnum + 1, found.code, found.message)
+      end
+      return table.concat(vim.tbl_map(describe, vim.diagnostic.get(0)), '\n')
+    end)
+  end, ...)
+end
+
+---Waits until the last message matches.
+function M.expect_notice(...)
+  return M.expect('the notice', function()
+    return M.call(function()
+      return vim.g.notice
+    end)
+  end, ...)
+end
+
 ---The errors that the user has been shown since the last call.
 function M.take_errors()
   return M.call(function()

@@ -12,17 +12,19 @@ interface Manifest {
   contributes: { commands: { command: string }[] };
 }
 
+/** The commands that only code actions and links run, and that the manifest therefore lacks. */
+const unlisted = ["cuhip.writeHeaders", "cuhip.showRule"];
+
 export function registerCommands(
   context: vscode.ExtensionContext,
   server: Server,
 ): vscode.Disposable[] {
   const local: Record<string, (given?: object) => Promise<void> | void> = {
-    "cuhip.portWorkspace": (given) => runOnFolder(server, "cuhip.portWorkspace", given),
-    "cuhip.portWorkspaceAsSingleSource": (given) =>
-      runOnFolder(server, "cuhip.portWorkspace", given, { singleSource: true }),
+    "cuhip.portWorkspace": (given) => portWorkspace(server, given, false),
+    "cuhip.portWorkspaceAsSingleSource": (given) => portWorkspace(server, given, true),
     "cuhip.checkWorkspace": async (given) => {
       await runOnFolder(server, "cuhip.checkWorkspace", given);
-      await vscode.commands.executeCommand("workbench.panel.markers.view.focus");
+      await showProblems();
     },
     "cuhip.restart": () => server.restart(),
     "cuhip.showLog": () => {
@@ -31,7 +33,8 @@ export function registerCommands(
     "cuhip.toggleInlayHints": toggleInlayHints,
   };
   const manifest = context.extension.packageJSON as Manifest;
-  return manifest.contributes.commands.map(({ command }) =>
+  const listed = manifest.contributes.commands.map(({ command }) => command);
+  return [...listed, ...unlisted].map((command) =>
     vscode.commands.registerCommand(command, async (given?: object) => {
       try {
         const run = local[command] ?? (() => send(server, command, given));
@@ -42,6 +45,22 @@ export function registerCommands(
       }
     }),
   );
+}
+
+async function portWorkspace(server: Server, given: unknown, singleSource: boolean): Promise<void> {
+  const isPorted = await runOnFolder(server, "cuhip.portWorkspace", given, { singleSource });
+  const isWarning = ({ source, severity }: vscode.Diagnostic) =>
+    source === "cuhip" && severity <= vscode.DiagnosticSeverity.Warning;
+  if (
+    isPorted === true &&
+    vscode.languages.getDiagnostics().some(([, all]) => all.some(isWarning))
+  ) {
+    await showProblems();
+  }
+}
+
+async function showProblems(): Promise<void> {
+  await vscode.commands.executeCommand("workbench.panel.markers.view.focus");
 }
 
 async function send(server: Server, command: string, given?: object): Promise<void> {
@@ -59,7 +78,7 @@ async function argumentFor(command: string, given?: object): Promise<object | un
     const editor = editors.find((editor) => editor?.document.uri.toString() === given.toString());
     return editor ? cursorOf(editor) : { uri: serverUri(given) };
   }
-  if (given && "uri" in given) {
+  if (given && ("uri" in given || "rule" in given)) {
     return given;
   }
   if (command === "cuhip.clearFindings") {

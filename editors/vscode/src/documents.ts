@@ -9,11 +9,20 @@ export const scheme = "cuhip";
 
 const languages = ["cuda-cpp", "cuda", "hip", "cpp", "c", "nvsass", "ptx", "amdgcn"];
 
+/** CMake has no language in VS Code unless another extension brings one. */
+const buildFiles = [
+  { language: "makefile" },
+  { language: "cmake" },
+  { pattern: "**/{CMakeLists.txt,*.cmake,*.cmake.in,*.make,[Mm]akefile[._-]*,make.inc}" },
+  { pattern: "**/{meson.build,BUILD.bazel,configure.ac}" },
+];
+
 export const selector = [
   ...languages.flatMap((language) => [
     { language, scheme: "file" },
     { language, scheme: "untitled" },
   ]),
+  ...buildFiles.map((filter) => ({ ...filter, scheme: "file" })),
   { scheme },
 ];
 

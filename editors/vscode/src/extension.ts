@@ -7,6 +7,7 @@ import { registerCommands } from "./commands.ts";
 import { recogniseAssembly, selector } from "./documents.ts";
 import { highlightLinkedLines } from "./links.ts";
 import { answerPrompts } from "./prompts.ts";
+import { showRulePages } from "./rules.ts";
 import { Server } from "./server.ts";
 import { showStatus } from "./status.ts";
 import { answerPortRequests } from "./workspace.ts";
@@ -25,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerCommands(context, started),
     ...answerPrompts(started.client),
     ...answerPortRequests(started.client),
+    showRulePages(started.client),
     ...showStatus(started.client),
     ...showAssemblyDocuments(started.client, highlightLinkedLines(context, started.client)),
     vscode.workspace.onDidOpenTextDocument(open),

@@ -41,6 +41,8 @@ export const capabilities = {
   prompts: true,
   commandLinks: true,
   workspacePort: true,
+  reloadsFiles: true,
+  rulePages: true,
 };
 
 /** The only commands that a link in a hover may run. */
@@ -57,6 +59,8 @@ export const showAssembly = new NotificationType<{ documents: ShownDocument[] }>
   "cuhip/showAssembly",
 );
 export const assemblyChanged = new NotificationType<{ uri: string }>("cuhip/assemblyChanged");
+export const filesWritten = new NotificationType<{ uris: string[] }>("cuhip/filesWritten");
+export const showRule = new NotificationType<{ uri: string }>("cuhip/showRule");
 export const didGrantTrust = new NotificationType<object>("cuhip/didGrantTrust");
 export const assembly = new RequestType<{ uri: string }, { text: string }, void>("cuhip/assembly");
 export const linkedLines = new RequestType<Cursor, LinkedLines[] | null, void>("cuhip/linkedLines");

@@ -10,6 +10,7 @@ import * as lsp from "vscode-languageclient/node";
 
 import { selector, serverUri } from "./documents.ts";
 import * as protocol from "./protocol.ts";
+import { linkingToRules } from "./rules.ts";
 import { withholding } from "./withheld.ts";
 
 export class Server {
@@ -29,6 +30,7 @@ export class Server {
       revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
       middleware: {
         ...withholding,
+        ...linkingToRules,
         workspace: {
           configuration: ({ items }) => items.map(({ scopeUri }) => settings(scopeUri)),
         },

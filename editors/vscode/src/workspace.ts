@@ -11,16 +11,16 @@ import * as protocol from "./protocol.ts";
 import type { Server } from "./server.ts";
 import { applyQuietly, releaseWhatIsShown } from "./withheld.ts";
 
-/** Runs a command on a folder, under a notification with a Cancel button. */
+/** Runs a command on a folder, under a notification with a Cancel button, and gives its result. */
 export async function runOnFolder(
   server: Server,
   command: string,
   given: unknown,
   more: object = {},
-): Promise<void> {
+): Promise<unknown> {
   const folder = await folderFor(given);
   if (!folder) {
-    return;
+    return null;
   }
   const client = await server.running();
   const workDoneToken = randomUUID();
@@ -28,13 +28,12 @@ export async function runOnFolder(
   try {
     const argument = { uri: folder.toString(), ...more };
     const params = { command, arguments: [argument], workDoneToken };
-    await client.sendRequest(lsp.ExecuteCommandRequest.type, params);
+    return await client.sendRequest(lsp.ExecuteCommandRequest.type, params);
   } catch (error) {
-    if (!(
-      error instanceof lsp.ResponseError && error.code === lsp.LSPErrorCodes.RequestCancelled
-    )) {
-      throw error;
+    if (error instanceof lsp.ResponseError && error.code === lsp.LSPErrorCodes.RequestCancelled) {
+      return null;
     }
+    throw error;
   } finally {
     progress.dispose();
   }
@@ -46,6 +45,8 @@ export function answerPortRequests(client: lsp.LanguageClient): vscode.Disposabl
   let summary = "";
   return [
     releaseWhatIsShown(),
+    // VS Code watches the files that it has open, and loads them again by itself.
+    client.onNotification(protocol.filesWritten, () => undefined),
     client.onRequest(protocol.buffers, async ({ uris }) => {
       const wanted = uris.map((uri) => vscode.Uri.parse(uri));
       await openWhatIsNotReadAsUtf8(wanted);

@@ -110,8 +110,12 @@ export class User {
     await this.#choice(label).click();
   }
 
+  async presses(within: string, button: string): Promise<void> {
+    await this.page.locator(within).getByRole("button", { name: button, exact: true }).click();
+  }
+
   /** Applies a code action. The menu is opened again if it lacked it, or new findings closed it. */
-  async applies(title: string): Promise<void> {
+  async applies(title: string | RegExp): Promise<void> {
     const row = this.page
       .locator(".action-widget .monaco-list-row.action", { hasText: title })
       .first();

@@ -92,10 +92,6 @@ async function typeAtEnd(text: string): Promise<void> {
   await user.page.keyboard.insertText(text);
 }
 
-function button(within: string, name: string) {
-  return user.page.locator(within).getByRole("button", { name, exact: true });
-}
-
 step("a launch leads to its kernel in another file, and the kernel back", async () => {
   await user.page.locator(".squiggly-hint").first().waitFor({ state: "attached" });
   await user.clicks("main.cu", "sum<<<");
@@ -123,8 +119,9 @@ step("the findings of closed files come on request, and go", async () => {
 
 step("a preview that is discarded changes nothing", async () => {
   await user.runs("cuhip: Port Workspace as a Single Source");
-  await user.seesIn(`${preview} .monaco-list-row`, /cuhip_include/);
-  await button(preview, "Discard").click();
+  await user.seesIn(`${preview} .monaco-list-row`, /CMakeLists\.txt/);
+  await user.seesIn(toasts, /Written on the disk, not in the editor: .*cuhip_include/);
+  await user.presses(preview, "Discard");
   await user.page
     .locator(`${preview} .monaco-list-row:visible`)
     .first()
@@ -136,10 +133,10 @@ step("a preview that an edit has overtaken is not applied", async () => {
   await openFile("src/main.cu");
   await user.sees("main.cu", /cudaFree/);
   await user.runs("cuhip: Port Workspace to HIP");
-  await user.seesIn(`${preview} .monaco-list-row`, /creating/);
+  await user.seesIn(`${preview} .monaco-list-row`, /hipFree|hipStream_t|HIP/);
   await openFile("src/main.cu");
   await typeAtEnd("cudaEvent_t typed;\n");
-  await button(preview, "Apply").click();
+  await user.presses(preview, "Apply");
   await user.seesIn(".monaco-dialog-box", /has changed in the meantime/);
   await user.page.keyboard.press("Escape");
   await user.page.locator(".monaco-dialog-box").waitFor({ state: "hidden" });
@@ -159,14 +156,14 @@ step("in Restricted Mode the port is that of the command line, unsaved text incl
   await user.sees("CMakeLists.txt", /project/);
   await typeAtEnd("enable_language(CUDA)\n");
   await user.runs("cuhip: Port Workspace to HIP");
-  await user.seesIn(`${preview} .monaco-list-row`, /creating/);
-  await button(preview, "Apply").click();
+  await user.seesIn(`${preview} .monaco-list-row`, /hipFree|hipStream_t|HIP/);
+  await user.presses(preview, "Apply");
   await user.seesIn(toasts, /encoding or the line ends of include\/latin1\.h\. cuhip can/);
   assert.match(
     (await filesIn(workbench.folder))["include/latin1.h"] ?? "",
     /caf\xe9.*cudaEvent_t/s,
   );
-  await button(toasts, "Port on the disk").click();
+  await user.presses(toasts, "Port on the disk");
   await user.seesIn(toasts, /Ported \d+ files, \d of them new\. Left for you: 1 warning/);
   assert.deepEqual(await filesIn(workbench.folder), await filesIn(expected));
 });

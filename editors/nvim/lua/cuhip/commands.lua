@@ -58,8 +58,11 @@ local function port(words)
   if not words[1] then
     return at_cursor('portFile')
   end
+  if words[1] == 'headers' then
+    return at_cursor('portHeaders')
+  end
   if words[1] ~= 'workspace' and words[1] ~= 'single-source' then
-    return fail(('`%s` is not one of: workspace, single-source'):format(words[1]))
+    return fail(('`%s` is not one of: headers, workspace, single-source'):format(words[1]))
   end
   local client = any_client()
   if client then
@@ -100,7 +103,7 @@ end
 
 ---@type table<string, cuhip.Subcommand>
 local subcommands = {
-  port = { run = port, complete = one_of({ 'workspace', 'single-source' }) },
+  port = { run = port, complete = one_of({ 'headers', 'workspace', 'single-source' }) },
   check = {
     run = function()
       local client = any_client()
@@ -114,9 +117,22 @@ local subcommands = {
       for _, client in ipairs(vim.lsp.get_clients({ name = 'cuhip' })) do
         execute(client, 'clearFindings', vim.empty_dict())
       end
-      if vim.fn.getqflist({ title = true }).title == 'cuhip' then
-        vim.fn.setqflist({}, 'r')
-        vim.cmd.cclose()
+      require('cuhip.findings').clear()
+    end,
+  },
+  rule = {
+    run = function(words)
+      local found = vim.iter(vim.diagnostic.get(0, { lnum = vim.fn.line('.') - 1 }))
+      local own = found:find(function(diagnostic)
+        return diagnostic.source == 'cuhip'
+      end)
+      local name = words[1] or own and own.code
+      if not name then
+        return fail('this line has no finding. Name a rule')
+      end
+      local client = any_client()
+      if client then
+        execute(client, 'showRule', { rule = name })
       end
     end,
   },

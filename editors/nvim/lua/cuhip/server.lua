@@ -41,6 +41,9 @@ function M.any_client()
     return running
   end
   local config = vim.deepcopy(vim.lsp.config.cuhip) --[[@as vim.lsp.ClientConfig]]
+  -- With the root that its files will have, it is the client that they attach to.
+  config.root_dir = config.root_dir
+    or vim.fs.root(vim.fn.getcwd(), vim.lsp.config.cuhip.root_markers or {})
   local id = vim.lsp.start(config, { attach = false })
   local client = id and vim.lsp.get_client_by_id(id)
   local is_ready = client

@@ -1,6 +1,8 @@
 -- The port and the check of a whole project. Open buffers are edited here, and the server writes
 -- the other files, so that hundreds of them need not be loaded.
 
+local files = require('cuhip.files')
+local findings = require('cuhip.findings')
 local preview = require('cuhip.preview')
 
 local M = {}
@@ -17,7 +19,7 @@ local ticks_sent = {}
 ---@param name string
 ---@param argument table
 ---@param show fun(progress: string)
----@param finish fun(is_done: boolean) Neovim does not call it for a command that was cancelled.
+---@param finish fun(result: any) Neovim does not call it for a command that was cancelled.
 local function run(client, name, argument, show, finish)
   local token = 'cuhip.nvim/' .. vim.uv.hrtime()
   vim.api.nvim_create_autocmd('LspProgress', {
@@ -35,8 +37,8 @@ local function run(client, name, argument, show, finish)
   local is_file = vim.bo.buftype == '' and vim.lsp.buf_is_attached(0, client.id)
   argument.uri = is_file and vim.uri_from_bufnr(0) or vim.uri_from_fname(vim.fn.getcwd())
   local params = { command = 'cuhip.' .. name, arguments = { argument }, workDoneToken = token }
-  client:request('workspace/executeCommand', params, function(failure)
-    finish(not failure)
+  client:request('workspace/executeCommand', params, function(failure, result)
+    finish(result)
     if failure then
       vim.notify('cuhip: ' .. failure.message, vim.log.levels.ERROR)
     end
@@ -51,10 +53,12 @@ function M.port(client, is_single_source)
   local function show(progress)
     preview.write(page, { progress })
   end
-  run(client, 'portWorkspace', { singleSource = is_single_source }, show, function()
+  run(client, 'portWorkspace', { singleSource = is_single_source }, show, function(result)
     preview.close(page)
-    -- The server may have written a file that is open.
-    vim.cmd.checktime()
+    -- It is false where there was nothing to port, and there may still be warnings.
+    if type(result) == 'boolean' then
+      findings.show(client)
+    end
   end)
   page = preview.open(cancel --[[@as fun()]])
 end
@@ -64,13 +68,9 @@ function M.check(client)
   local function show(progress)
     vim.api.nvim_echo({ { 'cuhip: ' .. progress } }, false, {})
   end
-  run(client, 'checkWorkspace', {}, show, function(is_done)
-    if is_done then
-      vim.diagnostic.setqflist({
-        namespace = vim.lsp.diagnostic.get_namespace(client.id),
-        severity = { min = vim.diagnostic.severity.WARN },
-        title = 'cuhip',
-      })
+  run(client, 'checkWorkspace', {}, show, function(result)
+    if result then
+      findings.show(client)
     end
   end)
 end
@@ -129,7 +129,7 @@ end
 ---@param change lsp.TextDocumentEdit
 local function edit_buffer(client, buffer, change)
   local was_modified = vim.bo[buffer].modified
-  vim.lsp.util.apply_text_edits(change.edits, buffer, client.offset_encoding)
+  files.edit(client, buffer, change.edits)
   if not was_modified then
     vim.api.nvim_buf_call(buffer, function()
       -- A formatter on save would make changes that the preview did not show.
