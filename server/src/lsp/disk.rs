@@ -7,11 +7,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::Url;
+use tower_lsp::lsp_types::{MessageType, Url};
 
 use super::extensions::FilesWritten;
 use super::server::{Server, failure, refusal};
 use super::workspace::findings;
+use crate::port::write::Written;
 use crate::port::{self, Changes, FileChange};
 use crate::project::Project;
 use crate::syntax::Source;
@@ -31,7 +32,11 @@ pub(super) fn write(server: &Arc<Server>, changes: &[FileChange]) -> Result<()> 
         let uris = changes.iter().filter_map(|change| Url::from_file_path(&change.path).ok());
         server.editor.notify::<FilesWritten>(FilesWritten { uris: uris.collect() });
     }
-    let failures = written.unwrap_or_else(|error| vec![error]);
+    let Written { failures, notices } =
+        written.unwrap_or_else(|error| Written { failures: vec![error], ..Written::default() });
+    for notice in notices {
+        server.editor.show(MessageType::WARNING, notice.text(&Path::to_owned));
+    }
     let failures = Vec::from_iter(failures.iter().map(|error| format!("{error:#}")));
     match failures.is_empty() {
         true => Ok(()),

@@ -41,6 +41,18 @@ fn a_build_file_is_ported_as_with_the_whole_project_and_no_source_is() {
 }
 
 #[test]
+fn a_missing_module_is_written_again_from_its_finding() {
+    let mut client = opened();
+    client.take("CMakeLists.txt", "CXX CU|DA", "Port the build file");
+    let module = client.on_disk("cuhip.cmake");
+    std::fs::remove_file(client.path("cuhip.cmake")).unwrap();
+    client.save("CMakeLists.txt");
+    client.answers = vec!["Apply"];
+    client.take("CMakeLists.txt", "cuhip|.cmake", "Write the generated files again");
+    assert_eq!(client.on_disk("cuhip.cmake"), module);
+}
+
+#[test]
 fn a_gpu_is_chosen_and_a_warning_silenced_from_the_finding() {
     let mut client = opened();
     shown(&mut client, "CMakeLists.txt", &["gpu-architectures", "unsupported-build-step"]);

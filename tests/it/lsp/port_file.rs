@@ -144,6 +144,27 @@ fn a_source_stays_as_it_is_if_its_header_cannot_be_written() {
     assert_eq!(client.text("reduce.cu"), PROJECT[0].1);
 }
 
+#[test]
+fn a_header_of_the_users_own_is_not_replaced_and_the_editor_says_so() {
+    let own = "#define MINE 1\n";
+    let mut client = opened(Setup::new(&[PROJECT, &[("cuhip_compat.h", own)]].concat()));
+    let action = client.action("reduce.cu", "|__shfl", "cuhip_shfl_down_sync");
+    client.apply(&action["edit"]);
+    assert_has(&client.refusal(EXECUTE, action["command"].clone()), &["cuhip_compat.h"]);
+    assert_eq!(client.on_disk("cuhip_compat.h"), own);
+}
+
+#[test]
+fn a_header_that_was_left_empty_is_written_again_from_its_finding() {
+    let mut client = opened(Setup::new(PROJECT));
+    port_file(&mut client, "reduce.cu", &["Not now"]);
+    let header = client.on_disk("cuhip_compat.h");
+    fs::write(client.path("cuhip_compat.h"), "").unwrap();
+    client.save("reduce.cu");
+    client.take("reduce.cu", "cuhip_|compat.h", "again");
+    assert_eq!(client.on_disk("cuhip_compat.h"), header);
+}
+
 fn with_latin_1(buffer: &str) -> Client {
     let setup = Setup::new(&[]);
     fs::write(setup.path("a.cu"), LATIN_1).unwrap();

@@ -102,11 +102,12 @@ impl WorkspacePort {
 
     /// The part of the port that belongs to one build file: its own, and the CMake module.
     pub(in crate::lsp) fn only_of(mut self, path: &Path) -> WorkspacePort {
-        let names_module = |change: &FileChange| {
-            change.path == path
-                && memchr::memmem::find(&change.new, module::FILE_NAME.as_bytes()).is_some()
+        let names_module =
+            |text: &[u8]| memchr::memmem::find(text, module::FILE_NAME.as_bytes()).is_some();
+        let needs_module = match self.changes().find(|change| change.path == path) {
+            Some(change) => names_module(&change.new),
+            None => self.project.source(path).is_some_and(|it| names_module(it.text().as_bytes())),
         };
-        let needs_module = self.changes().any(names_module);
         for changes in [&mut self.in_editor, &mut self.on_disk, &mut self.fragile] {
             changes.retain(|it| {
                 it.path == path || needs_module && it.path.ends_with(module::FILE_NAME)

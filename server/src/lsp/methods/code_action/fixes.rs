@@ -9,7 +9,7 @@ use crate::lsp::documents::Snapshot;
 use crate::lsp::edits::Recipe;
 use crate::lsp::{commands, diagnostics};
 use crate::rules::build_files::{ARCHITECTURES, BUILD_FILE, NVCC_FLAG};
-use crate::rules::{Finding, Severity, UNPORTED_HEADER};
+use crate::rules::{Finding, Severity, UNPORTED_HEADER, missing_generated};
 
 const QUICKFIX: CodeActionKind = CodeActionKind::QUICKFIX;
 
@@ -85,6 +85,10 @@ impl Offer<'_> {
     /// One line of a build file cannot be ported by itself: the others would still ask for CUDA.
     fn ports_of_build_file(&mut self, finding: &Finding) {
         let Snapshot { project, path, source, uri, .. } = self.snapshot;
+        if finding.rule == missing_generated::RULE.name {
+            let title = "Write the generated files again…".to_owned();
+            return self.command(title, QUICKFIX, commands::PORT_WORKSPACE, json!({"uri": uri}));
+        }
         let is_ported =
             [BUILD_FILE, ARCHITECTURES, NVCC_FLAG].iter().any(|it| it.name == finding.rule);
         // The remark of an earlier port is none of the file's own findings.
