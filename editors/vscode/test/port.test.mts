@@ -134,8 +134,9 @@ step("an unticked file is not counted, and what is left is among the problems", 
   await row.first().getByRole("checkbox").uncheck();
   await user.presses(preview, "Apply");
   await user.presses(toasts, "Leave as it is");
+  await user.runs("Notifications: Show Notifications");
   await user.seesIn(
-    toasts,
+    ".notifications-center .notification-list-item-message",
     /Ported 2 files\. Not ported: manual\/reduce\.cu, manual\/latin1\.cu\./,
   );
   assert.match(await onDisk("manual/reduce.cu"), /cudaFree/);
