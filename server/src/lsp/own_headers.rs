@@ -2,6 +2,7 @@
 //!
 //! A compile ports them in memory, so nothing else shows that the file on the disk does not build.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex, Weak};
@@ -98,26 +99,34 @@ fn includes_for_amd(file: &File) -> Vec<(Span, PathBuf)> {
     own.filter(|(span, _)| !file.source.is_guarded_from(Vendor::Amd, span.start)).collect()
 }
 
-/// The answer is kept, so that a keystroke in a file does not check all its headers. A project makes
-/// a new `File` when the header is edited or anything changes on the disk, which ends the entry.
+/// The answer is kept, so that a keystroke in a file does not check all its headers. A closed header
+/// that lacks nothing is known by its text, which the project keeps until the file changes. Any other
+/// is known by its `File`, which the project makes anew whenever anything changes on the disk.
 fn lack_of(project: &Project, header: Arc<File>) -> Option<Lack> {
-    type Entry = (Weak<File>, Option<Lack>);
+    type Identity = Arc<dyn Any + Send + Sync>;
+    type Entry = (Weak<dyn Any + Send + Sync>, Option<Lack>);
     static KNOWN: LazyLock<Mutex<HashMap<usize, Entry>>> = LazyLock::new(Mutex::default);
-    let address = |file: &Arc<File>| Arc::as_ptr(file).addr();
-    if let Some((_, lack)) = lock(&KNOWN).get(&address(&header)) {
-        return lack.clone();
+    let address = |identity: &Identity| Arc::as_ptr(identity).addr();
+    let identities: [Identity; 2] = [header.source.clone(), header.clone()];
+    let recall = |identity| lock(&KNOWN).get(&address(identity)).map(|(_, lack)| lack.clone());
+    if let Some(lack) = identities.iter().find_map(recall) {
+        return lack;
     }
+    let is_open = project.has_buffer(&header.path);
     let lack = first_to_port(project, &header, &header.source).map(Lack::Port).or_else(|| {
-        project.has_buffer(&header.path).then_some(())?;
+        is_open.then_some(())?;
         let (saved, _) = project::read(&header.path).ok()?;
         (saved != header.source.text()).then_some(())?;
         first_to_port(project, &header, &Arc::new(Source::new(saved))).map(|_| Lack::Save)
     });
-    // The look at the saved text has taken the buffer's place among the project's files.
-    let header = project.file_with(&header.path, &header.source);
+    let identity: Identity = match lack.is_none() && !is_open {
+        true => header.source.clone(),
+        // A look at the saved text has taken the buffer's place among the project's files.
+        false => project.file_with(&header.path, &header.source),
+    };
     let mut known = lock(&KNOWN);
-    known.retain(|_, (file, _)| file.strong_count() > 0);
-    known.insert(address(&header), (Arc::downgrade(&header), lack.clone()));
+    known.retain(|_, (identity, _)| identity.strong_count() > 0);
+    known.insert(address(&identity), (Arc::downgrade(&identity), lack.clone()));
     lack
 }
 

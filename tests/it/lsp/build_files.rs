@@ -48,7 +48,7 @@ fn a_missing_module_is_written_again_from_its_finding() {
     std::fs::remove_file(client.path("cuhip.cmake")).unwrap();
     client.save("CMakeLists.txt");
     client.answers = vec!["Apply"];
-    client.take("CMakeLists.txt", "cuhip|.cmake", "Write the generated files again");
+    client.take("CMakeLists.txt", "cuhip|.cmake", "generated files again");
     assert_eq!(client.on_disk("cuhip.cmake"), module);
 }
 

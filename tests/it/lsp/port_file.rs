@@ -96,6 +96,10 @@ fn a_header_that_is_left_marks_its_include_until_its_port_is_saved() {
     marks(&mut client, "the port of `vote.cuh` is not saved");
     client.save("include/vote.cuh");
     marks(&mut client, "");
+
+    fs::write(client.path("include/check.cuh"), PROJECT[1].1).unwrap();
+    client.replace("reduce.cu", "// Sums", "// Adds");
+    marks(&mut client, "`check.cuh` is not ported");
 }
 
 #[test]

@@ -27,8 +27,8 @@ impl WorkspacePort {
         let mut sentences = vec![format!("Ported {}.", extent(ported))];
         sentences.extend(self.listing("Ported in part", &tally.partly_ported));
         sentences.extend(self.listing("Not ported", &tally.left_out));
-        sentences.extend(self.remarks());
         sentences.extend(self.listing("Not saved yet", &tally.unsaved));
+        sentences.extend(self.remarks());
         sentences
     }
 

@@ -86,7 +86,7 @@ impl Offer<'_> {
     fn ports_of_build_file(&mut self, finding: &Finding) {
         let Snapshot { project, path, source, uri, .. } = self.snapshot;
         if finding.rule == missing_generated::RULE.name {
-            let title = "Write the generated files again…".to_owned();
+            let title = "Port the workspace, which writes its generated files again…".to_owned();
             return self.command(title, QUICKFIX, commands::PORT_WORKSPACE, json!({"uri": uri}));
         }
         let is_ported =
