@@ -71,7 +71,7 @@ test('one undo restores the source, and the hidden header has followed the disk'
   editor.type('<C-r>')
   expect('the header', function()
     return editor.call(function()
-      return table.concat(vim.fn.getbufline('check.cuh', 1, '$'), '\n')
+      return table.concat(vim.api.nvim_buf_get_lines(vim.fn.bufnr('check.cuh'), 0, -1, false), '\n')
     end)
   end, 'hipError_t')
 end)

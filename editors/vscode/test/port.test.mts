@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { cp, mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { cp, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before } from "node:test";
 import { promisify } from "node:util";
@@ -73,9 +73,20 @@ step("one undo restores the source, and asks nothing", async () => {
   );
 });
 
-step("with auto save, the light bulb fixes one rule and then ports the file", async () => {
+step("with auto save, one undo restores a source whose port has made the header", async () => {
   await user.runs("File: Toggle Auto Save");
   await opens("automatic/reduce.cu");
+  const before = await onDisk("automatic/reduce.cu");
+  await user.runs("cuhip: Port File to HIP");
+  await user.presses(toasts, "Not now");
+  await expect(() => onDisk("automatic/reduce.cu"), /hipFree/);
+  await user.clicks("reduce.cu", "int main");
+  await user.page.keyboard.press("Control+Z");
+  assert.equal(await expect(() => onDisk("automatic/reduce.cu"), /cudaFree/), before);
+  await rm(path("automatic/cuhip_compat.h"));
+});
+
+step("the light bulb fixes one rule, and then ports the file", async () => {
   await user.clicks("reduce.cu", "cudaFree");
   await user.applies("Fix all 2");
   const before = await expect(() => onDisk("automatic/reduce.cu"), /hipMalloc/, / __shfl_down/);
