@@ -138,7 +138,11 @@ test('the port is that of the command line, unsaved text included', function()
   editor.command('Cuhip port workspace')
   expect('the preview', editor.text, '\n%+hipEvent_t typed;', '\n%+%+%+ b/cuhip_compat%.h')
   editor.type('a')
-  editor.expect_notice('Ported %d+ files, %d of them new%. Left for you: 1 warning')
+  editor.expect_notice(
+    'Ported %d+ files, %d of them new',
+    'Not saved yet: src/main%.cu',
+    '1 warning'
+  )
   expect_list('^src/sum%.cu:%d+ [^\n]*__launch_bounds__')
   editor.command('cclose')
   expect_one_tab()

@@ -1,6 +1,6 @@
 //! The findings of open build files, and their code actions.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::client::{Client, Setup};
 use super::workspace::{FREE, shown};
@@ -69,7 +69,7 @@ fn a_gpu_is_chosen_and_a_warning_silenced_from_the_finding() {
 fn a_build_file_is_never_taken_for_gpu_code() {
     let mut client = Setup::new(&[("a.cu", FREE)]).plugin().start();
     client.open_text("Makefile", "make", "a:\n\techo __global__ threadIdx\n");
-    assert_eq!(client.actions("Makefile", "threadIdx"), [json!(0); 0]);
+    assert_eq!(client.actions("Makefile", "threadIdx"), [] as [Value; 0]);
     client.open("a.cu");
     client.diagnostics("a.cu");
     assert_lacks(&json!(client.log).to_string(), &["Makefile"]);
