@@ -13,6 +13,7 @@ mod note;
 mod provenance;
 mod removal;
 pub(crate) mod rename;
+mod silence;
 mod switch;
 #[cfg(test)]
 mod testing;
@@ -24,7 +25,10 @@ pub(crate) use cmake::module::{self, Part};
 pub(crate) use kind::Kind;
 pub(crate) use make::included;
 use note::Note;
+pub(crate) use note::is_silenced;
 pub(crate) use provenance::generated_files;
+pub(crate) use silence::silencers;
+pub(crate) use toolkit::mentions_cuda;
 
 use crate::api::HipVersion;
 use crate::rules::Finding;
