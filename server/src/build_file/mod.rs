@@ -14,6 +14,7 @@ mod note;
 mod provenance;
 mod removal;
 pub(crate) mod rename;
+mod silence;
 mod switch;
 #[cfg(test)]
 mod testing;
@@ -27,7 +28,10 @@ pub(crate) use kind::Kind;
 pub(crate) use make::defaults::defaults as make_defaults;
 pub(crate) use make::included;
 use note::Note;
+pub(crate) use note::is_silenced;
 pub(crate) use provenance::{generated_files, has_own_hip_build};
+pub(crate) use silence::silencers;
+pub(crate) use toolkit::mentions_cuda;
 
 use crate::api::HipVersion;
 use crate::rules::Finding;

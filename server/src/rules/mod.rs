@@ -18,6 +18,7 @@ pub(crate) mod warp;
 
 pub(crate) use build::compiled::{EMPTY_KERNEL, HIPCC_ERROR, ONE_SIDED_SPILLS};
 pub(crate) use build::stale_headers::STALE_HEADERS;
+pub(crate) use build::unported_header::UNPORTED_HEADER;
 pub(crate) use build::{build_files, missing_generated};
 pub use engine::catalogue::UnknownRule;
 pub use engine::context::{Context, File};
@@ -118,6 +119,7 @@ pub const RULES: &[Rule] = &[
     preprocessor::architecture_test::RULE,
     preprocessor::version_test::RULE,
     STALE_HEADERS,
+    UNPORTED_HEADER,
     HIPCC_ERROR,
     EMPTY_KERNEL,
     ONE_SIDED_SPILLS,
