@@ -28,11 +28,9 @@ pub use engine::runner::check;
 #[cfg(test)]
 pub(crate) use engine::testing;
 pub(crate) use names::torch_name::is_torchs;
-pub use support::constants::Constant;
-use support::{
-    constants, memo, namespaces, own_names, questions, scalar, scale, signatures, statements,
-    strings, switch_case,
-};
+use support::{namespaces, own_names, scale, signatures, strings, switch_case};
+
+pub use crate::semantic::Constant;
 
 pub(crate) const RUNTIME_HEADER: &str = "hip/hip_runtime.h";
 /// It compiles only behind the runtime header.

@@ -120,20 +120,27 @@ impl Token<'_> {
 
     /// The innermost declaration in this file that this use of a name can mean.
     pub fn resolve(self) -> Option<Declaration> {
-        self.resolve_in_item().or_else(|| {
-            let outside = self.source.declared_outside_functions(self.text());
-            outside.iter().copied().find(|found| found.is_visible_at(self.span().start))
+        self.source.resolve(self.text(), self.span().start)
+    }
+}
+
+impl Source {
+    /// What a name would mean if it were used at an offset.
+    pub(crate) fn resolve(&self, name: &str, offset: usize) -> Option<Declaration> {
+        self.resolve_in_item(name, offset).or_else(|| {
+            let outside = self.declared_outside_functions(name);
+            outside.iter().copied().find(|found| found.is_visible_at(offset))
         })
     }
 
-    fn resolve_in_item(self) -> Option<Declaration> {
-        let item = self.source.item_at(self.span().start)?;
-        self.source.those_in(self.source.candidates(self.text()), item.span).first()?;
-        let offset = self.span().start - item.span.start;
-        let parsed = item.parsed(self.source);
-        let mut all = parsed.named(self.text());
+    fn resolve_in_item(&self, name: &str, offset: usize) -> Option<Declaration> {
+        let item = self.item_at(offset)?;
+        self.those_in(self.candidates(name), item.span).first()?;
+        let offset = offset - item.span.start;
+        let parsed = item.parsed(self);
+        let mut all = parsed.named(name);
         // A function may declare one name in thousands of blocks. None can be nearer than the last
-        // that is in sight, but for those in its own scope.
+        // that is visible, but for those in its own scope.
         let before = |all: &[u32], end| all.partition_point(|&at| parsed.at(at).name.start < end);
         let earlier = all[..before(all, offset + 1)].iter().rev().map(|&at| parsed.at(at));
         let is_visible = |found: &&Declaration| found.is_visible_at(offset);
@@ -161,8 +168,11 @@ fn may_be_declared(name: Token) -> bool {
         "{" | "," => name
             .enclosing()
             .is_none_or(|open| open.is("{") && behind != "(" && (before.is(",") || behind != ";")),
-        // As in `void __launch_bounds__(64) name(`.
-        ")" => before.partner().is_some_and(|open| open.previous_text().starts_with("__")),
+        // As in `void __launch_bounds__(64) name(` and `decltype(other) name;`.
+        ")" => before
+            .partner()
+            .map(Token::previous_text)
+            .is_some_and(|word| word.starts_with("__") || word == "decltype"),
         _ => before.is_identifier(),
     }
 }

@@ -142,7 +142,7 @@ fn is_integer_type_word(word: Token) -> bool {
     word.is_any(&["int", "unsigned", "signed", "long", "uint", "size_t", "int32_t", "uint32_t"])
 }
 
-fn precedence(operator: &str) -> Option<u8> {
+pub(crate) fn precedence(operator: &str) -> Option<u8> {
     Some(match operator {
         "||" => 1,
         "&&" => 2,
@@ -158,7 +158,7 @@ fn precedence(operator: &str) -> Option<u8> {
     })
 }
 
-fn apply(operator: &str, left: Option<i64>, right: Option<i64>) -> Option<i64> {
+pub(crate) fn apply(operator: &str, left: Option<i64>, right: Option<i64>) -> Option<i64> {
     let either = |test: fn(i64) -> bool| left.is_some_and(test) || right.is_some_and(test);
     match operator {
         "||" if either(|value| value != 0) => return Some(1),

@@ -1,7 +1,6 @@
 //! Functions and kernels.
 
 use super::items::{Item, is_visible};
-use super::mask::ATTRIBUTES_WITH_ARGUMENTS;
 use super::{Declaration, DeclarationKind, Source, Token};
 use crate::text::Span;
 
@@ -120,9 +119,7 @@ impl Token<'_> {
     /// Where the function around this token runs. It is read from tokens, and needs no tree.
     /// `None` outside functions, and where a macro from elsewhere may be saying it.
     pub fn space(self) -> Option<Space> {
-        let body = std::iter::successors(self.enclosing(), |open| open.enclosing())
-            .filter(|&open| opens_function(open))
-            .last()?;
+        let body = self.function_brace()?;
         let before = std::iter::successors(body.previous(), |token| {
             token.partner().filter(|_| token.is(")")).unwrap_or(*token).previous()
         });
@@ -136,23 +133,6 @@ impl Token<'_> {
             space != Space::Host || !(head.last().is_some_and(is_macro) || has_marked_lambda())
         })
     }
-
-    /// Whether it stands in the body of a function, going by brackets alone.
-    pub fn is_in_function(self) -> bool {
-        std::iter::successors(self.enclosing(), |open| open.enclosing()).any(opens_function)
-    }
-}
-
-fn opens_function(open: Token) -> bool {
-    let is_attribute = |close: Token| {
-        close.partner().is_some_and(|open| {
-            open.previous().is_some_and(|name| name.is_any(ATTRIBUTES_WITH_ARGUMENTS))
-        })
-    };
-    open.is("{")
-        && open.previous().is_some_and(|last| {
-            last.is_any(&["const", "noexcept", "override"]) || last.is(")") && !is_attribute(last)
-        })
 }
 
 /// The words before a function's name, the nearest first.

@@ -2,6 +2,7 @@
 //!
 //! Nothing here fails. Half-typed code gives fewer facts, never an error.
 
+mod bodies;
 mod brackets;
 mod comments;
 mod declarations;
@@ -29,6 +30,7 @@ pub use declarations::{Declaration, DeclarationKind};
 pub use dialect::Dialect;
 pub use directives::{Branch, Conditional, Directive, DirectiveKind, Include, Macro};
 pub use expression::{Meaning, evaluate, integer_literal};
+pub(crate) use expression::{apply as apply_operator, precedence};
 pub use file_kind::FileKind;
 pub use functions::{Function, Space};
 pub use guards::{is_hip_macro, taken_branches};

@@ -8,9 +8,10 @@ mod kernel;
 mod statement;
 
 use super::documents::Snapshot;
-use super::kernels::{LaunchSite, Selector, statement_at};
+use super::kernels::{LaunchSite, Selector};
 use super::scheduler::Results;
 use crate::markdown::Markdown;
+use crate::semantic::statement_at;
 use crate::syntax::{Function, Space};
 use crate::text::Span;
 

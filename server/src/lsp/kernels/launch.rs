@@ -8,27 +8,25 @@ use crate::compat::WarpStrategy;
 use crate::listing::{self, Kernel};
 use crate::project::Project;
 use crate::rules::Context;
-use crate::syntax::{DeclarationKind, Launch, Run, Source, Token, integer_literal};
+use crate::semantic::Semantics;
+use crate::syntax::{Launch, Source, Token, integer_literal};
 use crate::text::Span;
-
-/// How many aliases a type is followed through.
-const DEEPEST: usize = 6;
 
 /// One launch, with its constants worked out.
 pub(in crate::lsp) struct LaunchSite {
     pub(in crate::lsp) span: Span,
     pub(in crate::lsp) name_span: Span,
-    pub(super) call: Call,
+    pub(super) kernel: LaunchedKernel,
     shape: listing::Launch,
 }
 
 /// What a launch says of its kernel, as far as tokens show.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(in crate::lsp) struct Call {
+pub(in crate::lsp) struct LaunchedKernel {
     pub(super) name: String,
     qualifier: Option<String>,
     template_arguments: Vec<String>,
-    /// The declared type of each argument that is a variable.
+    /// The type of each argument without its pointers, where that is known.
     argument_types: Option<Vec<Option<String>>>,
 }
 
@@ -55,8 +53,8 @@ pub(in crate::lsp) fn shape_of_launches(
 ) -> listing::Launch {
     let name = kernel.base_name();
     let runs_it = |site: &&LaunchSite| {
-        site.call.name == name
-            && site.call.narrow(listed).iter().any(|it| it.symbol == kernel.symbol)
+        site.kernel.name == name
+            && site.kernel.narrow(listed).iter().any(|it| it.symbol == kernel.symbol)
     };
     let agreed = |one: listing::Launch, other: listing::Launch| listing::Launch {
         block_size: one.block_size.filter(|_| one.block_size == other.block_size),
@@ -66,41 +64,33 @@ pub(in crate::lsp) fn shape_of_launches(
 }
 
 fn site(context: &Context, launch: &Launch) -> LaunchSite {
-    let product = |index: usize| {
-        let extents = context.dimensions(context.source.tokens_in(*launch.config.get(index)?));
-        extents.into_iter().try_fold(1_u32, |all, one| all.checked_mul(one?.try_into().ok()?))
-    };
+    let (semantics, source) = (context.semantics(), context.source);
+    let part = |index: usize| Some(source.tokens_in(*launch.config.get(index)?));
+    let threads = part(1).and_then(|block| semantics.threads(block)?.try_into().ok());
+    let bytes = part(2).and_then(|bytes| semantics.evaluate(bytes)?.try_into().ok());
     let shape = listing::Launch {
-        block_size: product(1).filter(|&size| size > 0),
-        dynamic_shared_bytes: product(2).unwrap_or(0),
+        block_size: threads.filter(|&size| size > 0),
+        dynamic_shared_bytes: bytes.unwrap_or(0),
     };
     LaunchSite {
         span: launch.span,
         name_span: launch.name_span,
-        call: Call::new(context, launch),
+        kernel: LaunchedKernel::new(semantics, source, launch),
         shape,
     }
 }
 
-impl Call {
-    fn new<'a>(context: &Context<'a>, launch: &Launch) -> Call {
-        let source = context.source;
+impl LaunchedKernel {
+    fn new<'a>(semantics: &Semantics<'a>, source: &'a Source, launch: &Launch) -> LaunchedKernel {
         let name = source.token_at(launch.name_span.start);
-        let open = name.and_then(|name| name.followed_by("<"));
-        let close = source.tokens_in(launch.kernel).last();
-        let arguments = open.zip(close).map(|(open, close)| open.between(close).split_at_commas());
-        let spell = |argument: Run<'a>| match context.constant(argument) {
-            Some(constant) => constant.value.to_string(),
-            None => normalised(type_behind_aliases(context, argument).text()),
-        };
+        let arguments = name.map(|name| semantics.instantiation(name)).unwrap_or_default();
         let type_of = |&argument| {
-            let (source, variable) = context.declaration_of(source.tokens_in(argument).only()?)?;
-            Some(spell(source.tokens_in(variable.type_span?)))
+            Some(normalised(&semantics.base_type_of_argument(source.tokens_in(argument))?))
         };
-        Call {
+        LaunchedKernel {
             name: source.text()[launch.name_span].to_owned(),
             qualifier: name.and_then(Token::qualifier).map(|token| token.text().to_owned()),
-            template_arguments: arguments.into_iter().flatten().map(spell).collect(),
+            template_arguments: arguments.iter().map(|argument| normalised(argument)).collect(),
             argument_types: (launch.argument_list)
                 .map(|_| launch.arguments.iter().map(type_of).collect()),
         }
@@ -140,23 +130,6 @@ impl Call {
     }
 }
 
-/// What a `typedef` or a macro stands for, where that is plain.
-fn type_behind_aliases<'a>(context: &Context<'a>, mut written: Run<'a>) -> Run<'a> {
-    let meaning = |name: Token<'a>| match context.macro_bodies(name)[..] {
-        [body] => Some(body),
-        _ => {
-            let (source, alias) = context.declaration_of(name)?;
-            let is_plain = alias.kind == DeclarationKind::Type && !alias.is_indirect;
-            Some(source.tokens_in(alias.type_span.filter(|_| is_plain)?))
-        }
-    };
-    for _ in 0..DEEPEST {
-        let Some(next) = written.only().and_then(meaning) else { break };
-        written = next;
-    }
-    written
-}
-
 /// One spelling for what source and demanglers write in several: `(bool)1`, `true` and `1u`. A
 /// closing `>` is dropped, as a launch's `>>` is one token that also ends its list.
 fn normalised(text: &str) -> String {
@@ -165,7 +138,6 @@ fn normalised(text: &str) -> String {
     match text {
         "true" => "1".to_owned(),
         "false" => "0".to_owned(),
-        "unsigned" => "unsignedint".to_owned(),
         _ => integer_literal(text).map(|value| value.to_string()).unwrap_or_else(|| {
             let words = text.split_whitespace().filter(|word| *word != "const");
             words.collect::<String>().trim_end_matches('>').to_owned()
@@ -196,7 +168,7 @@ mod tests {
             "a::k(int, int)",
             "other(float*)",
         ]);
-        let chosen = sites(body)[0].call.narrow(&all);
+        let chosen = sites(body)[0].kernel.narrow(&all);
         assert_eq!(
             chosen.iter().map(|kernel| &kernel.name).collect::<Vec<_>>(),
             expected,
@@ -230,6 +202,13 @@ mod tests {
         check_block_size("int t = 256; printf(\"%d\", t); k<<<n / t, t>>>();", Some(256));
         check_block_size("const int t = N * N; dim3 b(t, t); k<<<1, b>>>();", Some(256));
         check_block_size("dim3 b = {8, 4, 2}; k<<<1, b>>>(); k<<<2, 64>>>();", Some(64));
+    }
+
+    #[test]
+    fn dynamic_shared_memory_is_followed_through_sizes() {
+        let all = kernels(&["k()"]);
+        let sites = sites("dim3 b(N, 8); k<<<1, b, b.x * b.y * sizeof(real)>>>();");
+        assert_eq!(shape_of_launches(&sites, &all[0], &all).dynamic_shared_bytes, 256);
     }
 
     #[test]

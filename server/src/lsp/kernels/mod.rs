@@ -3,13 +3,14 @@
 //! A [`Selector`] holds no offsets, so it keeps its meaning as the text is edited, and finds the
 //! same kernel in a stale listing as in a current one.
 
+mod earlier_text;
 mod launch;
-mod statement;
 
 use std::ops::RangeInclusive;
 
+pub(super) use earlier_text::lines_in_earlier_text;
+use launch::LaunchedKernel;
 pub(super) use launch::{LaunchSite, launch_sites, shape_of_launches};
-pub(super) use statement::{lines_in_earlier_text, statement_at};
 
 use super::documents::Snapshot;
 use super::scheduler::Compiled;
@@ -24,7 +25,7 @@ pub(super) enum Selector {
     /// The kernels that a macro makes on the line with this text.
     Line(String),
     /// The kernels that a launch or a declaration can mean, wherever they are defined.
-    Call(launch::Call),
+    Launch(LaunchedKernel),
     /// A name as in the source, a demangled name or a symbol.
     Name(String),
 }
@@ -43,7 +44,7 @@ impl Selector {
     }
 
     pub(super) fn of_launch(launch: &LaunchSite) -> Selector {
-        Selector::Call(launch.call.clone())
+        Selector::Launch(launch.kernel.clone())
     }
 
     pub(super) fn of_line(source: &Source, offset: usize) -> Selector {
@@ -80,7 +81,7 @@ impl Selector {
                 };
                 listing.kernels.iter().filter(is_that_line).collect()
             }
-            Selector::Call(call) => call.narrow(&listing.kernels),
+            Selector::Launch(kernel) => kernel.narrow(&listing.kernels),
             Selector::Name(name) => {
                 listing.kernels.iter().filter(|kernel| kernel.is_named(name)).collect()
             }
@@ -105,7 +106,7 @@ impl Selector {
         match self {
             Selector::Definition { qualified_name: name, .. } | Selector::Name(name) => name,
             Selector::Line(text) => text,
-            Selector::Call(call) => &call.name,
+            Selector::Launch(kernel) => &kernel.name,
         }
     }
 }

@@ -10,12 +10,13 @@ use crate::compat::WarpStrategy;
 use crate::listing::Isa;
 use crate::lsp::documents::Snapshot;
 use crate::lsp::edits::{self, FIX_ALL, Recipe};
-use crate::lsp::kernels::{Selector, statement_at};
+use crate::lsp::kernels::Selector;
 use crate::lsp::scheduler::{Results, Standing};
 use crate::lsp::server::{Server, in_background};
 use crate::lsp::{commands, diagnostics};
 use crate::port;
 use crate::rules::{Finding, Fix, Need, Severity};
+use crate::semantic::statement_at;
 use crate::text::Span;
 use crate::toolchain::CompileError;
 

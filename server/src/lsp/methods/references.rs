@@ -6,7 +6,8 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{Location, ReferenceParams};
 
 use crate::lsp::server::{Server, in_background};
-use crate::lsp::workspace::kernels::{self, Role};
+use crate::lsp::workspace::kernels;
+use crate::semantic::MentionRole;
 
 pub(in crate::lsp) async fn handle(
     server: &Arc<Server>,
@@ -18,7 +19,9 @@ pub(in crate::lsp) async fn handle(
     in_background(move || {
         let mut found =
             kernels::references(&snapshot, snapshot.positions().offset(place.position))?;
-        found.retain(|mention| params.context.include_declaration || mention.role == Role::Launch);
+        found.retain(|mention| {
+            params.context.include_declaration || mention.written.role == MentionRole::Launch
+        });
         Some(found.iter().filter_map(|mention| mention.location(&server, &snapshot)).collect())
     })
     .await

@@ -14,7 +14,8 @@ use crate::lsp::documents::Snapshot;
 use crate::lsp::server::Server;
 use crate::project::{self, Project};
 use crate::rules::File;
-use crate::syntax::{Function, Source, Token};
+use crate::semantic::{KernelMention, MentionRole, kernel_mentions};
+use crate::syntax::{Function, Source};
 use crate::text::Span;
 
 /// A place that names a kernel.
@@ -22,29 +23,15 @@ use crate::text::Span;
 pub(in crate::lsp) struct Mention {
     file: Arc<File>,
     /// The paths of its file and of that file's headers. The mentions of one file share them.
-    sight: Arc<OnceLock<FxHashSet<PathBuf>>>,
-    name: Span,
-    pub(in crate::lsp) role: Role,
-    /// The namespaces that it stands in and is written with, as `a::b::`.
-    scope: String,
-    /// The namespace right before its name, if one is written.
-    qualifier: Option<String>,
-    /// The number of its parameters or arguments, where that shows.
-    arity: Option<usize>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::lsp) enum Role {
-    Definition,
-    Declaration,
-    Launch,
+    visible_paths: Arc<OnceLock<FxHashSet<PathBuf>>>,
+    pub(in crate::lsp) written: KernelMention,
 }
 
 /// The definitions of the kernel whose name is at an offset. It blocks.
 pub(in crate::lsp) fn definitions(snapshot: &Snapshot, offset: usize) -> Option<Vec<Mention>> {
     let (project, mention) = (&*snapshot.project, mention_at(snapshot, offset)?);
-    let in_sight = sight(project, &mention.file);
-    let near: Vec<_> = in_sight.iter().flat_map(|file| mentions(file, mention.text())).collect();
+    let visible = visible_files(project, &mention.file);
+    let near: Vec<_> = visible.iter().flat_map(|file| mentions(file, mention.text())).collect();
     let found = mention.meanings(project, &near);
     if !found.is_empty() {
         return Some(found);
@@ -84,19 +71,22 @@ impl Mention {
             true => from.uri.clone(),
             false => server.state().uri_of(&self.file.path)?,
         };
-        Some(Location::new(uri, from.positions_in(&self.file.source).range(self.name)))
+        Some(Location::new(uri, from.positions_in(&self.file.source).range(self.written.name)))
     }
 
     /// The definitions among `all` that it can mean.
     fn meanings(&self, project: &Project, all: &[Mention]) -> Vec<Mention> {
-        if self.role == Role::Definition {
+        if self.written.role == MentionRole::Definition {
             return vec![self.clone()];
         }
         let is_seen = |other: &Mention| self.sees(project, other);
-        let defined = || all.iter().filter(|it| it.role == Role::Definition && self.may_mean(it));
+        let defined = || {
+            all.iter().filter(|it| it.written.role == MentionRole::Definition && self.may_mean(it))
+        };
         let mut left: Vec<_> = defined().filter(|other| is_seen(other)).collect();
         if left.is_empty() {
-            let is_declared = all.iter().any(|it| it.role == Role::Declaration && is_seen(it));
+            let is_declared =
+                all.iter().any(|it| it.written.role == MentionRole::Declaration && is_seen(it));
             // A header's launch can mean a kernel of the file that includes the header.
             let is_reached =
                 |it: &&Mention| it.sees(project, self) || is_declared && !it.is_static();
@@ -104,41 +94,48 @@ impl Mention {
             keep_best(&mut left, |other| project::shared_depth(&self.file.path, &other.file.path));
         }
         keep_best(&mut left, |other| {
-            self.scope.starts_with(&other.scope).then_some(other.scope.len())
+            self.written
+                .scope
+                .starts_with(&other.written.scope)
+                .then_some(other.written.scope.len())
         });
-        keep_best(&mut left, |other| self.arity == other.arity);
+        keep_best(&mut left, |other| self.written.arity == other.written.arity);
         left.into_iter().cloned().collect()
     }
 
     fn sees(&self, project: &Project, other: &Mention) -> bool {
-        let paths = || sight(project, &self.file).iter().map(|file| file.path.clone()).collect();
-        self.sight.get_or_init(paths).contains(&other.file.path)
+        let paths =
+            || visible_files(project, &self.file).iter().map(|file| file.path.clone()).collect();
+        self.visible_paths.get_or_init(paths).contains(&other.file.path)
     }
 
     fn may_mean(&self, definition: &Mention) -> bool {
-        let innermost = definition.scope.rsplit("::").nth(1);
-        self.qualifier.is_none() || self.qualifier.as_deref() == innermost
+        let innermost = definition.written.scope.rsplit("::").nth(1);
+        self.written.qualifier.is_none() || self.written.qualifier.as_deref() == innermost
     }
 
     fn is_static(&self) -> bool {
         let source = &self.file.source;
-        let start = source.function_at(self.name.start).map_or(self.name, |it| it.span).start;
-        source.tokens_in(Span::new(start, self.name.start)).contains("static")
+        let start = source
+            .function_at(self.written.name.start)
+            .map_or(self.written.name, |it| it.span)
+            .start;
+        source.tokens_in(Span::new(start, self.written.name.start)).contains("static")
     }
 
     fn is(&self, other: &Mention) -> bool {
-        self.name == other.name && self.file.path == other.file.path
+        self.written.name == other.written.name && self.file.path == other.file.path
     }
 
     fn text(&self) -> &str {
-        &self.file.source.text()[self.name]
+        &self.file.source.text()[self.written.name]
     }
 }
 
 fn mention_at(snapshot: &Snapshot, offset: usize) -> Option<Mention> {
     let name = snapshot.source.identifier_at(offset)?;
     let file = snapshot.project.file_with(&snapshot.path, &snapshot.source);
-    mentions(&file, &snapshot.source.text()[name]).into_iter().find(|it| it.name == name)
+    mentions(&file, &snapshot.source.text()[name]).into_iter().find(|it| it.written.name == name)
 }
 
 /// Only the files that hold the name are parsed.
@@ -147,7 +144,7 @@ fn mentions_in_project(project: &Project, like: &Mention) -> Vec<Mention> {
     let has_name = |path: &&PathBuf| {
         project.has_buffer(path) || project::read_bytes(path).is_ok_and(|it| has_word(&it, name))
     };
-    let mut files = sight(project, &like.file);
+    let mut files = visible_files(project, &like.file);
     let is_new = |path: &Path| files.iter().all(|file| file.path != path);
     let others = project.source_paths();
     let others = others.par_iter().filter(|path| is_new(path)).filter(has_name);
@@ -164,57 +161,17 @@ fn has_word(bytes: &[u8], word: &str) -> bool {
 }
 
 fn mentions(file: &Arc<File>, name: &str) -> Vec<Mention> {
-    let (source, sight) = (&file.source, Arc::default());
-    let mention = |token: Token| {
-        let span = token.span();
-        let launches = source.launches();
-        let launch = launches.get(launches.partition_point(|it| it.span.end < span.end));
-        let (role, arity) = if let Some(launch) = launch.filter(|it| it.name_span == span) {
-            (Role::Launch, launch.argument_list.map(|_| launch.arguments.len()))
-        } else if is_launched_by_address(token) {
-            (Role::Launch, None)
-        } else {
-            let kernel = source.kernels().iter().find(|kernel| kernel.name_span == span)?;
-            let role = if kernel.body.is_some() { Role::Definition } else { Role::Declaration };
-            (role, Some(number_of_parameters(source, kernel)))
-        };
-        let qualifier = token.qualifier().map(|qualifier| qualifier.text().to_owned());
-        let written = qualifier.as_ref().map(|name| format!("{name}::")).unwrap_or_default();
-        let scope = format!("{}{written}", source.namespace_at(span.start));
-        Some(Mention {
-            file: file.clone(),
-            sight: Arc::clone(&sight),
-            name: span,
-            role,
-            scope,
-            qualifier,
-            arity,
-        })
+    let visible_paths = Arc::default();
+    let mention = |written| Mention {
+        file: file.clone(),
+        visible_paths: Arc::clone(&visible_paths),
+        written,
     };
-    source.occurrences(name).filter_map(mention).collect()
-}
-
-/// As in `cudaLaunchCooperativeKernel((void *)kernel, …)`, or with a configuration before it.
-fn is_launched_by_address(name: Token) -> bool {
-    let mut brackets = std::iter::successors(name.enclosing(), |open| open.enclosing());
-    brackets.find_map(|open| {
-        let function = open.previous_text();
-        let rest = function.strip_prefix("cuda").or_else(|| function.strip_prefix("hip"))?;
-        let is_launch =
-            rest.starts_with("Launch") && rest.contains("Kernel") && !rest.ends_with("GGL");
-        let index = usize::from(rest.contains("KernelEx"));
-        Some(is_launch && open.inside()?.split_at_commas().get(index)?.span().covers(name.span()))
-    }) == Some(true)
-}
-
-fn number_of_parameters(source: &Source, kernel: &Function) -> usize {
-    let list = source.tokens_in(kernel.parameters).first().and_then(Token::inside);
-    let list = list.filter(|list| !list.is_empty() && list.text() != "void");
-    list.map_or(0, |list| list.split_at_commas().len())
+    kernel_mentions(&file.source, name).into_iter().map(mention).collect()
 }
 
 /// A file and its headers.
-fn sight(project: &Project, file: &Arc<File>) -> Vec<Arc<File>> {
+fn visible_files(project: &Project, file: &Arc<File>) -> Vec<Arc<File>> {
     std::iter::once(file.clone()).chain(project.headers(file)).collect()
 }
 

@@ -9,7 +9,8 @@ use crate::api::HipTarget;
 use crate::compat::{self, Piece, WarpStrategy};
 use crate::listing::Target;
 use crate::rules::{Fix, Need, Related, Severity};
-use crate::syntax::{Dialect, FileKind, Include, Source, Token};
+use crate::semantic::{Constant, Memo, Semantics};
+use crate::syntax::{Dialect, FileKind, Include, Run, Source, Token};
 use crate::text::Span;
 use crate::unit::Vendor;
 
@@ -63,7 +64,14 @@ pub struct Context<'a> {
     /// Choosing it may read the whole project, so it is done only for a file that asks.
     pub warp: LazyCell<WarpStrategy, Box<dyn FnOnce() -> WarpStrategy + 'a>>,
     pub(crate) warp_code: OnceCell<crate::rules::warp::WarpCode<'a>>,
-    pub(crate) memos: crate::rules::memo::Memos<'a>,
+    pub(crate) memos: Memos<'a>,
+}
+
+/// What is worked out once in a check, when a rule first asks.
+#[derive(Default)]
+pub(crate) struct Memos<'a> {
+    semantics: OnceCell<Semantics<'a>>,
+    has_piece: Memo<Piece, bool>,
 }
 
 impl<'a> Context<'a> {
@@ -77,18 +85,44 @@ impl<'a> Context<'a> {
 
     /// Those of [`Context::files`] that have an identifier. It does not look into each of them.
     pub(crate) fn files_with(&self, name: &str) -> std::vec::IntoIter<&'a File> {
-        let (headers, inherited) = (self.headers, self.inherited);
-        let at = |place: usize| {
-            &**headers.get(place).unwrap_or_else(|| &inherited[place - headers.len()])
-        };
-        let has_it = |file: &&File| file.source.mentions(name);
-        let files = match (self.places_with)(name) {
-            Some(places) => Vec::from_iter(
-                [self.file].into_iter().chain(places.into_iter().map(at)).filter(has_it),
-            ),
-            None => self.files().filter(has_it).collect(),
-        };
-        files.into_iter()
+        self.file_lookup()(name).into_iter()
+    }
+
+    /// What the code of all those files means.
+    pub(crate) fn semantics(&self) -> &Semantics<'a> {
+        self.memos.semantics.get_or_init(|| {
+            let files_with = self.file_lookup();
+            Semantics::new(move |name| {
+                files_with(name).into_iter().map(|file| &*file.source).collect()
+            })
+        })
+    }
+
+    /// The value of an expression, if it is the same however the visible code is built and called.
+    pub fn constant(&self, expression: Run<'a>) -> Option<Constant<'a>> {
+        self.semantics().constant(expression)
+    }
+
+    /// The x, y and z of a launch's grid or block: a number, a `dim3(…)`, or a variable of either.
+    pub fn dimensions(&self, expression: Run<'a>) -> [Option<i64>; 3] {
+        self.semantics().dimensions(expression)
+    }
+
+    fn file_lookup(&self) -> impl Fn(&str) -> Vec<&'a File> + use<'a> {
+        let Context { file, headers, inherited, places_with, .. } = *self;
+        let all = self.files();
+        move |name| {
+            let at = |place: usize| {
+                &**headers.get(place).unwrap_or_else(|| &inherited[place - headers.len()])
+            };
+            let has_it = |file: &&File| file.source.mentions(name);
+            match places_with(name) {
+                Some(places) => {
+                    [file].into_iter().chain(places.into_iter().map(at)).filter(has_it).collect()
+                }
+                None => all.clone().filter(has_it).collect(),
+            }
+        }
     }
 
     /// The file's uses of a name of the toolkit or the language: no members, no parts of pasted
@@ -104,7 +138,7 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// Whether any file in sight includes a header that is not the project's and passes the test.
+    /// Whether any visible file includes a header that is not the project's and passes the test.
     pub fn includes_any(&self, test: impl Fn(&str) -> bool) -> bool {
         self.files().flat_map(File::system_includes).any(|include| test(&include.path))
     }
@@ -142,7 +176,7 @@ impl<'a> Context<'a> {
         if is_hip { Severity::Warning } else { Severity::Hint }
     }
 
-    /// A related place in the file, among those in sight, that has this source.
+    /// A related place in the file, among the visible ones, that has this source.
     pub fn related(
         &self,
         source: &Source,

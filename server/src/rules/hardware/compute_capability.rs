@@ -1,6 +1,7 @@
-use crate::rules::statements::{back_to, body_around, brackets_around, pointed_name, until};
+use crate::rules::support::fields::is_member_of;
 use crate::rules::{Context, Finding, Rule};
-use crate::syntax::{Meaning, Run, Source, Token, evaluate};
+use crate::semantic::{back_to, body_around, pointed_name, until};
+use crate::syntax::{Run, Token};
 use crate::text::Span;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -86,36 +87,24 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-/// Whether this is the field of a variable whose type is the device's properties.
-fn is_property(context: &Context, field: Token) -> bool {
-    let is_properties = |source: &Source, span: Option<Span>| {
-        span.is_some_and(|span| source.text()[span].contains("DeviceProp"))
-    };
-    let Some(mut object) = field.previous().filter(|_| field.is_member()).and_then(Token::previous)
+/// Whether this is a field of the device's properties.
+fn is_property<'a>(context: &Context<'a>, field: Token<'a>) -> bool {
+    let Some(object) = field.previous().filter(|_| field.is_member()).and_then(Token::previous)
     else {
         return false;
     };
-    if object.is_any(&["]", ")"]) {
-        object = object.partner().and_then(Token::previous).unwrap_or(object);
-    }
+    let object = object.partner().and_then(Token::callee).unwrap_or(object);
     // Frameworks hand out the properties through functions such as `getDeviceProperties`.
-    object.text().contains("DeviceProp")
-        || match object.resolve() {
-            Some(found) => {
-                [found.type_span, found.value].iter().any(|&at| is_properties(context.source, at))
-            }
-            None => context.files().any(|file| {
-                let mut declarations = file.source.declarations_of(object.text());
-                declarations.any(|found| {
-                    found.scope.is_none() && is_properties(&file.source, found.type_span)
-                })
-            }),
-        }
+    let is_handed_out = |text: &str| text.contains("DeviceProp");
+    let first_value = || context.semantics().symbol(object)?.initialiser();
+    is_handed_out(object.text())
+        || is_member_of(context, field, &["DeviceProp"])
+        || first_value().is_some_and(|value| is_handed_out(value.text()))
 }
 
 /// The uses of the variable that a reading is assigned to.
 fn assigned<'a>(reading: &Reading<'a>) -> Option<Vec<Reading<'a>>> {
-    let groups = brackets_around(reading.at).take_while(|&open| is_grouping(open));
+    let groups = reading.at.brackets_around().take_while(|&open| is_grouping(open));
     let first = back_to(groups.last().unwrap_or(reading.at), LOOSER_THAN_COMPARISON);
     let variable = first.preceded_by("=")?.previous().filter(|name| name.is_identifier())?;
     let formula = until(first, &[";", ","]);
@@ -140,10 +129,10 @@ fn later_uses<'a>(
 
 /// The test around a reading, if it tells recent generations apart.
 fn choice<'a>(context: &Context<'a>, reading: &Reading<'a>, all: &[Reading]) -> Option<Span> {
-    if brackets_around(reading.at).any(|open| open.previous_text().contains("print")) {
+    if reading.at.brackets_around().any(|open| open.previous_text().contains("print")) {
         return None;
     }
-    let groups = brackets_around(reading.at).take_while(|&open| is_grouping(open));
+    let groups = reading.at.brackets_around().take_while(|&open| is_grouping(open));
     let mut around = std::iter::once(reading.at)
         .chain(groups)
         .map(|inner| until(back_to(inner, LOOSER_THAN_COMPARISON), LOOSER_THAN_COMPARISON));
@@ -171,37 +160,13 @@ fn value<'a>(
     all: &[Reading],
     (major, minor): (i64, i64),
 ) -> Option<i64> {
-    let mut words: Vec<String> = Vec::new();
-    let mut next = expression.first();
-    while let Some(mut token) = next.filter(|token| expression.span().covers(token.span())) {
-        // A path such as `devices[i].major` counts as its last name.
-        while token.is_identifier() {
-            let last = match token.next() {
-                Some(open) if open.is_any(&["[", "("]) => open.partner()?,
-                _ => token,
-            };
-            match last.next().filter(|dot| dot.is_any(&[".", "->"])) {
-                Some(dot) => token = dot.next()?,
-                None => break,
-            }
+    context.semantics().evaluate_assuming(expression, &|name| match reading.formula {
+        Some(formula) if name == reading.at => {
+            value(context, formula, &Reading { formula: None, ..*reading }, all, (major, minor))
         }
-        let is_read = all.binary_search_by_key(&token.span(), |other| other.at.span()).is_ok();
-        let number = match reading.formula {
-            Some(formula) if token == reading.at => {
-                let itself = Reading { formula: None, ..*reading };
-                value(context, formula, &itself, all, (major, minor))
-            }
-            _ if is_read => Some(major),
-            _ if token.text().to_lowercase().contains("minor") => Some(minor),
-            _ if token.is_identifier() => {
-                context.constant(token.through(token)).map(|found| found.value)
-            }
-            _ => None,
-        };
-        words.push(number.map_or_else(|| token.text().to_owned(), |number| number.to_string()));
-        next = token.next();
-    }
-    evaluate(Source::new(words.join(" ")).tokens(), &|_| Meaning::Unknown)
+        _ if all.binary_search_by_key(&name.span(), |other| other.at.span()).is_ok() => Some(major),
+        _ => name.text().to_lowercase().contains("minor").then_some(minor),
+    })
 }
 
 fn is_grouping(open: Token) -> bool {

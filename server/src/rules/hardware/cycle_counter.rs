@@ -1,6 +1,6 @@
-use crate::rules::statements::{brackets_around, first_in_each_body};
 use crate::rules::{Context, Finding, Rule};
-use crate::syntax::{Space, Token};
+use crate::semantic::first_in_each_body;
+use crate::syntax::Space;
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "cycle-counter",
@@ -24,20 +24,15 @@ is reported where they name it.",
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let wraps = |gpu: &str| gpu.starts_with("gfx11");
-    let is_waiting = |name: Token| {
-        brackets_around(name).any(|open| {
-            let head = open.preceded_by(")").and_then(Token::partner).unwrap_or(open);
-            matches!(head.previous_text(), "while" | "do")
-        })
+    let is_waiting = |name| {
+        context.semantics().controls_around(name).any(|it| it.keyword.is_any(&["while", "do"]))
     };
     let calls = context.calls_of(&["clock", "clock64"]);
     let readings = calls.iter().filter(|call| call.arguments.is_empty()).map(|call| call.name);
     let readings = readings
         .filter(|&name| context.builds_for(wraps) || context.may_run_on(wraps) && is_waiting(name));
     for (name, _) in first_in_each_body(readings) {
-        let function = context.source.function_at(name.span().start);
-        if function.is_some_and(|function| matches!(function.space, Space::Kernel | Space::Device))
-        {
+        if matches!(name.space(), Some(Space::Kernel | Space::Device)) {
             let message = format!(
                 "`{}` has 20 bits on gfx11, so a wait or a measurement of over a million cycles goes \
                  wrong there; use `wall_clock64` on AMD",

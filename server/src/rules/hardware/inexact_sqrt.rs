@@ -1,5 +1,5 @@
-use crate::rules::statements::first_in_each_body;
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::first_in_each_body;
 use crate::text::Edit;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -21,8 +21,8 @@ the fix is unsafe. It is reported once in a function.",
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let names: Vec<_> =
         context.calls_of(&["__fsqrt_rn"]).into_iter().map(|call| call.name).collect();
-    for (first, body) in first_in_each_body(names.iter().copied()) {
-        let inside = names.iter().filter(|name| body.span().covers(name.span()));
+    for (first, routine) in first_in_each_body(names.iter().copied()) {
+        let inside = names.iter().filter(|name| routine.body.span().covers(name.span()));
         let fix = Fix::unsafe_to_apply(
             "Use `sqrtf`",
             inside.map(|name| Edit::replace(name.span(), "sqrtf")),

@@ -21,8 +21,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         "cudaDevAttrMultiProcessorCount",
         "hipDeviceAttributeMultiprocessorCount",
     ];
-    let has_count =
-        || context.files().any(|file| counts.iter().any(|name| file.source.mentions(name)));
+    let has_count = || counts.iter().any(|name| context.semantics().mentions(name));
     for call in context.calls_of(&["__smid"]).into_iter().filter(|_| has_count()) {
         let message = "`__smid` can be larger than the number of multiprocessors on AMD; do not use it as an \
                        index into what is sized by that number";

@@ -1,9 +1,8 @@
-use std::cell::Cell;
+use rustc_hash::FxHashSet;
 
-use crate::rules::constants::ASSIGNMENTS;
-use crate::rules::statements::body_around;
 use crate::rules::{Context, Finding, Rule};
-use crate::syntax::{DeclarationKind, Meaning, Run, Source, Token, evaluate};
+use crate::semantic::body_around;
+use crate::syntax::Run;
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "shared-memory-limit",
@@ -31,80 +30,31 @@ const ATTRIBUTES: &[&str] = &[
     "HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES",
 ];
 
-/// How many names and brackets a size is followed through. It ends cycles of macros.
-const MOST_STEPS: usize = 64;
-const SIZES: &[(i64, &[&str])] = &[
-    (1, &["char", "bool", "int8_t", "uint8_t"]),
-    (2, &["short", "half", "__half", "__nv_bfloat16", "int16_t", "uint16_t"]),
-    (4, &["int", "unsigned", "float", "half2", "__half2", "int32_t", "uint32_t"]),
-    (8, &["double", "size_t", "int64_t", "uint64_t", "int2", "uint2", "float2"]),
-    (16, &["int4", "uint4", "float4", "double2"]),
-];
-
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let limit_kib = if context.may_run_on(|gpu| gpu != "gfx950") { 64 } else { 160 };
     let requested = context.uses_of(ATTRIBUTES).into_iter();
     let requested =
         requested.filter_map(|name| name.enclosing()?.inside()?.split_at_commas().get(2).copied());
     let launched = context.source.launches().iter().filter_map(|launch| launch.config.get(2));
-    let mut said = Vec::new();
+    let mut said = FxHashSet::default();
     for size in requested.chain(launched.map(|&size| context.source.tokens_in(size))) {
         let Some(bytes) =
-            bytes(context, size, &Cell::new(0)).filter(|&bytes| bytes > limit_kib * 1024)
+            context.semantics().evaluate(size).filter(|&bytes| bytes > limit_kib * 1024)
         else {
             continue;
         };
         let body = size.first().and_then(body_around);
         // The request and the launch behind it are one mistake.
         let mistake = (bytes, body.map(Run::span));
-        if body.is_some_and(asks_for_limit) || said.contains(&mistake) {
+        if !said.insert(mistake) || body.is_some_and(asks_for_limit) {
             continue;
         }
-        said.push(mistake);
         let message = format!(
             "this asks for {bytes} bytes of shared memory, and a block on AMD has {limit_kib} KiB, so \
              the launch fails; use smaller tiles, or choose them by `sharedMemPerBlock`"
         );
         findings.push(Finding::warning(size.span(), message));
     }
-}
-
-/// A constant that may have `sizeof` in it. Other rules must not see through that: the 32 of
-/// `8 * sizeof(int)` is no warp's width.
-fn bytes<'a>(context: &Context<'a>, size: Run<'a>, steps: &Cell<usize>) -> Option<i64> {
-    if steps.replace(steps.get() + 1) >= MOST_STEPS {
-        return None;
-    }
-    if let Some(constant) = context.constant(size) {
-        return Some(constant.value);
-    }
-    let deeper = |inner| bytes(context, inner, steps);
-    let parts = size.outermost().filter(|token| !token.is("sizeof")).map(|token| {
-        let value = match token.inside() {
-            Some(operand) if token.previous_text() == "sizeof" => {
-                SIZES.iter().find(|(_, types)| types.contains(&operand.text()))?.0
-            }
-            Some(group) => deeper(group)?,
-            None if token.is_identifier() => {
-                context.constant(token.through(token)).map(|found| found.value).or_else(|| {
-                    if let [body] = context.macro_bodies(token)[..] {
-                        return deeper(body);
-                    }
-                    let (source, found) = context.declaration_of(token)?;
-                    let changes = |name: Token| {
-                        ASSIGNMENTS.contains(&name.next_text()) && name.span() != found.name
-                    };
-                    let is_fixed = found.kind != DeclarationKind::Parameter
-                        && !source.occurrences(token.text()).any(changes);
-                    deeper(source.tokens_in(found.value.filter(|_| is_fixed)?))
-                })?
-            }
-            None => return Some(token.text().to_owned()),
-        };
-        Some(value.to_string())
-    });
-    let text = parts.collect::<Option<Vec<String>>>()?.join(" ");
-    evaluate(Source::new(text).tokens(), &|_| Meaning::Unknown)
 }
 
 fn asks_for_limit(body: Run) -> bool {
@@ -135,6 +85,25 @@ mod tests {
         );
         check_found_on("gfx1100", super::RULE, LARGE, &["kBytes"]);
         check_found_on("gfx950", super::RULE, LARGE, &[]);
+    }
+
+    #[test]
+    fn a_size_is_followed_through_types_and_macros() {
+        let header =
+            "typedef float real; struct Pair { real a, b; };\n#define KB(n) ((n) * 1024)\n";
+        let launch = |size| format!("{header}void f() {{ k<<<1, 64, {size}>>>(); }}");
+        for size in [
+            "20000 * sizeof(float)",
+            "20000 * sizeof(unsigned int)",
+            "20000 * sizeof(real)",
+            "10000 * sizeof(Pair)",
+            "KB(96)",
+        ] {
+            check_found(super::RULE, &launch(size), &[size]);
+        }
+        for size in ["20000 * sizeof(unsigned short)", "20000 * sizeof(Unknown)", "KB(64)"] {
+            check_quiet(super::RULE, &launch(size));
+        }
     }
 
     #[test]

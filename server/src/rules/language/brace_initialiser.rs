@@ -1,5 +1,5 @@
-use crate::rules::scalar::Scalar;
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::{Scalar, Symbol};
 use crate::syntax::{DeclarationKind, Run, Token, TokenKind};
 use crate::text::{Edit, Span};
 
@@ -61,9 +61,9 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 fn element_type<'a>(context: &Context<'a>, last: Token<'a>) -> Option<(Scalar, &'a str)> {
     if last.is("]") {
         let name = last.partner()?.previous()?;
-        let found = name.declaration().filter(|_| name.previous_text() != "*")?;
-        let words = context.source.tokens_in(found.type_span?);
-        return Some((context.scalar_named(words)?, words.text()));
+        let words =
+            Symbol::declared_by(name).filter(|_| name.previous_text() != "*")?.type_words()?;
+        return Some((context.semantics().type_named(words)?.number()?.scalar, words.text()));
     }
     [last.text(), last.previous_text()].into_iter().find_map(|name| {
         Some(match name.strip_suffix(['1', '2', '3', '4'])? {
@@ -88,7 +88,10 @@ fn narrows<'a>(context: &Context<'a>, value: Run<'a>, element: Scalar) -> bool {
         )
     };
     !is_literal
-        && context.scalar(value).is_some_and(|from| from != element && !is_widening(from))
+        && context
+            .semantics()
+            .number_of(value)
+            .is_some_and(|from| from.scalar != element && !is_widening(from.scalar))
         && value.iter().any(|name| is_variable(context, name))
 }
 
@@ -96,27 +99,16 @@ fn is_variable<'a>(context: &Context<'a>, name: Token<'a>) -> bool {
     if name.is_any(&["threadIdx", "blockIdx", "blockDim", "gridDim"]) {
         return true;
     }
-    context.declaration_of(name).is_some_and(|(source, found)| {
-        let head = source.tokens_in(Span::new(found.span.start, found.name.start));
-        let is_of_function = source
-            .token_at(found.name.start)
-            .and_then(Token::enclosing)
-            .is_some_and(|open| open.is("("));
-        match found.kind {
-            DeclarationKind::Parameter => is_of_function,
-            DeclarationKind::Variable if head.contains("constexpr") => false,
-            DeclarationKind::Variable if head.contains("const") => {
-                found.value.is_some_and(|value| {
-                    context.constant(source.tokens_in(value)).is_none()
-                        && source
-                            .tokens_in(value)
-                            .iter()
-                            .all(|token| token.kind() != TokenKind::Number)
-                })
-            }
-            DeclarationKind::Variable => true,
-            _ => false,
+    context.semantics().symbol(name).is_some_and(|found| match found.kind() {
+        DeclarationKind::Parameter => found.name.enclosing().is_some_and(|open| open.is("(")),
+        DeclarationKind::Variable if found.has_specifier(&["constexpr"]) => false,
+        DeclarationKind::Variable if found.has_specifier(&["const"]) => {
+            found.initialiser().is_some_and(|value| {
+                context.constant(value).is_none()
+                    && value.iter().all(|token| token.kind() != TokenKind::Number)
+            })
         }
+        kind => kind == DeclarationKind::Variable,
     })
 }
 

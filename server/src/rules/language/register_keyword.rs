@@ -1,4 +1,5 @@
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::until;
 use crate::syntax::Dialect;
 use crate::text::{Edit, Span};
 
@@ -25,9 +26,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
     for keyword in keywords {
         // `register int x asm("r1")` needs it.
-        let mut rest = std::iter::successors(keyword.next(), |token| token.next())
-            .take_while(|token| !token.is_any(&[";", ",", "=", ")"]));
-        if !rest.any(|token| token.is_any(&["asm", "__asm__"])) {
+        if !until(keyword, &[";", ",", "="]).iter().any(|token| token.is_any(&["asm", "__asm__"])) {
             let blanks = context.source.text()[keyword.span().end..]
                 .bytes()
                 .take_while(|&byte| byte == b' ')

@@ -1,6 +1,7 @@
 use crate::rules::switch_case::for_nvidia_only;
 use crate::rules::{Context, Finding, Fix, Rule};
-use crate::syntax::{DeclarationKind, Function, Run, Token, TokenKind};
+use crate::semantic::Number;
+use crate::syntax::{Function, Run, Token, TokenKind};
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "vector-operator",
@@ -24,20 +25,6 @@ it would silently give HIP's meaning to its uses.",
 };
 
 const TYING: &[&str] = &["+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "*", "/"];
-const ELEMENTS: &[&str] = &[
-    "char",
-    "uchar",
-    "short",
-    "ushort",
-    "int",
-    "uint",
-    "long",
-    "ulong",
-    "longlong",
-    "ulonglong",
-    "float",
-    "double",
-];
 const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
@@ -75,33 +62,17 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-/// The built-in vector type of a parameter, by its own name or by one alias of the project's.
+/// The built-in vector type of a parameter, by its own name or by an alias of the project's.
 fn vector_type<'a>(context: &Context<'a>, parameter: Run<'a>) -> Option<&'a str> {
-    let name = parameter.iter().find(|word| !word.is_any(&["const", "volatile", "struct"]))?.text();
-    if parameter.contains("*") || ELEMENTS.contains(&name) {
-        return None;
-    }
-    if let Some(vector) = built_in(name) {
-        return context.uses(name).next().map(|_| vector);
-    }
-    context.files().find_map(|file| {
-        let source = &*file.source;
-        let macros = source.macros_named(name).map(|found| found.body.text());
-        let aliases =
-            source.declarations_of(name).filter(|found| found.kind == DeclarationKind::Type);
-        macros
-            .chain(aliases.filter_map(|found| Some(&source.text()[found.type_span?])))
-            .find_map(built_in)
-    })
-}
-
-fn built_in(name: &str) -> Option<&str> {
-    match name {
+    let word = parameter.iter().find(|word| !word.is_any(&["const", "volatile", "struct"]))?;
+    let found = context.semantics().type_named(word.through(word));
+    match found.filter(|_| !parameter.contains("*"))?.name()? {
         "cuComplex" | "cuFloatComplex" | "cufftComplex" | "hipComplex" | "hipFloatComplex" => {
             Some("float2")
         }
         "cuDoubleComplex" | "cufftDoubleComplex" | "hipDoubleComplex" => Some("double2"),
-        _ => ELEMENTS.contains(&name.strip_suffix(['1', '2', '3', '4'])?).then_some(name),
+        "dim3" => None,
+        name => Number::of_vector(name).map(|_| name),
     }
 }
 

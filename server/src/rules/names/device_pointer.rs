@@ -1,8 +1,6 @@
-use rustc_hash::FxHashSet;
-
-use crate::rules::statements::until;
 use crate::rules::{Context, Finding, Fix, Rule};
-use crate::syntax::{Declaration, Run, Source, Token};
+use crate::semantic::{Type, access_path, is_binary, until};
+use crate::syntax::{Run, Token};
 use crate::text::{Edit, Span};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -29,15 +27,7 @@ const LOOSER_THAN_SUM: &[&str] =
     &[";", ",", "?", ":", "&&", "||", "==", "!=", "<", "<=", ">", ">=", "<<", ">>", "&", "|", "^"];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let mut names = FxHashSet::default();
-    for source in context.files().map(|file| &*file.source) {
-        for mention in TYPES.iter().flat_map(|name| source.occurrences(name)) {
-            // These are only candidates: a parse settles those that stand beside an operator.
-            let declared =
-                until(mention, &[";", "{"]).outermost().filter(|name| name.is_identifier());
-            names.extend(declared.map(Token::text).filter(|name| !TYPES.contains(name)));
-        }
-    }
+    let names = context.semantics().names_that_may_have(TYPES);
     let uses = names.into_iter().flat_map(|name| context.source.occurrences(name));
     let mut pointers: Vec<Run> = uses.filter_map(|name| operand(context, name)).collect();
     pointers.sort_by_key(|pointer| pointer.span());
@@ -60,21 +50,13 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 
 /// The device pointer that this name stands for, as `p`, `*p`, `p[i]` or `s.p`, if it is an operand.
 fn operand<'a>(context: &Context<'a>, name: Token<'a>) -> Option<Run<'a>> {
-    let mut first = name;
-    while first.is_member() {
-        first = first.previous()?.previous().filter(|object| object.is_identifier())?;
-    }
-    let ends_operand = |token: Token| {
-        token.is_identifier() && !token.is("return")
-            || token.is_any(&[")", "]"])
-            || token.text().starts_with(|c: char| c.is_ascii_digit())
-    };
-    let star = first.preceded_by("*").filter(|star| !star.previous().is_some_and(ends_operand));
+    let first = access_path(name).filter(|_| !name.is_macro_parameter())?.first()?;
+    let star = first.preceded_by("*").filter(|&star| !is_binary(star));
     let index = name.followed_by("[").and_then(Token::partner);
     let (first, last) = (star.unwrap_or(first), index.unwrap_or(name));
     let before = first.previous()?;
-    let follows_operator = before.is_any(OPERATORS)
-        && (before.is_any(&["++", "--"]) || before.previous().is_some_and(ends_operand));
+    let follows_operator =
+        before.is_any(OPERATORS) && (before.is_any(&["++", "--"]) || is_binary(before));
     let is_cast =
         before.is(")") && !matches!(before.partner()?.previous_text(), "if" | "for" | "while");
     // `(void**)&p` takes an address, and `T& p` declares a reference.
@@ -86,32 +68,14 @@ fn operand<'a>(context: &Context<'a>, name: Token<'a>) -> Option<Run<'a>> {
     {
         return None;
     }
-    let is_indirect = star.is_some() || index.is_some();
-    let fits = |source: &Source, found: Declaration| {
-        found.is_indirect == is_indirect
-            && found.type_span.is_some_and(|at| TYPES.contains(&&source.text()[at]))
+    let fits = |found: &Option<Type>| {
+        let mut steps = star.into_iter().chain(index);
+        let value =
+            found.as_ref().and_then(|found| steps.try_fold(found, |outer, _| outer.element()));
+        value.is_some_and(|value| value.is_named(TYPES))
     };
-    let is_pointer = match name.resolve().filter(|_| !name.is_member()) {
-        Some(found) => fits(context.source, found),
-        None => {
-            let mut all = context
-                .files()
-                .flat_map(|file| {
-                    let found = file.source.declarations_of(name.text());
-                    let found = found.filter(|found| {
-                        if name.is_member() {
-                            found.is_member
-                        } else {
-                            found.is_member || found.scope.is_none()
-                        }
-                    });
-                    found.map(|found| fits(&file.source, found))
-                })
-                .peekable();
-            all.peek().is_some() && all.all(|fits| fits)
-        }
-    };
-    is_pointer.then(|| first.through(last))
+    let types = context.semantics().possible_types(name);
+    (!types.is_empty() && types.iter().all(fits)).then(|| first.through(last))
 }
 
 /// Adds an offset in bytes, where the pointer starts the sum and is the only one in it.
@@ -173,6 +137,26 @@ mod tests {
         ] {
             check_port(&function(before), &function(after));
         }
+    }
+
+    #[test]
+    fn aliases_and_auto_are_followed() {
+        for aliases in [
+            "typedef hipDeviceptr_t Address;",
+            "using Raw = hipDeviceptr_t; typedef Raw Address;",
+            "#define Address hipDeviceptr_t",
+        ] {
+            for declaration in ["Address q = p;", "Address a; auto q = a;"] {
+                let text =
+                    |sum| format!("{aliases}\n{}", function(&format!("{declaration} g({sum});")));
+                check_port(&text("q + n"), &text("(hipDeviceptr_t)((char*)q + n)"));
+            }
+        }
+        check_port(
+            "typedef CUdeviceptr P; P f(P p) { return p + 4; }",
+            "typedef hipDeviceptr_t P; P f(P p) { return (hipDeviceptr_t)((char*)p + 4); }",
+        );
+        check_quiet(super::RULE, "typedef hipDeviceptr_t* List; void f(List all) { g(all + 1); }");
     }
 
     #[test]

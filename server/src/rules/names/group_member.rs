@@ -1,7 +1,8 @@
 use crate::api::HipVersion;
 use crate::compat;
 use crate::rules::{Context, Finding, Fix, Need, Rule};
-use crate::syntax::{Call, Token};
+use crate::semantic::Type;
+use crate::syntax::{Call, Run, Token};
 use crate::text::{Edit, Span};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -34,7 +35,7 @@ const MEMBERS: &[(&str, HipVersion)] = &[
 const SHUFFLES: [&str; 4] = ["shfl", "shfl_up", "shfl_down", "shfl_xor"];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    if !context.files().any(|file| file.source.mentions("cooperative_groups")) {
+    if !context.semantics().mentions("cooperative_groups") {
         return;
     }
     if context.target.version() < HipVersion::new(6, 0) {
@@ -80,14 +81,17 @@ fn tile_with_auto(function: Token) -> Option<Finding> {
 }
 
 fn may_be_no_number<'a>(context: &Context<'a>, shuffle: &Call<'a>) -> bool {
-    shuffle.arguments.first().is_some_and(|&value| context.scalar(value).is_none())
+    shuffle.arguments.first().is_some_and(|&value| context.semantics().number_of(value).is_none())
 }
 
 /// Whether the variable's declaration names a group, by its type or by what it is made from.
 fn is_group<'a>(context: &Context<'a>, variable: Token<'a>) -> bool {
-    context.declaration_of(variable).is_some_and(|(source, found)| {
-        let parts = [found.type_span, found.value].into_iter().flatten();
-        parts.flat_map(|span| source.tokens_in(span).iter()).any(|word| {
+    context.semantics().symbol(variable).is_some_and(|found| {
+        let type_words = match context.semantics().declared_type(found) {
+            Some(Type::Named { words, .. }) => Some(words),
+            _ => None,
+        };
+        [type_words, found.initialiser()].into_iter().flatten().flat_map(Run::iter).any(|word| {
             word.is_any(&["thread_block_tile", "coalesced_group", "coalesced_threads"])
                 || word.text().ends_with("_partition")
         })

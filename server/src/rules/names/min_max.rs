@@ -1,6 +1,6 @@
 use crate::compat;
-use crate::rules::scalar::Scalar;
 use crate::rules::{Context, Finding, Rule};
+use crate::semantic::Scalar;
 use crate::syntax::{Call, Space, Token};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -47,7 +47,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let ([left, right], Some(space)) = (&call.arguments[..], call.name.space()) else {
             continue;
         };
-        let types = [context.scalar(*left), context.scalar(*right)];
+        let types = [left, right].map(|&side| Some(context.semantics().number_of(side)?.scalar));
         let is_mixed = matches!(types, [Some(left), Some(right)] if left != right);
         let name = call.name.text();
         let finding = match (space, types.into_iter().max().flatten()) {

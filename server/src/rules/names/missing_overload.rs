@@ -13,7 +13,7 @@ the rest from `cuhip_compat.h`, whose versions step aside for a HIP that has its
 };
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let is_in_sight = |name: &str| {
+    let is_visible = |name: &str| {
         let mut own = context.files().filter(|file| !file.is_compat_header());
         own.any(|file| file.source.mentions(name))
     };
@@ -25,13 +25,13 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         });
         uses.extend(partial.and_then(|piece| Some((context.uses(name).next()?, piece))));
 
-        let mut pieces = compat::overloads_for(name, true, is_in_sight).peekable();
+        let mut pieces = compat::overloads_for(name, true, is_visible).peekable();
         if pieces.peek().is_none() || !context.is_for_gpu_compiler() {
             continue;
         }
         for piece in pieces.filter(|piece| piece.needed_on(context.target)) {
             let is_for_devices =
-                compat::overloads_for(name, false, is_in_sight).any(|other| other == piece);
+                compat::overloads_for(name, false, is_visible).any(|other| other == piece);
             let matters = |token: &Token| {
                 is_for_devices || matches!(token.space(), Some(Space::Host | Space::HostDevice))
             };

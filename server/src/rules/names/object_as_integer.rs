@@ -1,5 +1,7 @@
-use crate::rules::statements::body_around;
+use rustc_hash::FxHashSet;
+
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::{access_path, until};
 use crate::syntax::Token;
 use crate::text::Edit;
 
@@ -24,26 +26,25 @@ const OPERATORS: &[&str] = &["&", "|", "<<", ">>", "^"];
 const MESSAGE: &str = "this object is a pointer in HIP, and takes no bit operations";
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let mut wrapped = Vec::new();
+    let semantics = context.semantics();
+    let names = semantics.names_that_may_have(TYPES).into_iter();
+    let uses = names.flat_map(|name| context.source.occurrences(name));
+    for object in uses.filter(|name| OPERATORS.contains(&name.next_text())).filter_map(access_path)
+    {
+        let is_cast = object.first().is_some_and(|first| first.previous_text() == ")");
+        if !is_cast && semantics.type_of(object).is_some_and(|found| found.is_named(TYPES)) {
+            let cast = Edit::insert(object.span().start, "(unsigned long long)");
+            findings.push(
+                Finding::hint(object.span(), MESSAGE)
+                    .with_fix(Fix::safe("Cast it to an integer", [cast])),
+            );
+        }
+    }
+    let mut wrapped = FxHashSet::default();
     for name in TYPES.iter().flat_map(|name| context.uses(name)) {
-        if let Some(variable) = name.next().filter(|next| next.is_identifier()) {
-            let is_it =
-                |token: &Token| token.resolve().is_some_and(|found| found.name == variable.span());
-            let rest = body_around(variable).unwrap_or(context.source.tokens());
-            let uses = rest
-                .occurrences(variable.text())
-                .filter(|token| !token.is_member() && token.previous_text() != ")");
-            for token in uses.filter(|token| OPERATORS.contains(&token.next_text())).filter(is_it) {
-                let fix = Fix::safe(
-                    "Cast it to an integer",
-                    [Edit::insert(token.span().start, "(unsigned long long)")],
-                );
-                findings.push(Finding::hint(token.span(), MESSAGE).with_fix(fix));
-            }
-        } else if let Some((first, last)) =
-            assembled_value(name).filter(|(first, _)| !wrapped.contains(first))
+        if let Some((first, last)) =
+            assembled_value(name).filter(|&(first, _)| wrapped.insert(first))
         {
-            wrapped.push(first);
             let casts = first.through(last).iter().filter(|token| token.is(name.text()));
             let mut edits: Vec<Edit> =
                 casts.map(|cast| Edit::replace(cast.span(), "unsigned long long")).collect();
@@ -67,9 +68,7 @@ fn assembled_value(name: Token<'_>) -> Option<(Token<'_>, Token<'_>)> {
     let before = std::iter::successors(Some(cast), |token| token.previous())
         .take_while(|token| !token.is_any(&[";", "{", "}"]));
     let first = before.into_iter().find(|token| token.is_any(&["return", "="]))?.next()?;
-    let end = std::iter::successors(Some(first), |token| token.next_outside())
-        .find(|token| token.is_any(&[";", ",", ")"]))?;
-    let last = end.previous()?;
+    let last = until(first, &[";", ","]).last()?;
     let value = first.through(last).unbracketed();
     value.outermost().skip(1).any(|token| token.is_any(&["|", "<<"])).then_some((first, last))
 }
@@ -88,6 +87,16 @@ mod tests {
             "T f() { return (cudaTextureObject_t)a | (cudaTextureObject_t)b << 32; }",
             "T f() { return (hipTextureObject_t)((unsigned long long)a | (unsigned long long)b << 32); }",
         );
+    }
+
+    #[test]
+    fn an_alias_and_a_member_are_objects_too() {
+        let text = |value| {
+            format!(
+                "using T = hipTextureObject_t; struct S {{ T t; }}; int f(S s) {{ return {value} >> 32; }}"
+            )
+        };
+        check_port(&text("s.t"), &text("(unsigned long long)s.t"));
     }
 
     #[test]

@@ -1,5 +1,5 @@
 use crate::api::{self, Partner};
-use crate::rules::support::fields::{is_member_of, structs_in_sight};
+use crate::rules::support::fields::{is_member_of, visible_structs};
 use crate::rules::{Context, Finding, Fix, Rule};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -20,7 +20,7 @@ For the rest, ask `hipDeviceGetAttribute`, or port for a newer HIP.",
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let version = context.target.version();
-    for names @ [cuda, hip] in structs_in_sight(context) {
+    for names @ [cuda, hip] in visible_structs(context) {
         for name in context.source.names() {
             let mut uses =
                 context.source.occurrences(name).filter(|field| field.is_member()).peekable();

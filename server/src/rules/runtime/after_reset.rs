@@ -1,4 +1,3 @@
-use crate::rules::statements::brackets_around;
 use crate::rules::{Context, Finding, Rule};
 use crate::text::Span;
 
@@ -21,7 +20,7 @@ too, whose destructors this rule does not see.",
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     for reset in context.calls_of(&["cudaDeviceReset", "hipDeviceReset"]) {
-        let mut blocks = brackets_around(reset.name).filter(|open| open.is("{"));
+        let mut blocks = reset.name.brackets_around().filter(|open| open.is("{"));
         let Some(end) = blocks.next().and_then(|open| open.partner()) else { continue };
         let rest = context
             .source

@@ -34,11 +34,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     for registration in context.calls_of(REGISTRARS) {
         let Some(&callback) = registration.arguments.get(1) else { continue };
         let name = callback.last().map_or("", Token::text);
-        let named = context.files().flat_map(|file| {
-            file.source
-                .functions_named(name)
-                .filter_map(|found| Some(file.source.tokens_in(found.body?)))
-        });
+        let functions = context.semantics().functions_named(name);
+        let named = functions.iter().map(|function| function.body);
         let lambda = callback.contains("{").then_some(callback);
         let mut words = named.chain(lambda).flat_map(|body| body.iter());
         if let Some(call) = words.find(|&word| is_runtime_call(word)) {

@@ -1,6 +1,6 @@
-use crate::rules::statements::{body_around, pointed_name};
 use crate::rules::{Context, Finding, Rule};
-use crate::syntax::Call;
+use crate::semantic::{Type, pointed_name};
+use crate::syntax::{Call, DeclarationKind};
 use crate::text::Span;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -26,16 +26,15 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     findings.extend(copies.iter().filter_map(|copy| finding(context, copy)));
 }
 
-fn finding(context: &Context, copy: &Call) -> Option<Finding> {
+fn finding<'a>(context: &Context<'a>, copy: &Call<'a>) -> Option<Finding> {
     let name = pointed_name(*copy.arguments.get(2)?)?;
-    let local = name.resolve()?;
-    let head = context.source.tokens_in(Span::new(local.span.start, local.name.start));
-    let is_owner = head.contains("std")
-        && (head.contains("vector") || head.contains("array"))
-        && !head.iter().any(|word| word.is_any(&["static", "&", "*"]));
-    let scope = local.scope.filter(|_| {
-        is_owner && body_around(name).is_some_and(|body| body.span().covers(local.name))
-    })?;
+    let local = context.semantics().symbol(name).filter(|found| found.is_local())?;
+    let is_owner = local.kind() != DeclarationKind::Parameter
+        && !local.has_specifier(&["static"])
+        && local.name.previous_text() != "&"
+        && matches!(context.semantics().declared_type(local)?, Type::Named { words, .. }
+            if words.contains("std") && (words.contains("vector") || words.contains("array")));
+    let scope = local.declaration.scope.filter(|_| is_owner)?;
     let rest = context.source.tokens_in(Span::new(copy.span().end.min(scope.end), scope.end));
     // A blocking copy or a free waits for the device too.
     let waits = |word: &str| {
@@ -50,7 +49,7 @@ fn finding(context: &Context, copy: &Call) -> Option<Finding> {
         );
         Finding::warning(name.span(), message).with_related(context.related(
             context.source,
-            local.name,
+            local.name.span(),
             "it is a local",
         ))
     })

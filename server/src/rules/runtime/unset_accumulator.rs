@@ -1,6 +1,5 @@
-use crate::rules::questions::first_argument_of;
-use crate::rules::statements::{brackets_around, pointed_name};
 use crate::rules::{Context, Finding, Rule};
+use crate::semantic::{call_taking, uses_of_allocation};
 use crate::syntax::{Call, Token};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -32,18 +31,20 @@ fn finding<'a>(context: &Context<'a>, allocation: &Call<'a>) -> Option<Finding> 
     if context.source.launches().is_empty() {
         return None;
     }
-    let uses = context.uses_of_allocation(allocation)?;
+    let uses = uses_of_allocation(allocation)?;
     let (launched, others): (Vec<Token>, Vec<Token>) = uses.into_iter().partition(is_launched);
     let is_freed =
-        |name: Token| first_argument_of(name).is_some_and(|callee| callee.text().contains("Free"));
+        |name: Token| call_taking(name, 0).is_some_and(|callee| callee.text().contains("Free"));
     // A sum that nobody reads, as in a benchmark, may start anywhere.
     if !others.iter().all(|&name| is_freed(name) || is_copied_out(name))
         || !others.iter().any(|&name| is_copied_out(name))
     {
         return None;
     }
-    let in_kernels: Vec<Vec<Token>> =
-        launched.iter().map(|&name| context.uses_in_kernel(name)).collect::<Option<_>>()?;
+    let in_kernels: Vec<Vec<Token>> = launched
+        .iter()
+        .map(|&name| context.semantics().uses_in_kernel(name))
+        .collect::<Option<_>>()?;
     let first = *in_kernels.first()?.first()?;
     in_kernels.iter().flatten().all(|&name| is_added_to(name)).then(|| {
         let message = format!(
@@ -57,18 +58,14 @@ fn finding<'a>(context: &Context<'a>, allocation: &Call<'a>) -> Option<Finding> 
 }
 
 fn is_copied_out(name: Token) -> bool {
-    let mut calls = brackets_around(name).filter_map(|open| open.previous()?.call());
-    calls.any(|call| {
-        call.name.text().contains("Memcpy")
-            && call.arguments.get(1).and_then(|&from| pointed_name(from)) == Some(name)
-    })
+    call_taking(name, 1).is_some_and(|callee| callee.text().contains("Memcpy"))
 }
 
 fn is_added_to(name: Token) -> bool {
     let element =
         name.followed_by("[").and_then(Token::partner).or(name.preceded_by("*").and(Some(name)));
     element.is_some_and(|last| matches!(last.next_text(), "+=" | "-=" | "|="))
-        || first_argument_of(name).is_some_and(|callee| {
+        || call_taking(name, 0).is_some_and(|callee| {
             callee.is_any(&["atomicAdd", "atomicSub", "atomicInc", "atomicOr"])
         })
 }

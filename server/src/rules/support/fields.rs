@@ -10,20 +10,26 @@ const STRUCTS: &[[&str; 2]] = &[
     ["cudaFuncAttributes", "hipFuncAttributes"],
 ];
 
-/// Those of the structs that the file, or one in its sight, mentions.
-pub(in crate::rules) fn structs_in_sight(context: &Context) -> Vec<[&'static str; 2]> {
-    let is_mentioned = |name: &&str| context.files().any(|file| file.source.mentions(name));
+/// Those of the structs that a visible file mentions.
+pub(in crate::rules) fn visible_structs(context: &Context) -> Vec<[&'static str; 2]> {
+    let is_mentioned = |name: &&str| context.semantics().mentions(name);
     STRUCTS.iter().copied().filter(|names| names.iter().any(is_mentioned)).collect()
 }
 
-/// Whether this is a member of a variable whose declaration, in sight, has one of these types.
-pub(in crate::rules) fn is_member_of(context: &Context, field: Token, types: &[&str]) -> bool {
-    let Some(mut owner) = field.previous().and_then(Token::previous) else { return false };
-    if owner.is("]") {
-        owner = owner.partner().and_then(Token::previous).unwrap_or(owner);
+/// Whether this is a member of an object whose type has one of these words in it.
+pub(in crate::rules) fn is_member_of<'a>(
+    context: &Context<'a>,
+    field: Token<'a>,
+    types: &[&str],
+) -> bool {
+    let Some(mut owner) = field.previous().filter(|_| field.is_member()).and_then(Token::previous)
+    else {
+        return false;
+    };
+    while let Some(open) = owner.partner().filter(|_| owner.is_any(&["]", ")"])) {
+        owner = open.previous().unwrap_or(open);
     }
-    let mentions = context.files().flat_map(|file| file.source.possible_declarations(owner.text()));
-    let mut declared =
-        mentions.filter_map(|name| Some(&name.source().text()[name.declaration()?.type_span?]));
-    declared.any(|declared| types.iter().any(|name| declared.contains(name)))
+    // The words may be a container's, as in `std::vector<cudaDeviceProp>`.
+    let mut possible = context.semantics().possible_types(owner).into_iter().flatten();
+    possible.any(|found| types.iter().any(|name| found.spelling().contains(name)))
 }

@@ -1,14 +1,10 @@
-//! What several rules share: analyses of values, types and scopes, and common fixes.
+//! What several rules share: what they know of the toolkit's names, and common fixes.
 
-pub(super) mod constants;
 pub(super) mod fields;
-pub(super) mod memo;
 pub(super) mod namespaces;
 pub(super) mod own_names;
 pub(super) mod questions;
-pub(super) mod scalar;
 pub(super) mod scale;
 pub(super) mod signatures;
-pub(super) mod statements;
 pub(super) mod strings;
 pub(super) mod switch_case;

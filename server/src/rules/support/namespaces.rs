@@ -5,8 +5,8 @@ use crate::rules::Context;
 use crate::syntax::Token;
 
 /// The names that stand for members of this namespace.
-pub(in crate::rules) fn members<'a>(context: &Context<'a>, namespace: &str) -> Vec<Token<'a>> {
-    let mentions = || context.files().flat_map(|file| file.source.occurrences(namespace));
+pub(in crate::rules) fn members<'a>(context: &Context<'a>, namespace: &'a str) -> Vec<Token<'a>> {
+    let mentions = || context.semantics().occurrences(namespace);
     let whole = || {
         mentions()
             .filter(|name| name.next_text() == ";")

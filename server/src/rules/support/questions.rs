@@ -1,9 +1,7 @@
 //! What several rules about run-time faults ask of a context.
 
 use crate::rules::Context;
-use crate::rules::statements::{body_around, brackets_around, pointed_name};
-use crate::syntax::{Call, Source, Token, is_hip_macro};
-use crate::text::Span;
+use crate::syntax::{Call, Token, is_hip_macro};
 use crate::unit::Vendor;
 
 impl<'a> Context<'a> {
@@ -39,55 +37,4 @@ impl<'a> Context<'a> {
                 conditional.tested_names(self.source).any(|name| is_hip_macro(name.text()))
             })
     }
-
-    /// For a call that allocates into a local pointer, that pointer's later uses. Nearly every file
-    /// has such calls, so this and the next go by tokens and cost no parse.
-    pub(in crate::rules) fn uses_of_allocation(&self, call: &Call<'a>) -> Option<Vec<Token<'a>>> {
-        let pointer = pointed_name(*call.arguments.first()?)?;
-        let body = body_around(pointer)
-            .filter(|_| pointer.next_text() == ")" || pointer.next_text() == ",")?;
-        let before = Span::new(body.span().start, call.span().start.max(body.span().start));
-        let declared = self.source.occurrences_in(pointer.text(), before).rfind(|name| {
-            name.previous_text() == "*"
-                && matches!(name.next_text(), ";" | "," | "=")
-                && name
-                    .previous()
-                    .is_some_and(|star| !matches!(star.previous_text(), ";" | "{" | "}" | "="))
-        })?;
-        let scope = declared.enclosing()?.inside()?.span();
-        let later = scope.covers(call.span()).then(|| Span::new(call.span().end, scope.end))?;
-        Some(uses_in(self.source, pointer.text(), later))
-    }
-
-    /// For a name that is an argument of a launch, the uses of its parameter in the kernel.
-    pub(in crate::rules) fn uses_in_kernel(&self, argument: Token<'a>) -> Option<Vec<Token<'a>>> {
-        let launch = self.source.launch_around(argument.span())?;
-        let mut arguments =
-            launch.arguments.iter().map(|&span| pointed_name(self.source.tokens_in(span)));
-        let position = arguments.position(|name| name == Some(argument))?;
-        let name = &self.source.text()[launch.name_span];
-        let (body, head) = self.memos.kernels.get(name, || {
-            let heads =
-                self.files().flat_map(|file| file.source.occurrences(name)).filter_map(Token::call);
-            let mut kernels =
-                heads.filter_map(|head| Some((head.close.followed_by("{")?.inside()?, head)));
-            kernels.next().filter(|_| kernels.next().is_none())
-        })?;
-        let words = head.arguments.get(position)?.outermost().take_while(|word| !word.is("="));
-        let parameter = words.filter(|word| word.is_identifier()).last()?;
-        Some(uses_in(parameter.source(), parameter.text(), body.span()))
-    }
-}
-
-fn uses_in<'a>(source: &'a Source, name: &str, span: Span) -> Vec<Token<'a>> {
-    source.occurrences_in(name, span).filter(|name| !name.is_member()).collect()
-}
-
-/// The name of the function that is given this pointer, or an address in it, as its first argument.
-pub(in crate::rules) fn first_argument_of(pointer: Token<'_>) -> Option<Token<'_>> {
-    let mut calls = brackets_around(pointer)
-        .filter_map(|open| open.previous().filter(|name| name.is_identifier())?.call());
-    calls
-        .find(|call| call.arguments.first().and_then(|&first| pointed_name(first)) == Some(pointer))
-        .map(|call| call.name)
 }

@@ -80,9 +80,8 @@ pub(in crate::rules) fn adapt<'a>(call: &Call<'a>, context: &Context<'a>) -> Ada
 /// Whether a list of strings is declared in a way that `const char* const*` takes, and
 /// `const char**` does not.
 fn has_other_consts<'a>(list: Run<'a>, context: &Context<'a>) -> Option<bool> {
-    let (source, found) = context.declaration_of(list.only()?)?;
-    let before =
-        std::iter::successors(source.token_at(found.name.start)?.previous(), |it| it.previous());
+    let name = context.semantics().symbol(list.only()?)?.name;
+    let before = std::iter::successors(name.previous(), |it| it.previous());
     let words =
         before.map(|token| token.text()).take_while(|word| ["*", "char", "const"].contains(word));
     let mut words: Vec<&str> = words.collect();
@@ -99,8 +98,8 @@ fn location_as_device<'a>(call: &Call<'a>, context: &Context<'a>) -> Option<Vec<
         }
         _ => return None,
     };
-    let (source, found) = context.declaration_of(location)?;
-    source.text()[found.type_span?].ends_with("MemLocation").then(|| {
+    let found = context.semantics().type_of(location.through(location))?;
+    found.name()?.ends_with("MemLocation").then(|| {
         let device =
             format!(".type == hipMemLocationTypeDevice ? {}.id : hipCpuDeviceId", location.text());
         // The flags are reserved, and must be zero.

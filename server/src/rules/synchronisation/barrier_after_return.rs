@@ -1,8 +1,6 @@
-use rustc_hash::FxHashSet;
-
-use crate::rules::statements::{Choice, brackets_around, choices, first_in_each_body, until};
 use crate::rules::{Context, Finding, Rule};
-use crate::syntax::{Meaning, Run, Source, Token, evaluate};
+use crate::semantic::{Control, first_in_each_body};
+use crate::syntax::Token;
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "barrier-after-return",
@@ -27,39 +25,30 @@ whole 64-lane wavefronts.",
     check,
 };
 
-/// A limit that is worked out from `blockDim.x` is tried with this.
-const USUAL_BLOCK_SIZE: i64 = 256;
 const BARRIERS: &[&str] =
     &["__syncthreads", "__syncthreads_and", "__syncthreads_or", "__syncthreads_count"];
-/// Any other call may give all threads the same value, as a reduction does.
-const ARITHMETIC: &[&str] = &[
-    "min", "max", "abs", "fabs", "fabsf", "__mul24", "__umul24", "__ldg", "int", "unsigned",
-    "size_t",
-];
+
+/// How many of the statements around a return, and of the barriers behind it, are looked at.
+const MOST_LOOKED_AT: usize = 64;
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let barriers = context.uses_of(BARRIERS);
-    for (_, body) in first_in_each_body(barriers.iter().copied()) {
-        let before = |offset| barriers.partition_point(|barrier| barrier.span().start < offset);
-        let barriers = barriers[before(body.span().start)..before(body.span().end)].iter().copied();
-        let last_barrier = barriers.clone().next_back().map_or(0, |barrier| barrier.span().start);
-        let early = body.iter().take_while(|token| token.span().start < last_barrier);
-        let mut returns =
-            early.filter(|&token| token.is("return") && leaves(token, body)).peekable();
-        if returns.peek().is_none() {
-            continue;
-        }
-        let choices = choices(body);
-        let mut divergent = divergent(body, &choices);
-        divergent.retain(|choice| !splits_between_waves(context, choice.condition));
+    let (semantics, barriers) = (context.semantics(), context.uses_of(BARRIERS));
+    let before = |offset| barriers.partition_point(|barrier| barrier.span().start < offset);
+    for (_, routine) in first_in_each_body(barriers.iter().copied()) {
         // Mending the first return makes a person look at the others.
-        findings.extend(returns.find_map(|exit| {
-            let split = divergent.iter().find(|choice| choice.controls(exit))?;
-            let barrier = barriers.clone().find(|&barrier| follows(exit, barrier, &choices))?;
+        findings.extend(routine.returns().find_map(|exit| {
+            let around = semantics.controls_around(exit).take(MOST_LOOKED_AT);
+            let around = Vec::from_iter(around.filter(Control::is_if));
+            let later = &barriers[before(exit.span().start)..before(routine.body.span().end)];
+            let barrier = later.iter().take(MOST_LOOKED_AT).find(|&&barrier| {
+                !semantics.are_in_different_branches(exit, barrier)
+                    && !around.iter().any(|control| ends_before(control, exit, barrier))
+            })?;
+            let split = around.iter().rfind(|control| semantics.is_divergent(control.head))?;
             let message = "some threads return here while others go on to a barrier, which NVIDIA GPUs \
                            tolerate and HIP does not define; let every thread reach the barrier";
             let related = [
-                context.related(context.source, split.condition.span(), "this differs between threads"),
+                context.related(context.source, split.head.span(), "this differs between threads"),
                 context.related(context.source, barrier.span(), "the others wait here"),
             ];
             Some(Finding::warning(exit.span(), message).with_related(related.into_iter().flatten()))
@@ -67,129 +56,17 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-/// Whether a `return` is the function's own, and not that of a macro or a lambda in it.
-fn leaves(exit: Token, body: Run) -> bool {
-    let mut blocks = brackets_around(exit).take_while(|open| body.span().covers(open.span()));
-    !exit.in_directive()
-        && blocks.all(|open| match open.previous() {
-            Some(close) if close.is(")") => close.partner().is_some_and(|head| {
-                matches!(head.previous_text(), "if" | "constexpr" | "for" | "while" | "switch")
-            }),
-            before => {
-                before.is_some_and(|before| before.is_any(&["else", "do", ";", "{", "}", ":"]))
-            }
-        })
-}
-
-/// Whether the barrier comes later, and not in another branch of an `if` or an `#if`.
-fn follows(exit: Token, barrier: Token, choices: &[Choice]) -> bool {
-    let (exit_at, barrier_at) = (exit.span().start, barrier.span().start);
-    let is_apart = choices.iter().any(|choice| {
-        choice.then.contains(exit_at) && choice.otherwise.is_some_and(|at| at.contains(barrier_at))
-    });
-    let is_compiled_apart = exit.source().branches_at(exit_at).any(|(conditional, branch)| {
-        conditional.span.contains(barrier_at)
-            && !conditional.branches[branch].body.contains(barrier_at)
-    });
-    // As in `if (a) { if (b) return; …; return; }`, where no thread of the branch goes on.
-    let ends_anyway = choices.iter().filter(|choice| choice.then.contains(exit_at)).any(|choice| {
-        let block = exit.source().tokens_in(choice.then).first().and_then(Token::inside);
-        !choice.then.contains(barrier_at)
-            && block.is_some_and(|block| {
-                block.outermost().any(|other| {
-                    other.is("return")
-                        && other != exit
-                        && matches!(other.previous_text(), ";" | "}")
-                })
-            })
-    });
-    exit_at < barrier_at && !is_apart && !is_compiled_apart && !ends_anyway
-}
-
-/// The choices whose conditions differ between threads. One pass in the order of the text keeps the
-/// set of variables that do.
-fn divergent<'a, 'b>(body: Run<'a>, choices: &'b [Choice<'a>]) -> Vec<&'b Choice<'a>> {
-    let shared = body.iter().filter(|token| token.is("__shared__"));
-    let shared: FxHashSet<&str> =
-        shared.flat_map(|mark| until(mark, &[";"]).outermost()).map(Token::text).collect();
-    let mut varying =
-        FxHashSet::from_iter(["threadIdx", "hipThreadIdx_x", "hipThreadIdx_y", "hipThreadIdx_z"]);
-    let mut waiting = choices.iter().peekable();
-    let mut found = Vec::new();
-    for token in body.iter() {
-        if let Some(choice) =
-            waiting.next_if(|choice| choice.condition.span().start <= token.span().start)
-            && varies(choice.condition, &varying)
-        {
-            found.push(choice);
-        }
-        if token.is_any(&["=", "+=", "-="])
-            && let Some(name) =
-                token.previous().filter(|name| name.is_identifier() && !name.is_member())
-            && let Some(value) = token.next().map(|first| until(first, &[";", ","]))
-        {
-            if varies(value, &varying) && !shared.contains(name.text()) {
-                varying.insert(name.text());
-            } else if token.is("=") {
-                varying.remove(name.text());
-            }
-        }
-    }
-    found
-}
-
-/// Whether a test such as `threadIdx.x >= limit` has a limit that is a multiple of 64.
-fn splits_between_waves<'a>(context: &Context<'a>, condition: Run<'a>) -> bool {
-    let head: Vec<&str> = condition.iter().take(4).map(Token::text).collect();
-    if !matches!(head[..], ["threadIdx", ".", "x", "<" | ">="]) {
-        return false;
-    }
-    let limit = condition.skip(4);
-    let from_block_size = || {
-        let (source, found) = context.declaration_of(limit.only()?)?;
-        let words = source.tokens_in(found.value?).iter().map(|word| match word.text() {
-            "blockDim" => Some(USUAL_BLOCK_SIZE.to_string()),
-            "." | "x" if word.previous_text() == "blockDim" || word.is_member() => {
-                Some(String::new())
-            }
-            _ if word.is_identifier() => {
-                Some(context.constant(word.through(word))?.value.to_string())
-            }
-            text => Some(text.to_owned()),
-        });
-        let text = words.collect::<Option<Vec<String>>>()?.join(" ");
-        evaluate(Source::new(text).tokens(), &|_| Meaning::Unknown)
+/// As in `if (a) { if (b) return; …; return; }`, where no thread of the branch goes on.
+fn ends_before(control: &Control, exit: Token, barrier: Token) -> bool {
+    let block = control.body.first().and_then(Token::inside);
+    let is_last = |other: Token| {
+        other.is("return")
+            && other.span() != exit.span()
+            && matches!(other.previous_text(), ";" | "}")
     };
-    let value = context.constant(limit).map(|found| found.value).or_else(from_block_size);
-    value.is_some_and(|limit| limit % 64 == 0)
-}
-
-fn varies(expression: Run, varying: &FxHashSet<&str>) -> bool {
-    let is_for_whole_waves = expression.iter().any(|token| {
-        matches!(
-            (token.text(), token.next_text()),
-            ("/", "warpSize" | "blockDim" | "64") | (">>", "6")
-        )
-    });
-    let is_argument = |token: Token| {
-        let mut around =
-            brackets_around(token).take_while(|open| expression.span().covers(open.span()));
-        around.any(|open| {
-            let callee = match open.previous() {
-                Some(close) if close.is(">") => close.opening_angle().and_then(Token::previous),
-                before => before,
-            };
-            open.is("(")
-                && callee.is_some_and(|name| {
-                    name.is_identifier() && !name.is_any(ARITHMETIC) && !name.is("static_cast")
-                })
-        })
-    };
-    !is_for_whole_waves
-        && expression.iter().any(|token| {
-            (token.is("thread_rank") || varying.contains(token.text()) && !token.is_member())
-                && !is_argument(token)
-        })
+    control.has_in_body(exit)
+        && !control.has_in_body(barrier)
+        && block.is_some_and(|block| block.outermost().any(is_last))
 }
 
 #[cfg(test)]
@@ -205,6 +82,22 @@ mod tests {
         ] {
             check_found(super::RULE, &kernel(text), &["return"]);
         }
+    }
+
+    #[test]
+    fn macros_helpers_and_the_form_of_the_function_hide_nothing() {
+        let body = |index| format!("{{ if ({index} >= n) return; __syncthreads(); }}");
+        for text in [
+            format!("#define TID threadIdx.x\n__global__ void k(int n) {}", body("TID")),
+            format!("#define AT(i) (i + threadIdx.x)\n__global__ void k(int n) {}", body("AT(2)")),
+            format!("int id() {{ return threadIdx.x; }}\nvoid f(int n) {}", body("id()")),
+            format!("__global__ auto k(int n) -> void {}", body("threadIdx.x")),
+            format!("void f(int i, int n) {}\n{}", body("i"), kernel("f(threadIdx.x, n);")),
+        ] {
+            check_found(super::RULE, &text, &["return"]);
+        }
+        let waves = kernel("if (TID >= 128) return; __syncthreads();");
+        check_quiet(super::RULE, &format!("#define TID threadIdx.x\n{waves}"));
     }
 
     #[test]

@@ -1,5 +1,5 @@
-use crate::rules::statements::{back_to, body_around, until};
 use crate::rules::{Context, Finding, Rule};
+use crate::semantic::{back_to, body_around, until};
 use crate::syntax::{Call, Run, Token};
 
 pub(in crate::rules) const RULE: Rule = Rule {

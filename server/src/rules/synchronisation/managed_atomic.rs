@@ -1,5 +1,5 @@
-use crate::rules::questions::first_argument_of;
 use crate::rules::{Context, Finding, Rule};
+use crate::semantic::{call_taking, uses_of_allocation};
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "managed-atomic",
@@ -26,10 +26,11 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         return;
     }
     for allocation in context.calls_of(&["cudaMallocManaged", "hipMallocManaged"]) {
-        let uses = context.uses_of_allocation(&allocation).unwrap_or_default();
-        let in_kernels = uses.into_iter().filter_map(|name| context.uses_in_kernel(name)).flatten();
+        let uses = uses_of_allocation(&allocation).unwrap_or_default();
+        let in_kernels =
+            uses.into_iter().filter_map(|name| context.semantics().uses_in_kernel(name)).flatten();
         if let Some(atomic) =
-            in_kernels.filter_map(first_argument_of).find(|callee| callee.is_any(ATOMICS))
+            in_kernels.filter_map(|name| call_taking(name, 0)).find(|callee| callee.is_any(ATOMICS))
         {
             let message = format!(
                 "`{0}` on managed memory can be lost without an error on AMD GPUs such as gfx90a; use \

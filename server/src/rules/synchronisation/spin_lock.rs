@@ -1,5 +1,5 @@
-use crate::rules::statements::{body_around, brackets_around, choices, statement};
 use crate::rules::{Context, Finding, Rule};
+use crate::semantic::Routine;
 use crate::syntax::{Call, Run, Token, TokenKind};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -42,7 +42,8 @@ fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
                 || !token.text().bytes().any(|byte| byte.is_ascii_lowercase())
                 || context.constant(token.through(token)).is_some()
         };
-        if values.all(is_constant) && only_waits(&call) && !is_elected(context, call.name) {
+        if values.all(is_constant) && only_waits(context, &call) && !is_elected(context, call.name)
+        {
             let message = "this hangs on AMD if two threads of a wavefront want the lock, as the winner \
                            cannot leave the loop before the others; let one thread take it, or use \
                            an atomic on the data";
@@ -52,7 +53,7 @@ fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
 }
 
 /// Whether the call is all that a loop does.
-fn only_waits(call: &Call) -> bool {
+fn only_waits<'a>(context: &Context<'a>, call: &Call<'a>) -> bool {
     let is_idle = |body: Run| {
         let mut names =
             body.iter().filter(|name| name.is_identifier() && !call.span().covers(name.span()));
@@ -64,52 +65,37 @@ fn only_waits(call: &Call) -> bool {
                 || name.followed_by("=").and_then(Token::next) == Some(call.name)
         })
     };
-    brackets_around(call.name).any(|open| match (open.previous_text(), open.text()) {
-        ("while", "(") => match body_of_do(open) {
-            Some(body) => is_idle(body),
-            None => open.next_outside().and_then(statement).is_some_and(is_idle),
-        },
-        ("do", "{") => open.inside().is_some_and(|body| body.contains("=") && is_idle(body)),
-        (")", "{") => {
-            let head = open.previous().and_then(Token::partner).map_or("", Token::previous_text);
-            matches!(head, "while" | "for")
-                && open.inside().is_some_and(|body| body.contains("break") && is_idle(body))
-        }
-        _ => false,
+    let mut loops = context.semantics().controls_around(call.name).filter(|it| it.is_loop());
+    loops.any(|control| {
+        let way_out = if control.keyword.is("do") { "=" } else { "break" };
+        (control.has_in_head(call.name) || control.body.contains(way_out)) && is_idle(control.body)
     })
 }
 
-/// The body of the `do` whose condition opens here.
-fn body_of_do(condition: Token<'_>) -> Option<Run<'_>> {
-    let open = condition.previous()?.preceded_by("}")?.partner()?;
-    open.preceded_by("do").and(open.inside())
-}
-
 /// Whether one thread is picked to get here, in this function or at each of its calls.
-fn is_elected(context: &Context, token: Token) -> bool {
-    let is_picked = |token: Token| {
-        body_around(token).into_iter().flat_map(choices).any(|choice| {
-            let mut words = choice.condition.iter();
-            let picks = |word: Token| {
-                word.is("==") && word.next().is_some_and(|next| next.kind() == TokenKind::Number)
-                    || word.is("!") && word.next_text() == "threadIdx"
-                    || ["leader", "elect", "master"]
-                        .iter()
-                        .any(|part| word.text().to_lowercase().contains(part))
-            };
-            let sends_others_away = choice.condition.contains("threadIdx")
-                && (choice.condition.contains("!=") || choice.condition.contains(">"))
-                && choice.condition.contains("0")
-                && choice.then.end < token.span().start
-                && context.source.tokens_in(choice.then).contains("return");
-            sends_others_away || choice.then.covers(token.span()) && words.any(picks)
+fn is_elected<'a>(context: &Context<'a>, token: Token<'a>) -> bool {
+    let semantics = context.semantics();
+    let picks = |word: Token| {
+        word.is("==") && word.next().is_some_and(|next| next.kind() == TokenKind::Number)
+            || word.is("!") && word.next_text() == "threadIdx"
+            || ["leader", "elect", "master"]
+                .iter()
+                .any(|part| word.text().to_lowercase().contains(part))
+    };
+    let is_picked = |token: Token<'a>| {
+        let controls = Routine::around(token).map(|routine| semantics.controls(routine));
+        controls.unwrap_or_default().iter().filter(|control| control.is_if()).any(|control| {
+            let sends_others_away = control.body.span().end < token.span().start
+                && (control.head.contains("!=") || control.head.contains(">"))
+                && control.head.contains("0")
+                && control.body.contains("return")
+                && semantics.is_divergent(control.head);
+            sends_others_away || control.has_in_body(token) && control.head.iter().any(picks)
         })
     };
     is_picked(token)
-        || context.source.function_at(token.span().start).is_some_and(|function| {
-            let uses = context.source.occurrences(&function.name);
-            let mut calls =
-                uses.filter(|name| name.is_in_function() && name.next_text() == "(").peekable();
+        || Routine::around(token).is_some_and(|routine| {
+            let mut calls = semantics.calls(routine).peekable();
             calls.peek().is_some() && calls.all(is_picked)
         })
 }

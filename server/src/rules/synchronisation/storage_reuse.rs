@@ -1,5 +1,5 @@
-use crate::rules::statements::{body_around, choices};
 use crate::rules::{Context, Finding, Rule};
+use crate::semantic::body_around;
 use crate::syntax::Token;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -30,14 +30,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                 && name.followed_by(")").is_some_and(|close| close.next_text() == ".")
         };
         let uses: Vec<Token> = body.iter().filter(is_call).collect();
-        let choices = choices(body);
         let unguarded = uses.windows(2).find(|pair| {
             let between = pair[0].between(pair[1]);
             let is_apart = between.iter().any(Token::in_directive)
-                || choices.iter().any(|choice| {
-                    choice.then.covers(pair[0].span())
-                        && choice.otherwise.is_some_and(|at| at.covers(pair[1].span()))
-                });
+                || context.semantics().are_in_different_branches(pair[0], pair[1]);
             !is_apart
                 && !between
                     .iter()

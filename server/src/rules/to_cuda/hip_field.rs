@@ -1,5 +1,5 @@
 use crate::api;
-use crate::rules::support::fields::{is_member_of, structs_in_sight};
+use crate::rules::support::fields::{is_member_of, visible_structs};
 use crate::rules::{Context, Finding, Fix, Rule};
 
 pub(super) const RULE: Rule = Rule {
@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    for names @ [cuda, hip] in structs_in_sight(context) {
+    for names @ [cuda, hip] in visible_structs(context) {
         for name in context.source.names() {
             let mut uses =
                 context.source.occurrences(name).filter(|field| field.is_member()).peekable();

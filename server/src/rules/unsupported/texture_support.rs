@@ -1,5 +1,5 @@
-use crate::rules::statements::{body_around, first_in_each_body};
 use crate::rules::{Context, Finding, Rule};
+use crate::semantic::{body_around, first_in_each_body};
 use crate::syntax::Token;
 
 pub(in crate::rules) const RULE: Rule = Rule {

@@ -87,7 +87,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             findings.push(Finding::blocker(name.span(), message));
         }
     };
-    if context.files().any(|file| file.source.mentions("nvcuda")) {
+    if context.semantics().mentions("nvcuda") {
         let wmma = source
             .occurrences("wmma")
             .filter(|name| name.next_text() == "::" || name.previous_text() == "::");

@@ -1,12 +1,10 @@
 use rustc_hash::FxHashMap;
 
-use super::operands;
 use super::operations::Operation;
 use super::report::quoted;
-use super::roles::Roles;
-use super::routine::Routine;
 use super::split::{self, Split};
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::{Dependence, Routine, right_operand};
 use crate::syntax::Token;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -44,8 +42,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         }
         splits.retain(|split| !context.is_chosen_by_width(split.operator));
         splits.sort_by_key(Split::span);
-        findings
-            .extend(stories(context, splits).iter().map(|story| finding(context, story, cause)));
+        findings.extend(groups(context, splits).iter().map(|group| finding(context, group, cause)));
     }
 }
 
@@ -53,13 +50,13 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 fn helpers<'a>(context: &Context<'a>) -> Vec<(Routine<'a>, Operation<'a>)> {
     let mut routines: Vec<Routine> =
         context.source.occurrences("threadIdx").filter_map(Routine::around).collect();
-    routines.dedup_by_key(|routine| routine.key());
+    routines.dedup_by_key(|routine| routine.name);
     let helpers = routines.into_iter().filter(|&routine| {
         !routine.body.contains("[") && context.wide_operation_of(routine).is_none()
     });
     let causes = helpers.filter_map(|routine| {
-        let mut callers = routine.callers(context).into_iter();
-        Some((routine, callers.find_map(|caller| context.wide_operation_of(caller))?))
+        let callers = context.semantics().callers(routine);
+        Some((routine, callers.iter().find_map(|&caller| context.wide_operation_of(caller))?))
     });
     causes.collect()
 }
@@ -71,58 +68,55 @@ fn consequence<'a>(context: &Context<'a>, operator: Token<'a>) -> Option<Split<'
         return Split::at(context, operator, &[32]);
     }
     let (value, real, fixed) = match operator.text() {
-        "==" | "!=" => (31, Roles::LANE, Roles::LANE_OF_32),
-        "+=" => (32, Roles::LANE, Roles::LANE_OF_32),
-        "*" => (32, Roles::WARP, Roles::WARP_OF_32),
-        "<" if guards_wide_operation(context, operator) => (32, Roles::THREAD, Roles::NONE),
+        "==" | "!=" => (31, Dependence::LANE, Dependence::LANE_OF_32),
+        "+=" => (32, Dependence::LANE, Dependence::LANE_OF_32),
+        "*" => (32, Dependence::WARP, Dependence::WARP_OF_32),
+        "<" if guards_wide_operation(context, operator) => {
+            (32, Dependence::THREAD, Dependence::NONE)
+        }
         _ => return None,
     };
     let split = Split::at(context, operator, &[value])?;
-    let roles = context.roles(split.left);
+    let dependence = context.dependence(split.left);
     let is_converting = !context.keeps_32_lanes() && !context.is_for_wavefronts();
-    (roles.has(real) || roles.has(fixed) && is_converting).then_some(split)
+    (dependence.has(real) || dependence.has(fixed) && is_converting).then_some(split)
 }
 
 /// Whether the function also divides its threads by the real size.
 fn has_real_lanes<'a>(context: &Context<'a>, routine: Routine<'a>) -> bool {
     let mut divisors =
-        routine.body.iter().filter(|token| token.is_any(&["/", "%"])).filter_map(operands::right);
-    divisors.any(|divisor| context.roles(divisor) == Roles::SIZE)
+        routine.body.iter().filter(|token| token.is_any(&["/", "%"])).filter_map(right_operand);
+    divisors.any(|divisor| context.dependence(divisor) == Dependence::WARP_SIZE)
 }
 
 fn guards_wide_operation<'a>(context: &Context<'a>, operator: Token<'a>) -> bool {
-    let condition = operator.enclosing().filter(|open| open.previous_text() == "if");
-    let Some(first) = condition.and_then(Token::partner).and_then(Token::next) else {
-        return false;
-    };
-    let mut statement = std::iter::successors(Some(first), |token| token.next_outside());
-    let last = statement.find(|token| token.is_any(&[";", "{"])).unwrap_or(first);
-    first.through(last.partner().unwrap_or(last)).iter().any(|name| {
-        match context.warp_operation_at(name) {
-            Some(operation) => context.is_wide(operation),
-            None => name.call().is_some() && context.wide_routine_named(name.text()).is_some(),
-        }
+    let is_condition = operator.enclosing().is_some_and(|open| open.previous_text() == "if");
+    let control = is_condition.then(|| context.semantics().controls_around(operator).next());
+    let mut guarded = control.flatten().into_iter().flat_map(|control| control.body.iter());
+    guarded.any(|name| match context.warp_operation_at(name) {
+        Some(operation) => context.is_wide(operation),
+        None => name.call().is_some() && context.wide_routine_named(name.text()).is_some(),
     })
 }
 
 /// One line, or one named constant in one function, gets one finding.
-fn stories<'a>(context: &Context, splits: Vec<Split<'a>>) -> Vec<Vec<Split<'a>>> {
-    let mut stories: Vec<Vec<Split>> = Vec::new();
-    // By the line and the constant of each story's first split.
+fn groups<'a>(context: &Context, splits: Vec<Split<'a>>) -> Vec<Vec<Split<'a>>> {
+    let mut groups: Vec<Vec<Split>> = Vec::new();
+    // By the line and the constant of each group's first split.
     let (mut by_line, mut by_origin) = (FxHashMap::default(), FxHashMap::default());
     for split in splits {
         let line = context.source.lines().line_of(split.operator.span().start);
         let origin = split.constant.chain.last().and_then(|run| run.first());
         let known = by_line.get(&line).into_iter().chain(origin.and_then(|at| by_origin.get(&at)));
         let index = known.copied().min().unwrap_or_else(|| {
-            by_line.insert(line, stories.len());
-            by_origin.extend(origin.map(|origin| (origin, stories.len())));
-            stories.push(Vec::new());
-            stories.len() - 1
+            by_line.insert(line, groups.len());
+            by_origin.extend(origin.map(|origin| (origin, groups.len())));
+            groups.push(Vec::new());
+            groups.len() - 1
         });
-        stories[index].push(split);
+        groups[index].push(split);
     }
-    stories
+    groups
 }
 
 fn finding<'a>(context: &Context<'a>, group: &[Split<'a>], cause: Operation<'a>) -> Finding {

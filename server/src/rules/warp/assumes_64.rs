@@ -2,6 +2,7 @@ use super::operations::Operation;
 use super::report::quoted;
 use super::{split, steps};
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::Routine;
 use crate::syntax::Run;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -58,7 +59,7 @@ fn beyond_32_lanes<'a>(context: &Context<'a>, shuffle: Operation<'a>) -> Option<
     if let Some(width) = shuffle.width() {
         return (context.constant(width)?.value == 64).then_some(width);
     }
-    let routine = super::routine::Routine::around(shuffle.name)?;
+    let routine = Routine::around(shuffle.name)?;
     steps::limit(context, shuffle, routine, 64).map(|limit| limit.place)
 }
 

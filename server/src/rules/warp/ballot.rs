@@ -1,9 +1,7 @@
-use super::bits::{self, Bits};
-use super::operands;
-use super::operations::{Kind, Operation};
-use super::routine::Routine;
+use super::operations::{Operation, OperationKind};
 use crate::rules::{Context, Finding, Fix, Rule};
-use crate::syntax::{Declaration, DeclarationKind, Run, Source, Token};
+use crate::semantic::{Routine, Symbol, Type, right_operand, whole_expression};
+use crate::syntax::{DeclarationKind, Run, Token};
 use crate::text::{Edit, Span};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -38,7 +36,7 @@ enum Sink<'a> {
     BitFunction(Token<'a>),
     Cast(Run<'a>),
     /// A variable, or the result of a function.
-    Declared(&'a Source, Declaration),
+    Declared(Symbol<'a>),
     Macro(Routine<'a>),
 }
 
@@ -47,7 +45,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         return;
     }
     let mut found: Vec<Finding> = Vec::new();
-    let ballots = context.warp_code().operations.iter().filter(|at| at.kind == Kind::Ballot);
+    let ballots =
+        context.warp_code().operations.iter().filter(|at| at.kind == OperationKind::Ballot);
     for &ballot in ballots.filter(|&&ballot| !context.is_held_to_32(ballot)) {
         follow(context, ballot, with_arguments(ballot.name), DEEPEST, &mut found);
     }
@@ -65,11 +64,9 @@ fn follow<'a>(
 ) {
     let (Some(first), Some(sink)) = (value.first(), sink(context, value)) else { return };
     let onward: Vec<Token> = match sink {
-        Sink::Macro(routine) => routine.calls(context).collect(),
-        Sink::Declared(source, declared)
-            if bits::of_declared(context, source, &declared) != Some(Bits::Narrow) =>
-        {
-            uses(source, &declared).collect()
+        Sink::Macro(routine) => context.semantics().calls(routine).collect(),
+        Sink::Declared(symbol) if !has_32_bits(context.semantics().declared_type(symbol)) => {
+            symbol.uses().collect()
         }
         _ => {
             let has_wide_version = context.is_chosen_by_width(first)
@@ -92,10 +89,10 @@ fn with_arguments(name: Token<'_>) -> Run<'_> {
 
 /// Climbs through brackets and bitwise operators, which keep a bit for each lane.
 fn sink<'a>(context: &Context<'a>, value: Run<'a>) -> Option<Sink<'a>> {
-    let is_narrow = |words: Run<'a>| bits::of_type(context, words) == Some(Bits::Narrow);
+    let is_narrow = |words: Run<'a>| has_32_bits(context.semantics().type_named(words));
     let mut value = value;
     loop {
-        let whole = operands::widened(value)?;
+        let whole = whole_expression(value)?;
         let mut operators = whole.outermost();
         if operators.any(|token| token.is_any(&[">>", "==", "!=", "<", ">", "!"])) {
             return None;
@@ -118,7 +115,7 @@ fn sink<'a>(context: &Context<'a>, value: Run<'a>) -> Option<Sink<'a>> {
             "=" | "|=" | "&=" | "^=" => return assigned(context, before),
             "return" => {
                 let function = Routine::around(before)?.name;
-                return Some(Sink::Declared(function.source(), function.declaration()?));
+                return Symbol::declared_by(function).map(Sink::Declared);
             }
             "(" if callee?.is_any(BIT_FUNCTIONS) => return callee.map(Sink::BitFunction),
             "(" if callee?.is(">") => {
@@ -145,23 +142,12 @@ fn assigned<'a>(context: &Context<'a>, sign: Token<'a>) -> Option<Sink<'a>> {
     while name.is("]") {
         name = name.partner()?.previous()?;
     }
-    let (source, declared) = context.declaration_of(name)?;
-    Some(Sink::Declared(source, declared))
+    context.semantics().symbol(name).map(Sink::Declared)
 }
 
-/// The mentions of a local variable or of a function, but for its declaration.
-fn uses<'a>(
-    source: &'a Source,
-    declared: &Declaration,
-) -> impl Iterator<Item = Token<'a>> + use<'a> {
-    let declared = *declared;
-    let scope = declared.scope.unwrap_or(Span::new(0, usize::MAX));
-    source.occurrences_in(&source.text()[declared.name], scope).filter(move |name| {
-        name.span() != declared.name
-            && !name.is_member()
-            && declared.is_visible_at(name.span().start)
-            && name.resolve().is_some_and(|found| found.name == declared.name)
-    })
+/// An array counts as its elements.
+fn has_32_bits(found: Option<Type>) -> bool {
+    found.and_then(|found| found.base().number()?.integer_bits()) == Some(32)
 }
 
 fn finding<'a>(
@@ -172,9 +158,9 @@ fn finding<'a>(
 ) -> Finding {
     let (fate, related) = match *sink {
         Sink::BitFunction(name) => (format!("`{}` reads", name.text()), None),
-        Sink::Declared(source, declared) => (
-            format!("`{}` holds", &source.text()[declared.name]),
-            context.related(source, declared.name, "This has 32 bits"),
+        Sink::Declared(Symbol { name, .. }) => (
+            format!("`{}` holds", name.text()),
+            context.related(name.source(), name.span(), "This has 32 bits"),
         ),
         Sink::Cast(_) | Sink::Macro(_) => ("the cast keeps".to_owned(), None),
     };
@@ -199,25 +185,26 @@ fn finding<'a>(
 /// The edits that keep all 64 bits, and whether they see to every use of the value.
 fn widening<'a>(context: &Context<'a>, sink: &Sink<'a>) -> Option<(Vec<Edit>, bool)> {
     let wide_function = |name: Token| Edit::replace(name.span(), format!("{}ll", name.text()));
-    let (source, declared) = match *sink {
+    let symbol = match *sink {
         Sink::BitFunction(name) => {
             let argument = name.call()?.arguments.first().copied()?;
             let is_alone = argument.span() == with_arguments(argument.first()?).span();
             return Some((vec![wide_function(name)], is_alone && counts_or_finds(name)));
         }
         Sink::Cast(words) => return Some((vec![Edit::replace(words.span(), WIDE_TYPE)], false)),
-        Sink::Declared(source, declared) => (source, declared),
+        Sink::Declared(symbol) => symbol,
         Sink::Macro(_) => return None,
     };
-    let is_local = declared.kind == DeclarationKind::Variable && declared.scope.is_some();
-    let is_alone = source.tokens_in(declared.span).outermost().all(|token| !token.is(","));
-    if !std::ptr::eq(source, context.source) || !is_local || declared.is_indirect || !is_alone {
+    let declared = symbol.declaration;
+    let is_local = symbol.kind() == DeclarationKind::Variable && symbol.is_local();
+    let is_alone =
+        || context.source.tokens_in(declared.span).outermost().all(|token| !token.is(","));
+    if !context.is_here(symbol.name) || !is_local || declared.is_indirect || !is_alone() {
         return None;
     }
     let mut edits = vec![Edit::replace(declared.type_span?, WIDE_TYPE)];
-    let first_value = declared.value.map(|span| source.tokens_in(span));
-    let mut is_whole = first_value.is_none_or(|value| is_bare_ballot(context, value));
-    for name in uses(source, &declared) {
+    let mut is_whole = symbol.initialiser().is_none_or(|value| is_bare_ballot(context, value));
+    for name in symbol.uses() {
         if let Some(Sink::BitFunction(function)) = self::sink(context, name.through(name)) {
             edits.push(wide_function(function));
         }
@@ -235,8 +222,9 @@ fn counts_or_finds(function: Token) -> bool {
 
 fn is_bare_ballot<'a>(context: &Context<'a>, value: Run<'a>) -> bool {
     let ballot = value.first().and_then(|name| context.warp_operation_at(name));
-    ballot
-        .is_some_and(|at| at.kind == Kind::Ballot && with_arguments(at.name).span() == value.span())
+    ballot.is_some_and(|at| {
+        at.kind == OperationKind::Ballot && with_arguments(at.name).span() == value.span()
+    })
 }
 
 /// Whether this use of a variable means the same with more bits in it.
@@ -244,7 +232,7 @@ fn suits_any_width<'a>(context: &Context<'a>, name: Token<'a>) -> bool {
     let callee = name.preceded_by("(").and_then(Token::previous);
     let operation = callee.and_then(|callee| context.warp_operation_at(callee));
     let mask: Option<Span> = operation.and_then(Operation::mask).map(Run::span);
-    let following = name.next().and_then(operands::right);
+    let following = name.next().and_then(right_operand);
     match name.next_text() {
         _ if mask == Some(name.span()) || name.previous_text() == "!" => true,
         ")" => callee.is_some_and(|at| counts_or_finds(at) || at.is_any(&["if", "while"])),

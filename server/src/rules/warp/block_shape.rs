@@ -1,9 +1,8 @@
-use super::operands;
-use super::operations::{Kind, Operation};
+use super::operations::{Operation, OperationKind};
 use super::report::quoted;
-use super::roles::Roles;
 use super::split::Split;
 use crate::rules::{Context, Finding, Rule};
+use crate::semantic::{Dependence, left_operand, right_operand};
 use crate::syntax::{Launch, Run};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -34,7 +33,7 @@ const DEEPEST: usize = 3;
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     if context.may_meet_64_lanes() {
         let mut operations = context.warp_code().operations.iter().copied();
-        let property = operations.find(|operation| operation.kind == Kind::Property);
+        let property = operations.find(|operation| operation.kind == OperationKind::Property);
         let launches = context.source.launches().iter();
         findings.extend(launches.filter_map(|launch| finding(context, launch, property)));
     }
@@ -68,14 +67,17 @@ fn finding<'a>(
     let cause = context.wide_operation_of(kernel)?;
     let dimensions = context.dimensions(block);
     let has_rows_of_32 = dimensions[0] == Some(32) && dimensions[1] != Some(1);
-    if has_rows_of_32 && cause.kind != Kind::Slide && !flattens_block(context, kernel.body) {
+    if has_rows_of_32
+        && cause.kind != OperationKind::RelativeShuffle
+        && !flattens_block(context, kernel.body)
+    {
         let problem = format!(
             "Each row of 32 threads is a warp to `{name}`, but on {gpus} two rows share a wavefront"
         );
         return warn(block, problem, cause);
     }
     let size = context.size_in(kernel)?;
-    let threads = dimensions.into_iter().try_fold(1_i64, |all, axis| all.checked_mul(axis?));
+    let threads = context.semantics().threads(block);
     if let Some(threads) = threads.filter(|threads| threads % 64 == 32) {
         let problem = format!(
             "`{name}` counts on whole warps, but on {gpus} a block of {threads} threads leaves a \
@@ -97,17 +99,19 @@ fn finding<'a>(
 /// Whether the kernel numbers its threads across the rows, with `threadIdx.y * blockDim.x`.
 fn flattens_block<'a>(context: &Context<'a>, body: Run<'a>) -> bool {
     body.iter().filter(|token| token.is("*")).any(|times| {
-        let sides = [operands::left(times), operands::right(times)].into_iter().flatten();
-        let roles = sides.fold(Roles::NONE, |roles, side| roles | context.roles(side));
-        roles == Roles::THREAD | Roles::COUNT
+        let sides = [left_operand(times), right_operand(times)].into_iter().flatten();
+        let dependence =
+            sides.fold(Dependence::NONE, |dependence, side| dependence | context.dependence(side));
+        dependence == Dependence::THREAD | Dependence::BLOCK_SIZE
     })
 }
 
 /// Whether a block has the real size on two of its axes.
 fn is_size_squared<'a>(context: &Context<'a>, block: Run<'a>) -> bool {
-    let parts = context.dimension_parts(block).into_iter().flatten();
+    let parts = context.semantics().dimension_parts(block).into_iter();
     let is_size = |part: &Run<'a>| {
-        context.roles(*part) == Roles::SIZE && !part.iter().any(|token| token.is_any(&["-", "*"]))
+        context.dependence(*part) == Dependence::WARP_SIZE
+            && !part.iter().any(|token| token.is_any(&["-", "*"]))
     };
     parts.filter(is_size).count() >= 2
 }
@@ -119,7 +123,7 @@ fn scaled_by_32<'a>(context: &Context<'a>, value: Run<'a>, depth: usize) -> Opti
     let own = splits.find(|split| !split.left.contains("+"));
     own.or_else(|| {
         let depth = depth.checked_sub(1)?;
-        let mut origins = value.iter().flat_map(|name| context.origins(name));
+        let mut origins = value.iter().flat_map(|name| context.semantics().origins(name));
         origins.find_map(|origin| scaled_by_32(context, origin, depth))
     })
 }

@@ -2,19 +2,19 @@
 
 use std::cell::OnceCell;
 
-use super::bits::{self, Bits};
-use super::operations::{self, Kind, Operation};
+use super::operations::{self, Operation, OperationKind};
 use super::reach::Reach;
 use crate::api::HipVersion;
 use crate::compat::WarpStrategy;
 use crate::rules::{Context, File, Fix};
-use crate::syntax::{Dialect, FileKind, Token};
+use crate::semantic::Dependence;
+use crate::syntax::{Dialect, FileKind, Run, Token};
 
 /// The first HIP with the `_sync` functions.
 const HAS_MASKS_FROM: HipVersion = HipVersion::new(6, 2);
 
 pub(crate) struct WarpCode<'a> {
-    /// Of all files in sight.
+    /// Of all visible files.
     pub(super) operations: Vec<Operation<'a>>,
     is_for_wavefronts: OnceCell<bool>,
     pub(super) reach: OnceCell<Reach<'a>>,
@@ -42,6 +42,24 @@ impl<'a> Context<'a> {
         let first = all.partition_point(|operation| operation.name.span() < name.span());
         let same_place = all[first..].iter().take_while(|found| found.name.span() == name.span());
         same_place.copied().find(|operation| operation.name == name)
+    }
+
+    /// What an expression is made of, with the warp's size and lanes as the port leaves them.
+    pub(super) fn dependence(&self, expression: Run<'a>) -> Dependence {
+        self.semantics().dependence(expression, &|name| {
+            let operation = self.warp_operation_at(name)?;
+            Some(match operation.kind {
+                _ if self.is_held_to_32(operation) => Dependence::NONE,
+                OperationKind::Size | OperationKind::Property => Dependence::WARP_SIZE,
+                OperationKind::LaneId => Dependence::LANE,
+                _ => Dependence::NONE,
+            })
+        })
+    }
+
+    /// The number of bits of an integer expression.
+    pub(super) fn bits(&self, expression: Run<'a>) -> Option<i64> {
+        self.semantics().number_of(expression)?.integer_bits()
     }
 
     /// Whether the compatibility header already keeps this operation to 32 lanes.
@@ -76,10 +94,10 @@ impl<'a> Context<'a> {
 
     fn comes_from_cuda(&self, operation: Operation<'a>) -> bool {
         if operation.is_ours() {
-            return operation.kind != Kind::Barrier;
+            return operation.kind != OperationKind::Barrier;
         }
-        operation.mask().is_some_and(|mask| match bits::of_value(self, mask) {
-            Some(bits) => bits == Bits::Narrow,
+        operation.mask().is_some_and(|mask| match self.bits(mask) {
+            Some(bits) => bits <= 32,
             None => self.target.version() < HAS_MASKS_FROM,
         })
     }

@@ -1,10 +1,10 @@
 //! What a file shows of the warp width that it was written for, from which `auto` chooses.
 
-use super::operations::{Kind, Operation};
+use super::operations::{Operation, OperationKind};
 use super::rewrite::{ALL_LANES, is_full_in_32_bits};
-use super::routine::Routine;
 use super::{WIDTH_WARNINGS, split};
 use crate::rules::Context;
+use crate::semantic::{Routine, body_around};
 use crate::syntax::{Run, Source, integer_literal};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -33,14 +33,17 @@ pub(crate) fn evidence(context: &Context) -> Evidence {
     let is_warned_of = || WIDTH_WARNINGS.iter().any(|rule| !rule.findings(context).is_empty());
     let is_in_doubt = || {
         let mut operations: Vec<_> = context.warp_operations().collect();
-        operations.dedup_by_key(|at| (Routine::around(at.name).map(Routine::key), at.kind));
+        operations
+            .dedup_by_key(|at| (Routine::around(at.name).map(|routine| routine.name), at.kind));
         operations.into_iter().any(|operation| is_for_fixed_width(context, operation))
             || context.wide_routines().iter().any(|(routine, _)| has_32(routine.body))
             || launches_beside_32(context)
             || split::find(context, context.source.tokens(), 32).next().is_some()
     };
     Evidence {
-        uses_warp_size: context.warp_operations().any(|operation| operation.kind == Kind::Size),
+        uses_warp_size: context
+            .warp_operations()
+            .any(|operation| operation.kind == OperationKind::Size),
         assumes_32: !context.is_for_wavefronts() && is_in_doubt() || is_warned_of(),
     }
 }
@@ -48,14 +51,15 @@ pub(crate) fn evidence(context: &Context) -> Evidence {
 /// Whether a function that calls or launches one of these has a 32 at hand.
 pub(crate) fn calls_beside_32(source: &Source, names: &[&str]) -> bool {
     let uses = names.iter().flat_map(|name| source.occurrences(name));
-    let mut bodies = uses.filter_map(|name| source.function_at(name.span().start)?.body);
-    bodies.any(|body| has_32(source.tokens_in(body)))
+    uses.filter_map(body_around).any(has_32)
 }
 
 /// Whether lanes work together in code that never asks how many they are.
 fn is_for_fixed_width<'a>(context: &Context<'a>, operation: Operation<'a>) -> bool {
-    !matches!(operation.kind, Kind::Size | Kind::Property | Kind::Attribute)
-        && Routine::around(operation.name).and_then(|at| context.size_around(at)).is_none()
+    !matches!(
+        operation.kind,
+        OperationKind::Size | OperationKind::Property | OperationKind::Attribute
+    ) && Routine::around(operation.name).and_then(|at| context.size_around(at)).is_none()
 }
 
 /// A 32 or a 31 in warp code, but for the usual `[32]` that has room for the warps of any block.
@@ -72,7 +76,7 @@ fn launches_beside_32(context: &Context) -> bool {
     let kernels = launches.filter_map(|launch| context.source.token_at(launch.name_span.start));
     let wide = kernels.filter(|kernel| context.wide_routine_named(kernel.text()).is_some());
     let mut hosts: Vec<Routine> = wide.filter_map(Routine::around).collect();
-    hosts.dedup_by_key(|host| host.key());
+    hosts.dedup_by_key(|host| host.name);
     hosts.iter().any(|host| host.body.contains("32"))
 }
 

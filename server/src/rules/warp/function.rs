@@ -1,4 +1,4 @@
-use super::operations::{Kind, Operation};
+use super::operations::{Operation, OperationKind};
 use super::rewrite;
 use crate::compat::WarpStrategy;
 use crate::rules::{Context, Finding, Fix, Need, Rule};
@@ -47,7 +47,7 @@ fn missing_from_hip<'a>(context: &Context<'a>, operation: Operation<'a>) -> Opti
     let (name, version) = (operation.name, context.target.version());
     let message = format!("HIP {version} has no `{}`; `cuhip_compat.h` has one", name.text());
     let mut fix = rewrite::port(context, operation, WarpStrategy::Native)?;
-    if operation.kind == Kind::Barrier {
+    if operation.kind == OperationKind::Barrier {
         // A barrier is the same under both strategies, and so must not choose one.
         fix.needs.retain(|need| !matches!(need, Need::Warp(_)));
     } else if *context.warp != WarpStrategy::Native {

@@ -1,9 +1,7 @@
-use super::bits::{self, Bits};
-use super::operands;
 use super::operations::Operation;
 use super::report::quoted;
-use super::roles::Roles;
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::{Dependence, left_operand, right_operand};
 use crate::syntax::{Run, Token, TokenKind};
 use crate::text::Edit;
 
@@ -35,8 +33,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 
 fn finding<'a>(context: &Context<'a>, shift: Token<'a>, cause: Operation<'a>) -> Option<Finding> {
     let number = shift.previous().filter(|token| token.kind() == TokenKind::Number)?;
-    let count = operands::right(shift)?;
-    if bits::of_value(context, operands::left(shift)?) != Some(Bits::Narrow)
+    let count = right_operand(shift)?;
+    if context.bits(left_operand(shift)?) != Some(32)
         || !is_lane(context, count)
         || context.is_under_width_test(shift)
     {
@@ -58,9 +56,9 @@ fn finding<'a>(context: &Context<'a>, shift: Token<'a>, cause: Operation<'a>) ->
 
 /// A lane of the real wavefront: the thread's own, or one that was found in a 64-bit mask.
 fn is_lane<'a>(context: &Context<'a>, count: Run<'a>) -> bool {
-    let origins = count.only().map(|name| context.origins(name)).unwrap_or_default();
+    let origins = count.only().map(|name| context.semantics().origins(name)).unwrap_or_default();
     let is_from_mask = |origin: &Run| origin.first().is_some_and(|name| name.is("__ffsll"));
-    context.roles(count) == Roles::LANE || origins.iter().any(is_from_mask)
+    context.dependence(count) == Dependence::LANE || origins.iter().any(is_from_mask)
 }
 
 #[cfg(test)]

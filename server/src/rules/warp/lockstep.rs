@@ -1,6 +1,5 @@
-use super::roles::Roles;
-use crate::rules::constants::ASSIGNMENTS;
 use crate::rules::{Context, Finding, Rule};
+use crate::semantic::{ASSIGNMENTS, Dependence};
 use crate::syntax::{Run, Token};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -50,7 +49,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let related = context.related(context.source, mark.span(), "`volatile` is no barrier");
         findings.push(Finding::warning(span, message).with_related(related));
     }
-    findings.dedup_by(|next, kept| next.rule.is_empty() && next == kept);
+    findings.dedup();
 }
 
 /// The array that this `volatile` declares, and the first read of a neighbour's fresh slot in it.
@@ -62,8 +61,11 @@ fn exchange<'a>(context: &Context<'a>, mark: Token<'a>) -> Option<(Token<'a>, Ac
     let uses = context.source.occurrences_in(name.text(), item);
     let uses = uses.filter(|at| at.span() > name.span() && !at.is_member());
     let accesses: Vec<Access> = uses.filter_map(access).collect();
-    let is_by_thread =
-        |index| context.roles(index).has(Roles::THREAD | Roles::LANE | Roles::LANE_OF_32);
+    let is_by_thread = |index| {
+        context
+            .dependence(index)
+            .has(Dependence::THREAD | Dependence::LANE | Dependence::LANE_OF_32)
+    };
     let position = accesses.iter().enumerate().position(|(index, read)| {
         let is_neighbours = |write: &&Access<'a>| {
             let offset = read.index.skip(write.index.len()).first();
@@ -73,7 +75,8 @@ fn exchange<'a>(context: &Context<'a>, mark: Token<'a>) -> Option<(Token<'a>, Ac
         };
         let mut writes =
             accesses[index.saturating_sub(MOST_BETWEEN)..index].iter().filter(is_neighbours);
-        !read.is_write && writes.any(|write| races(write, read) && is_by_thread(write.index))
+        !read.is_write
+            && writes.any(|write| races(context, write, read) && is_by_thread(write.index))
     })?;
     Some((name, accesses.into_iter().nth(position)?))
 }
@@ -85,21 +88,15 @@ fn access(name: Token<'_>) -> Option<Access<'_>> {
 }
 
 /// Whether the read follows the write with no barrier: in a later statement, or a loop's next turn.
-fn races(write: &Access, read: &Access) -> bool {
+fn races<'a>(context: &Context<'a>, write: &Access<'a>, read: &Access<'a>) -> bool {
     let is_open = |code: Run| !code.iter().any(is_barrier);
     let between = write.name.between(read.name);
     if between.contains(";") {
         return is_open(between);
     }
-    let before = std::iter::successors(write.name.previous(), |token| token.previous());
-    let unbraced = before.take(1).filter(|close| close.is(")")).map(|close| (close, None));
-    let opens = std::iter::successors(write.name.enclosing(), |open| open.enclosing());
-    let braced = opens.take(2).filter_map(|open| Some((open.preceded_by(")")?, open.inside())));
-    let mut loops = unbraced
-        .chain(braced)
-        .filter(|(close, _)| close.partner().is_some_and(|open| open.previous_text() == "for"));
+    let mut around = context.semantics().controls_around(write.name).take(2);
     write.name.span() < read.name.span()
-        && loops.next().is_some_and(|(_, body)| body.is_none_or(is_open))
+        && around.find(|control| control.is_loop()).is_some_and(|control| is_open(control.body))
 }
 
 fn is_barrier(token: Token) -> bool {

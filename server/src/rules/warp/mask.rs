@@ -1,11 +1,10 @@
 use rustc_hash::FxHashSet;
 
-use super::bits::{self, Bits};
-use super::operations::{Kind, Operation};
+use super::operations::{Operation, OperationKind};
 use super::report::quoted;
 use super::rewrite::{ALL_LANES, is_full_in_32_bits};
-use super::routine::Routine;
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::Routine;
 use crate::syntax::Run;
 use crate::text::Edit;
 use crate::text::Span;
@@ -40,7 +39,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let routine = Routine::around(operation.name);
         // Where the operation itself does not mind the width, once in the file is enough.
         let scope = routine.filter(|_| operation.is_ours() || context.is_wide(operation));
-        if !seen.insert((scope.map(Routine::key), mask.text())) {
+        if !seen.insert((scope.map(|routine| routine.name), mask.text())) {
             continue;
         }
         let is_full = is_full_in_32_bits(context, mask);
@@ -48,7 +47,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             // The native port widens it.
             operation.is_ours() || context.keeps_32_lanes()
         } else {
-            bits::of_value(context, mask) == Some(Bits::Narrow) && !is_from_ballot(context, mask)
+            context.bits(mask) == Some(32) && !is_from_ballot(context, mask)
         };
         if is_wanted {
             findings.push(finding(context, operation, mask, is_full));
@@ -66,9 +65,11 @@ pub(in crate::rules) fn body_of_full_mask(context: &Context, finding: &Finding) 
 
 /// Such a mask is reported where it was cut to 32 bits.
 fn is_from_ballot<'a>(context: &Context<'a>, mask: Run<'a>) -> bool {
-    let origins = mask.iter().flat_map(|name| context.origins(name));
+    let origins = mask.iter().flat_map(|name| context.semantics().origins(name));
     let mut names = origins.flat_map(Run::iter);
-    names.any(|name| context.warp_operation_at(name).is_some_and(|at| at.kind == Kind::Ballot))
+    names.any(|name| {
+        context.warp_operation_at(name).is_some_and(|at| at.kind == OperationKind::Ballot)
+    })
 }
 
 fn finding<'a>(

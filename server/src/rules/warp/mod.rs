@@ -1,14 +1,13 @@
 //! The rules about the width of a warp: 32 lanes in CUDA, 32 or 64 on AMD's GPUs.
 //!
 //! `operations` finds the names whose meaning depends on the width, and `rewrite` ports them.
-//! `reach` says which functions meet one that spans the real wavefront, and `roles` follows the
-//! thread index. A 32 is the warp size only where both agree. Every other file with a `RULE` is one
-//! rule.
+//! `reach` says which functions meet one that spans the real wavefront, and `split` finds the
+//! arithmetic on the thread index. A 32 is the warp size only where both agree. Every other file
+//! with a `RULE` is one rule.
 
 pub(super) mod arithmetic;
 pub(super) mod assumes_64;
 pub(super) mod ballot;
-mod bits;
 pub(super) mod block_shape;
 mod code;
 mod evidence;
@@ -16,13 +15,10 @@ pub(super) mod function;
 pub(super) mod lane_bit;
 pub(super) mod lockstep;
 pub(super) mod mask;
-mod operands;
 mod operations;
 mod reach;
 mod report;
 mod rewrite;
-mod roles;
-mod routine;
 pub(super) mod shared_array;
 pub(super) mod shuffle_width;
 pub(super) mod size;

@@ -3,19 +3,20 @@
 use crate::api;
 use crate::rules::Context;
 use crate::rules::own_names::OwnName;
+use crate::semantic::access_path;
 use crate::syntax::{DeclarationKind, Run, Token};
 use crate::unit::Vendor;
 
 pub(super) const OUR_SIZE: &str = "CUHIP_WARP_SIZE";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum OperationKind {
     /// A shuffle that names the lane to read.
-    Pick,
+    IndexedShuffle,
     /// A shuffle up or down.
-    Slide,
+    RelativeShuffle,
     /// A shuffle with `xor`, which stays in its half of a wavefront for a step below 32.
-    Butterfly,
+    ButterflyShuffle,
     /// It gives one bit for each lane.
     Ballot,
     /// It gives one result for all lanes.
@@ -33,60 +34,60 @@ pub(super) enum Kind {
 }
 
 /// The toolkit's name, and the compatibility header's where it has one.
-const NAMES: &[(&str, &str, Kind)] = &[
-    ("__shfl_sync", "cuhip_shfl_sync", Kind::Pick),
-    ("__shfl_up_sync", "cuhip_shfl_up_sync", Kind::Slide),
-    ("__shfl_down_sync", "cuhip_shfl_down_sync", Kind::Slide),
-    ("__shfl_xor_sync", "cuhip_shfl_xor_sync", Kind::Butterfly),
-    ("__shfl", "cuhip_shfl", Kind::Pick),
-    ("__shfl_up", "cuhip_shfl_up", Kind::Slide),
-    ("__shfl_down", "cuhip_shfl_down", Kind::Slide),
-    ("__shfl_xor", "cuhip_shfl_xor", Kind::Butterfly),
-    ("__ballot_sync", "cuhip_ballot_sync", Kind::Ballot),
-    ("__ballot", "cuhip_ballot", Kind::Ballot),
-    ("__activemask", "cuhip_activemask", Kind::Ballot),
-    ("__match_any_sync", "cuhip_match_any_sync", Kind::Ballot),
-    ("__match_all_sync", "cuhip_match_all_sync", Kind::Ballot),
-    ("__lanemask_lt", "cuhip_lanemask_lt", Kind::Ballot),
-    ("__lanemask_gt", "cuhip_lanemask_gt", Kind::Ballot),
-    ("__lanemask_eq", "cuhip_lanemask_eq", Kind::Ballot),
-    ("LaneMaskLt", "cuhip_lanemask_lt", Kind::Ballot),
-    ("LaneMaskLe", "cuhip_lanemask_le", Kind::Ballot),
-    ("LaneMaskGt", "cuhip_lanemask_gt", Kind::Ballot),
-    ("LaneMaskGe", "cuhip_lanemask_ge", Kind::Ballot),
-    ("__any_sync", "cuhip_any_sync", Kind::Vote),
-    ("__all_sync", "cuhip_all_sync", Kind::Vote),
-    ("__uni_sync", "cuhip_uni_sync", Kind::Vote),
-    ("__any", "cuhip_any", Kind::Vote),
-    ("__all", "cuhip_all", Kind::Vote),
-    ("__reduce_add_sync", "cuhip_reduce_add_sync", Kind::Vote),
-    ("__reduce_min_sync", "cuhip_reduce_min_sync", Kind::Vote),
-    ("__reduce_max_sync", "cuhip_reduce_max_sync", Kind::Vote),
-    ("__reduce_and_sync", "cuhip_reduce_and_sync", Kind::Vote),
-    ("__reduce_or_sync", "cuhip_reduce_or_sync", Kind::Vote),
-    ("__reduce_xor_sync", "cuhip_reduce_xor_sync", Kind::Vote),
-    ("__syncwarp", "cuhip_syncwarp", Kind::Barrier),
-    ("__lane_id", "cuhip_lane_id", Kind::LaneId),
-    ("LaneId", "cuhip_lane_id", Kind::LaneId),
-    ("warpSize", OUR_SIZE, Kind::Size),
-    ("CUB_PTX_WARP_THREADS", OUR_SIZE, Kind::Size),
-    ("C10_WARP_SIZE", OUR_SIZE, Kind::Size),
-    ("cudaDevAttrWarpSize", "", Kind::Attribute),
-    ("hipDeviceAttributeWarpSize", "", Kind::Attribute),
-    ("CU_DEVICE_ATTRIBUTE_WARP_SIZE", "", Kind::Attribute),
-    ("WarpReduce", "", Kind::Collective(1)),
-    ("WarpScan", "", Kind::Collective(1)),
-    ("WarpExchange", "", Kind::Collective(2)),
-    ("WarpMergeSort", "", Kind::Collective(2)),
-    ("WarpLoad", "", Kind::Collective(3)),
-    ("WarpStore", "", Kind::Collective(3)),
+const NAMES: &[(&str, &str, OperationKind)] = &[
+    ("__shfl_sync", "cuhip_shfl_sync", OperationKind::IndexedShuffle),
+    ("__shfl_up_sync", "cuhip_shfl_up_sync", OperationKind::RelativeShuffle),
+    ("__shfl_down_sync", "cuhip_shfl_down_sync", OperationKind::RelativeShuffle),
+    ("__shfl_xor_sync", "cuhip_shfl_xor_sync", OperationKind::ButterflyShuffle),
+    ("__shfl", "cuhip_shfl", OperationKind::IndexedShuffle),
+    ("__shfl_up", "cuhip_shfl_up", OperationKind::RelativeShuffle),
+    ("__shfl_down", "cuhip_shfl_down", OperationKind::RelativeShuffle),
+    ("__shfl_xor", "cuhip_shfl_xor", OperationKind::ButterflyShuffle),
+    ("__ballot_sync", "cuhip_ballot_sync", OperationKind::Ballot),
+    ("__ballot", "cuhip_ballot", OperationKind::Ballot),
+    ("__activemask", "cuhip_activemask", OperationKind::Ballot),
+    ("__match_any_sync", "cuhip_match_any_sync", OperationKind::Ballot),
+    ("__match_all_sync", "cuhip_match_all_sync", OperationKind::Ballot),
+    ("__lanemask_lt", "cuhip_lanemask_lt", OperationKind::Ballot),
+    ("__lanemask_gt", "cuhip_lanemask_gt", OperationKind::Ballot),
+    ("__lanemask_eq", "cuhip_lanemask_eq", OperationKind::Ballot),
+    ("LaneMaskLt", "cuhip_lanemask_lt", OperationKind::Ballot),
+    ("LaneMaskLe", "cuhip_lanemask_le", OperationKind::Ballot),
+    ("LaneMaskGt", "cuhip_lanemask_gt", OperationKind::Ballot),
+    ("LaneMaskGe", "cuhip_lanemask_ge", OperationKind::Ballot),
+    ("__any_sync", "cuhip_any_sync", OperationKind::Vote),
+    ("__all_sync", "cuhip_all_sync", OperationKind::Vote),
+    ("__uni_sync", "cuhip_uni_sync", OperationKind::Vote),
+    ("__any", "cuhip_any", OperationKind::Vote),
+    ("__all", "cuhip_all", OperationKind::Vote),
+    ("__reduce_add_sync", "cuhip_reduce_add_sync", OperationKind::Vote),
+    ("__reduce_min_sync", "cuhip_reduce_min_sync", OperationKind::Vote),
+    ("__reduce_max_sync", "cuhip_reduce_max_sync", OperationKind::Vote),
+    ("__reduce_and_sync", "cuhip_reduce_and_sync", OperationKind::Vote),
+    ("__reduce_or_sync", "cuhip_reduce_or_sync", OperationKind::Vote),
+    ("__reduce_xor_sync", "cuhip_reduce_xor_sync", OperationKind::Vote),
+    ("__syncwarp", "cuhip_syncwarp", OperationKind::Barrier),
+    ("__lane_id", "cuhip_lane_id", OperationKind::LaneId),
+    ("LaneId", "cuhip_lane_id", OperationKind::LaneId),
+    ("warpSize", OUR_SIZE, OperationKind::Size),
+    ("CUB_PTX_WARP_THREADS", OUR_SIZE, OperationKind::Size),
+    ("C10_WARP_SIZE", OUR_SIZE, OperationKind::Size),
+    ("cudaDevAttrWarpSize", "", OperationKind::Attribute),
+    ("hipDeviceAttributeWarpSize", "", OperationKind::Attribute),
+    ("CU_DEVICE_ATTRIBUTE_WARP_SIZE", "", OperationKind::Attribute),
+    ("WarpReduce", "", OperationKind::Collective(1)),
+    ("WarpScan", "", OperationKind::Collective(1)),
+    ("WarpExchange", "", OperationKind::Collective(2)),
+    ("WarpMergeSort", "", OperationKind::Collective(2)),
+    ("WarpLoad", "", OperationKind::Collective(3)),
+    ("WarpStore", "", OperationKind::Collective(3)),
 ];
 
 /// One use of such a name.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Operation<'a> {
     pub name: Token<'a>,
-    pub kind: Kind,
+    pub kind: OperationKind,
     /// The compatibility header's name for it; empty if it has none.
     pub our_name: &'static str,
 }
@@ -98,13 +99,13 @@ pub(crate) fn signs() -> impl Iterator<Item = &'static str> {
         .chain(["Lane", "WARP", "cuhip_", "%lane"])
 }
 
-/// The operations of all files in sight. Those of one file are in order.
+/// The operations of all visible files. Those of one file are in order.
 pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Operation<'a>> {
     let mut found = Vec::new();
     for (row, &(toolkit_name, our_name, kind)) in NAMES.iter().enumerate() {
         let is_first_row = NAMES[..row].iter().all(|earlier| earlier.1 != our_name);
         for spelling in [toolkit_name, our_name].into_iter().take(1 + usize::from(is_first_row)) {
-            let all = context.files().flat_map(|file| file.source.occurrences(spelling));
+            let all = context.semantics().occurrences(spelling);
             let mut all = all.filter(|name| is_seen(context, *name)).peekable();
             let Some(own) = all.peek().map(|_| OwnName::find(context, spelling)) else { continue };
             found.extend(all.filter_map(|name| {
@@ -126,11 +127,17 @@ fn is_seen(context: &Context, name: Token) -> bool {
         && !source.is_guarded_from(Vendor::Amd, name.span().start)
 }
 
-fn kind_of<'a>(context: &Context<'a>, name: Token<'a>, kind: Kind, own: &OwnName) -> Option<Kind> {
+fn kind_of<'a>(
+    context: &Context<'a>,
+    name: Token<'a>,
+    kind: OperationKind,
+    own: &OwnName,
+) -> Option<OperationKind> {
     if name.is_member() {
-        return (name.is("warpSize") && is_property(context, name)).then_some(Kind::Property);
+        return (name.is("warpSize") && is_property(context, name))
+            .then_some(OperationKind::Property);
     }
-    let is_cubs = name.text().starts_with("Lane") || matches!(kind, Kind::Collective(_));
+    let is_cubs = name.text().starts_with("Lane") || matches!(kind, OperationKind::Collective(_));
     let is_toolkits = match name.qualifier() {
         _ if is_ours(name) => true,
         Some(namespace) => is_cubs && namespace.is_any(&["cub", "hipcub"]),
@@ -141,7 +148,7 @@ fn kind_of<'a>(context: &Context<'a>, name: Token<'a>, kind: Kind, own: &OwnName
         }
         None => !own.covers(name) && !is_local_elsewhere(context, name),
     };
-    let has_width = matches!(kind, Kind::Collective(position)
+    let has_width = matches!(kind, OperationKind::Collective(position)
         if template_argument_count(name).is_none_or(|count| count > position));
     (is_toolkits && !has_width).then_some(kind)
 }
@@ -153,11 +160,10 @@ fn is_local_elsewhere(context: &Context, name: Token) -> bool {
 
 /// Whether `x.warpSize` is the member of the device's properties, and not one of the project's.
 fn is_property<'a>(context: &Context<'a>, member: Token<'a>) -> bool {
-    let object = member.previous().and_then(Token::previous);
-    let declared = object.and_then(|object| context.declaration_of(object));
-    let type_name = declared.and_then(|(source, found)| source.tokens_in(found.type_span?).last());
-    let is_runtimes =
-        |name: Token| api::by_cuda(name.text()).or(api::by_hip(name.text())).is_some();
+    let object = member.previous().and_then(Token::previous).and_then(access_path);
+    let object = object.and_then(|object| context.semantics().type_of(object));
+    let type_name = object.and_then(|object| object.base().name());
+    let is_runtimes = |name| api::by_cuda(name).or(api::by_hip(name)).is_some();
     let mut declarations = context.files().flat_map(|file| file.source.declarations_of("warpSize"));
     type_name.is_some_and(is_runtimes)
         || !declarations.any(|found| found.kind == DeclarationKind::Field)
@@ -187,7 +193,12 @@ impl<'a> Operation<'a> {
     }
 
     pub fn is_shuffle(self) -> bool {
-        matches!(self.kind, Kind::Pick | Kind::Slide | Kind::Butterfly)
+        matches!(
+            self.kind,
+            OperationKind::IndexedShuffle
+                | OperationKind::RelativeShuffle
+                | OperationKind::ButterflyShuffle
+        )
     }
 
     pub fn mask(self) -> Option<Run<'a>> {

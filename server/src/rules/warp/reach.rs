@@ -4,14 +4,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::operations::{Kind, Operation};
-use super::routine::{Key, Routine, spread_to_callers};
+use super::operations::{Operation, OperationKind};
 use super::split::{self, Split};
 use crate::rules::Context;
-use crate::rules::memo::Memo;
+use crate::semantic::{Memo, Routine};
 use crate::syntax::{Run, Token};
 
-type Reached<'a> = FxHashMap<Key, (Routine<'a>, Operation<'a>)>;
+type Reached<'a> = FxHashMap<Token<'a>, (Routine<'a>, Operation<'a>)>;
 
 pub(super) struct Reach<'a> {
     wide: Reached<'a>,
@@ -19,10 +18,10 @@ pub(super) struct Reach<'a> {
     sized: Reached<'a>,
     /// Whether the code picks between a version for 32 lanes and one for 64 as it runs.
     picks_by_width: bool,
-    first_splits: Memo<Key, Option<Split<'a>>>,
-    splits_around: Memo<Key, Option<Split<'a>>>,
-    sizes_around: Memo<Key, Option<Operation<'a>>>,
-    wide_by_name: Memo<String, Option<Routine<'a>>>,
+    first_splits: Memo<Token<'a>, Option<Split<'a>>>,
+    splits_around: Memo<Token<'a>, Option<Split<'a>>>,
+    sizes_around: Memo<Token<'a>, Option<Operation<'a>>>,
+    wide_by_name: Memo<&'a str, Option<Routine<'a>>>,
 }
 
 impl<'a> Context<'a> {
@@ -32,13 +31,13 @@ impl<'a> Context<'a> {
             let mut seeds: Vec<_> = (all.filter(|&operation| self.is_wide(operation)))
                 .filter_map(|operation| Some((Routine::around(operation.name)?, operation)))
                 .collect();
-            // A slide is the weakest witness: many reductions come out right in spite of it.
-            seeds.sort_by_key(|(_, operation)| operation.kind == Kind::Slide);
-            let sizes = seeds.iter().filter(|(_, operation)| operation.kind == Kind::Size);
+            // A shuffle up or down is the weakest sign, as many reductions come out right with it.
+            seeds.sort_by_key(|(_, operation)| operation.kind == OperationKind::RelativeShuffle);
+            let sizes = seeds.iter().filter(|(_, operation)| operation.kind == OperationKind::Size);
             Reach {
-                sized: spread_to_callers(self, sizes.copied()),
+                sized: self.semantics().spread_to_callers(sizes.copied()),
                 picks_by_width: !seeds.is_empty() && self.picks_by_width(),
-                wide: spread_to_callers(self, seeds),
+                wide: self.semantics().spread_to_callers(seeds),
                 first_splits: Memo::default(),
                 splits_around: Memo::default(),
                 sizes_around: Memo::default(),
@@ -52,15 +51,20 @@ impl<'a> Context<'a> {
         let name = operation.name;
         let last = name.call().map_or(name, |call| call.close);
         let is_wide = match operation.kind {
-            Kind::Pick | Kind::Slide => operation.width().is_none(),
+            OperationKind::IndexedShuffle | OperationKind::RelativeShuffle => {
+                operation.width().is_none()
+            }
             // A shift or a bit mask is how code picks its own half.
-            Kind::Ballot => last.next_text() != ">>" && !self.is_only_a_mask(operation),
-            Kind::LaneId => !matches!(last.next_text(), "&" | "%" | "/" | ">>"),
-            Kind::Size => !name.next().is_some_and(|sign| {
+            OperationKind::Ballot => last.next_text() != ">>" && !self.is_only_a_mask(operation),
+            OperationKind::LaneId => !matches!(last.next_text(), "&" | "%" | "/" | ">>"),
+            OperationKind::Size => !name.next().is_some_and(|sign| {
                 sign.is_any(&["==", "!="]) && matches!(sign.next_text(), "32" | "64")
             }),
-            Kind::Vote | Kind::Collective(_) => true,
-            Kind::Butterfly | Kind::Barrier | Kind::Property | Kind::Attribute => false,
+            OperationKind::Vote | OperationKind::Collective(_) => true,
+            OperationKind::ButterflyShuffle
+            | OperationKind::Barrier
+            | OperationKind::Property
+            | OperationKind::Attribute => false,
         };
         is_wide && !self.is_held_to_32(operation)
     }
@@ -83,19 +87,18 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn wide_operation_of(&self, routine: Routine<'a>) -> Option<Operation<'a>> {
-        self.reach().wide.get(&routine.key()).map(|&(_, operation)| operation)
+        self.reach().wide.get(&routine.name).map(|&(_, operation)| operation)
     }
 
     pub(super) fn size_in(&self, routine: Routine<'a>) -> Option<Operation<'a>> {
-        self.reach().sized.get(&routine.key()).map(|&(_, operation)| operation)
+        self.reach().sized.get(&routine.name).map(|&(_, operation)| operation)
     }
 
-    /// The first routine of this name, in any file in sight, that meets a wide operation.
-    pub(super) fn wide_routine_named(&self, name: &str) -> Option<Routine<'a>> {
-        let names = self.files().flat_map(|file| file.source.occurrences(name));
-        let mut keys = names.map(|name| (std::ptr::from_ref(name.source()), name.span().start));
-        self.reach().wide_by_name.get(name.to_owned(), || {
-            keys.find_map(|key| self.reach().wide.get(&key)).map(|&(routine, _)| routine)
+    /// The first routine of this name, in any visible file, that meets a wide operation.
+    pub(super) fn wide_routine_named(&self, name: &'a str) -> Option<Routine<'a>> {
+        self.reach().wide_by_name.get(name, || {
+            let mut names = self.semantics().occurrences(name);
+            names.find_map(|name| self.reach().wide.get(&name)).map(|&(routine, _)| routine)
         })
     }
 
@@ -104,7 +107,7 @@ impl<'a> Context<'a> {
         if self.reach().sized.is_empty() {
             return None;
         }
-        self.reach().sizes_around.get(routine.key(), || {
+        self.reach().sizes_around.get(routine.name, || {
             self.size_in(routine).or_else(|| {
                 self.with_callers(routine).into_iter().find_map(|routine| self.size_in(routine))
             })
@@ -115,18 +118,18 @@ impl<'a> Context<'a> {
     pub(super) fn split_around(&self, routine: Routine<'a>) -> Option<Split<'a>> {
         let reach = self.reach();
         let first_in = |routine: Routine<'a>| {
-            reach.first_splits.get(routine.key(), || split::find(self, routine.body, 32).next())
+            reach.first_splits.get(routine.name, || split::find(self, routine.body, 32).next())
         };
         reach
             .splits_around
-            .get(routine.key(), || self.with_callers(routine).into_iter().find_map(first_in))
+            .get(routine.name, || self.with_callers(routine).into_iter().find_map(first_in))
     }
 
     /// The routine itself, then all that call it, in an order that does not vary.
     fn with_callers(&self, routine: Routine<'a>) -> Vec<Routine<'a>> {
-        let all = spread_to_callers(self, [(routine, ())]).into_values();
+        let all = self.semantics().spread_to_callers([(routine, ())]).into_values();
         let mut all: Vec<_> = all.map(|(routine, ())| routine).collect();
-        all.sort_by_key(|other| (other.key() != routine.key(), other.name.span()));
+        all.sort_by_key(|other| (other.name != routine.name, other.name.span()));
         all
     }
 

@@ -1,6 +1,6 @@
 //! What the warp warnings share: the GPUs that they name, their related places, and their fixes.
 
-use super::operations::{Kind, Operation};
+use super::operations::{Operation, OperationKind};
 use super::{rewrite, size};
 use crate::compat::WarpStrategy;
 use crate::rules::{Constant, Context, Finding, Fix, Related};
@@ -49,8 +49,10 @@ impl<'a> Context<'a> {
         };
         let name = cause.name;
         let role = match cause.kind {
-            Kind::Size | Kind::Property | Kind::Attribute => "is 64 there",
-            Kind::Barrier => "takes a mask of 64 lanes there",
+            OperationKind::Size | OperationKind::Property | OperationKind::Attribute => {
+                "is 64 there"
+            }
+            OperationKind::Barrier => "takes a mask of 64 lanes there",
             _ => "spans 64 lanes there",
         };
         let is_elsewhere = !self.is_here(name) || !span.covers(name.span());

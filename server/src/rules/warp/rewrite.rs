@@ -1,10 +1,9 @@
 //! The edits that port one operation under a strategy.
 
-use super::bits::{self, Bits};
-use super::operations::{Kind, OUR_SIZE, Operation, template_argument_count};
+use super::operations::{OUR_SIZE, Operation, OperationKind, template_argument_count};
 use crate::compat::{self, WarpStrategy};
-use crate::rules::constants::ASSIGNMENTS;
 use crate::rules::{Context, Fix, Need};
+use crate::semantic::{ASSIGNMENTS, access_path};
 use crate::syntax::{Run, Token};
 use crate::text::Edit;
 use crate::translation::{self, Translation};
@@ -26,9 +25,9 @@ pub(super) fn port<'a>(
         return None;
     }
     let (used, edit) = match operation.kind {
-        Kind::Property => (OUR_SIZE, Edit::replace(read_member(name)?.span(), OUR_SIZE)),
-        Kind::Attribute => (OUR_SIZE, without_query(name)?),
-        Kind::Collective(position) => (OUR_SIZE, with_width(name, position)?),
+        OperationKind::Property => (OUR_SIZE, Edit::replace(read_member(name)?.span(), OUR_SIZE)),
+        OperationKind::Attribute => (OUR_SIZE, without_query(name)?),
+        OperationKind::Collective(position) => (OUR_SIZE, with_width(name, position)?),
         _ => {
             let span = name.qualifier().unwrap_or(name).span().to(name.span());
             (operation.our_name, Edit::replace(span, operation.our_name))
@@ -42,7 +41,7 @@ pub(super) fn port<'a>(
     let mask = operation.mask().filter(|&mask| is_native && is_full_in_32_bits(context, mask));
     let widened = mask.map(|mask| Edit::replace(mask.span(), ALL_LANES));
     // HIP's libraries call the older names, for the real wavefront. Shuffles do not read the mask.
-    let minds_mask = !matches!(operation.kind, Kind::Pick | Kind::Slide | Kind::Butterfly);
+    let minds_mask = !operation.is_shuffle();
     let translation = (operation.is_synchronising() && !(minds_mask && widened.is_some()))
         .then(|| Translation::new(translation::Kind::WarpFunction, name.text(), used));
     let fix = Fix::safe(title, [edit].into_iter().chain(widened));
@@ -57,26 +56,20 @@ pub(super) fn needs(name: &str, strategy: WarpStrategy) -> impl Iterator<Item = 
 pub(super) fn is_full_in_32_bits<'a>(context: &Context<'a>, mask: Run<'a>) -> bool {
     let is_full = mask.only().is_some_and(|name| name.is_any(&["UINT_MAX", "UINT32_MAX"]))
         || context.constant(mask).is_some_and(|mask| matches!(mask.value, -1 | 0xffff_ffff));
-    is_full && bits::of_value(context, mask) != Some(Bits::Wide)
+    is_full && context.bits(mask) != Some(64)
 }
 
 /// All of `a.b[i]->warpSize`, if it is read and dropping it drops no call.
 fn read_member(member: Token<'_>) -> Option<Run<'_>> {
-    let mut first = member;
-    while first.is_member() || first.previous_text() == "::" {
-        first = first.previous()?.previous()?;
-        while first.is("]") {
-            first = first.partner()?.previous()?;
-        }
-    }
-    let whole = first.through(member);
+    let whole = access_path(member)?;
+    let first = whole.first()?;
     let is_read = !ASSIGNMENTS.contains(&member.next_text())
         && first
             .preceded_by("&")
             .is_none_or(|sign| !matches!(sign.previous_text(), "(" | "," | "="));
     let is_plain =
         whole.iter().all(|token| !token.is_any(&["(", ")"]) && !token.is_any(ASSIGNMENTS));
-    (first.is_identifier() && is_read && is_plain).then_some(whole)
+    (is_read && is_plain).then_some(whole)
 }
 
 /// `cudaDeviceGetAttribute(&lanes, cudaDevAttrWarpSize, device)` as an assignment.

@@ -1,11 +1,10 @@
-use super::operations::{Kind, OUR_SIZE, Operation};
+use super::operations::{OUR_SIZE, Operation, OperationKind};
 use super::report::quoted;
 use super::rewrite;
-use super::roles::Roles;
-use super::routine::Routine;
 use super::split::Split;
 use crate::compat::WarpStrategy;
 use crate::rules::{Constant, Context, Finding, Fix, Rule};
+use crate::semantic::{Dependence, Routine, subscripts, until};
 use crate::syntax::{Run, Token};
 use crate::text::Edit;
 
@@ -35,10 +34,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     for (routine, cause) in context.wide_routines() {
         let marks = routine.body.iter().filter(|token| token.is("__shared__"));
         let marks = marks.filter(|&mark| !context.is_chosen_by_width(mark));
-        let arrays = marks.flat_map(|mark| {
-            let statement = std::iter::successors(Some(mark), |token| token.next_outside());
-            statement.take_while(|token| !token.is(";")).filter(|name| name.is_identifier())
-        });
+        let arrays = marks.flat_map(|mark| until(mark, &[";"]).outermost());
+        let arrays = arrays.filter(|name| name.is_identifier());
         for array in arrays {
             let mut axes = subscripts(array).enumerate();
             findings.extend(
@@ -48,12 +45,6 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             );
         }
     }
-}
-
-fn subscripts(name: Token<'_>) -> impl Iterator<Item = Run<'_>> {
-    let opens =
-        std::iter::successors(name.followed_by("["), |open| open.partner()?.followed_by("["));
-    opens.filter_map(Token::inside)
 }
 
 fn finding<'a>(
@@ -66,17 +57,20 @@ fn finding<'a>(
 ) -> Option<Finding> {
     let uses = routine.body.occurrences(array.text()).filter(|&name| name != array);
     let indices: Vec<_> = (uses.filter_map(|name| subscripts(name).nth(axis)))
-        .map(|index| (index, context.roles(index)))
+        .map(|index| (index, context.dependence(index)))
         .collect();
-    let indexed_by = |roles| indices.iter().find(|index| index.1.has(roles)).map(|index| index.0);
+    let indexed_by =
+        |dependence| indices.iter().find(|index| index.1.has(dependence)).map(|index| index.0);
     let gpus = context.gpus_with(64);
     let (name, size) = (array.text(), quoted(length));
 
-    let (index, problem, edit, constant) = match indexed_by(Roles::WARP | Roles::WARP_OF_32) {
+    let (index, problem, edit, constant) = match indexed_by(
+        Dependence::WARP | Dependence::WARP_OF_32,
+    ) {
         Some(index) => {
             let split = division_by_32(context, length);
-            let is_real = indexed_by(Roles::WARP).is_some();
-            let is_by_32 = split.is_some() && cause.kind != Kind::Slide;
+            let is_real = indexed_by(Dependence::WARP).is_some();
+            let is_by_32 = split.is_some() && cause.kind != OperationKind::RelativeShuffle;
             if !(is_by_32 || is_real && is_read_whole(context, routine, length)) {
                 return None;
             }
@@ -90,7 +84,7 @@ fn finding<'a>(
             (index, problem, edit, split.map(|split| split.constant))
         }
         None => {
-            let index = indexed_by(Roles::LANE)?;
+            let index = indexed_by(Dependence::LANE)?;
             let (factor, constant) = factor_32(context, length)?;
             let problem = format!(
                 "`{name}` has room for 32 lanes ({size}), but on {gpus} its index goes up to lane 63"
@@ -110,7 +104,7 @@ fn finding<'a>(
 
 /// The `/ 32` or `>> 5` in a length, or in a constant that it names.
 fn division_by_32<'a>(context: &Context<'a>, length: Run<'a>) -> Option<Split<'a>> {
-    let named = length.iter().flat_map(|name| context.origins(name));
+    let named = length.iter().flat_map(|name| context.semantics().origins(name));
     [length].into_iter().chain(named).flat_map(Run::iter).find_map(|operator| {
         match operator.text() {
             "/" => Split::at(context, operator, &[32]),
@@ -128,7 +122,7 @@ fn is_read_whole<'a>(context: &Context<'a>, routine: Routine<'a>, length: Run<'a
 }
 
 fn factor_32<'a>(context: &Context<'a>, length: Run<'a>) -> Option<(Run<'a>, Constant<'a>)> {
-    if context.roles(length).has(Roles::SIZE) {
+    if context.dependence(length).has(Dependence::WARP_SIZE) {
         return None;
     }
     length.outermost().map(|token| token.through(token)).find_map(|factor| {

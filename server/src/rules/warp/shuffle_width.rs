@@ -1,8 +1,7 @@
-use super::operations::{Kind, Operation};
-use super::roles::Roles;
-use super::routine::Routine;
+use super::operations::{Operation, OperationKind};
 use super::steps;
 use crate::rules::{Context, Finding, Fix, Rule, Severity};
+use crate::semantic::{Dependence, Routine};
 use crate::text::{Edit, Span};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -39,7 +38,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let mut shuffles: Vec<Operation> =
             operations.filter(|&found| crosses(context, found)).collect();
         // One that names its lane goes wrong the most surely.
-        shuffles.sort_by_key(|shuffle| shuffle.kind != Kind::Pick);
+        shuffles.sort_by_key(|shuffle| shuffle.kind != OperationKind::IndexedShuffle);
         findings.extend(finding(context, routine, &shuffles));
     }
 }
@@ -50,20 +49,25 @@ pub(in crate::rules) fn body_of_relative_shuffle(
     finding: &Finding,
 ) -> Option<Span> {
     let shuffle = context.warp_operation_at(context.source.token_at(finding.span.start)?)?;
-    Some(Routine::around(shuffle.name).filter(|_| shuffle.kind == Kind::Slide)?.body.span())
+    Some(
+        Routine::around(shuffle.name)
+            .filter(|_| shuffle.kind == OperationKind::RelativeShuffle)?
+            .body
+            .span(),
+    )
 }
 
 fn crosses<'a>(context: &Context<'a>, operation: Operation<'a>) -> bool {
     let Some(lane) = operation.lane() else { return false };
     // A source that is worked out from the thread's own place, or from a ballot, moves with it.
     let follows_thread = || {
-        let origins = lane.only().map(|name| context.origins(name)).unwrap_or_default();
-        context.roles(lane).has(Roles::THREAD | Roles::LANE)
+        let origins = lane.only().map(|name| context.semantics().origins(name)).unwrap_or_default();
+        context.dependence(lane).has(Dependence::THREAD | Dependence::LANE)
             || origins.iter().chain([&lane]).any(|origin| origin.contains("__ffsll"))
     };
     context.is_wide(operation)
         && !context.is_chosen_by_width(operation.name)
-        && (operation.kind != Kind::Pick || !follows_thread())
+        && (operation.kind != OperationKind::IndexedShuffle || !follows_thread())
         && !is_reduction_within_32(context, operation)
 }
 
@@ -85,7 +89,7 @@ fn finding<'a>(
 ) -> Option<Finding> {
     let reads_lane_31 = |shuffle: &&Operation<'a>| {
         let lane = shuffle.lane().and_then(|lane| context.constant(lane));
-        shuffle.kind == Kind::Pick && lane.is_some_and(|lane| lane.value == 31)
+        shuffle.kind == OperationKind::IndexedShuffle && lane.is_some_and(|lane| lane.value == 31)
     };
     let last_lane = shuffles.iter().find(reads_lane_31);
     let first = *last_lane.or(shuffles.first())?;
@@ -95,7 +99,7 @@ fn finding<'a>(
         return None;
     }
     let effect = match first.kind {
-        Kind::Pick => "lanes 32 to 63 read from the warp before theirs",
+        OperationKind::IndexedShuffle => "lanes 32 to 63 read from the warp before theirs",
         _ => "lanes at the edge of a 32-lane warp read from the next warp",
     };
     let (name, gpus) = (first.name.text(), context.gpus_with(64));
@@ -114,7 +118,8 @@ fn finding<'a>(
     let sign = split.and_then(|split| context.note(split.right, "Warps have 32 lanes here"));
     let warning = context.width_warning(first.name.span(), &problem, first, (advice, Some(fix)));
     // On NVIDIA the edge lanes get their own value back, so most code ignores what they get.
-    let severity = if first.kind == Kind::Pick { warning.severity } else { Severity::Hint };
+    let severity =
+        if first.kind == OperationKind::IndexedShuffle { warning.severity } else { Severity::Hint };
     Some(Finding { severity, ..warning }.with_related(sign))
 }
 

@@ -1,7 +1,8 @@
-use super::operations::{Kind, OUR_SIZE, Operation};
+use super::operations::{OUR_SIZE, Operation, OperationKind};
 use super::rewrite;
 use crate::compat::WarpStrategy;
 use crate::rules::{Context, Finding, Rule, Severity};
+use crate::semantic::statement_around;
 use crate::syntax::Token;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -29,7 +30,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     for operation in sizes.filter(|_| !context.is_for_wavefronts()) {
         let name = operation.name;
         let subject = match operation.kind {
-            Kind::Collective(_) => format!("The default width of `{}`", name.text()),
+            OperationKind::Collective(_) => format!("The default width of `{}`", name.text()),
             _ => format!("`{}`", name.text()),
         };
         let message = match *context.warp {
@@ -53,20 +54,18 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 
 pub(super) fn is_size(operation: Operation) -> bool {
     match operation.kind {
-        Kind::Size => !operation.is_ours(),
-        Kind::Property => !is_printed(operation.name),
-        Kind::Attribute => operation.name.enclosing().is_some_and(|open| open.is("(")),
-        Kind::Collective(_) => true,
+        OperationKind::Size => !operation.is_ours(),
+        OperationKind::Property => !is_printed(operation.name),
+        OperationKind::Attribute => operation.name.enclosing().is_some_and(|open| open.is("(")),
+        OperationKind::Collective(_) => true,
         _ => false,
     }
 }
 
 fn is_printed(member: Token) -> bool {
     let callee = member.enclosing().filter(|open| open.is("(")).map_or("", Token::previous_text);
-    let earlier = std::iter::successors(member.previous(), |token| token.previous());
-    let mut statement = earlier.take_while(|token| !token.is_any(&[";", "{", "}"]));
     callee.contains("print") && matches!(member.next_text(), "," | ")")
-        || statement.any(|token| token.is_any(&["cout", "cerr"]))
+        || ["cout", "cerr"].iter().any(|stream| statement_around(member).contains(stream))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-use super::operations::{Kind, OUR_SIZE};
+use super::operations::{OUR_SIZE, OperationKind};
 use super::rewrite;
 use crate::api::HipVersion;
 use crate::compat::WarpStrategy;
@@ -30,9 +30,12 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         safe: *context.warp == WarpStrategy::Native,
         ..Fix::rename(name.span(), OUR_SIZE).needing(rewrite::needs(OUR_SIZE, WarpStrategy::Native))
     };
-    let sizes = context.warp_operations().filter(|at| at.kind == Kind::Size).map(|at| at.name);
+    let sizes =
+        context.warp_operations().filter(|at| at.kind == OperationKind::Size).map(|at| at.name);
     let sizes = sizes.filter(|name| version >= HipVersion::new(7, 0) && name.is("warpSize"));
-    for name in sizes.filter(|&name| needs_constant(name) && !context.keeps_32_lanes()) {
+    for name in sizes
+        .filter(|&name| context.semantics().must_be_constant(name) && !context.keeps_32_lanes())
+    {
         let message =
             format!("`warpSize` is no constant expression in HIP {version}. Use `{OUR_SIZE}`");
         let fix = fix(name);
@@ -49,19 +52,6 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             Finding::warning(name.span(), message).with_fix(Fix { safe: false, ..fix(name) }),
         );
     }
-}
-
-fn needs_constant(name: Token) -> bool {
-    let earlier = std::iter::successors(name.previous(), |token| token.previous());
-    let mut statement = earlier.take_while(|token| !token.is_any(&[";", "{", "}"]));
-    let is_template_argument = matches!(name.previous_text(), "<" | ",")
-        && name.followed_by(">").and_then(Token::opening_angle).is_some()
-        && name.next().is_some_and(|close| matches!(close.next_text(), "(" | "::" | ";"));
-    is_template_argument
-        || statement.any(|word| {
-            word.is_any(&["__shared__", "static_assert", "__launch_bounds__"])
-                || word.is("constexpr") && word.previous_text() != "if"
-        })
 }
 
 #[cfg(test)]
@@ -83,6 +73,15 @@ mod tests {
         assert_eq!(ported.replace("#include \"cuhip_compat.h\"\n", ""), after);
         let old = "__AMDGCN_WAVEFRONT_SIZE";
         assert_eq!(found(&RULE, &on("7.2", &format!("f({old});"))), [old]);
+    }
+
+    #[test]
+    fn a_macro_that_sizes_an_array_gets_it_too() {
+        let text = |size| {
+            format!("{HIP}#define LANES {size}\n{}", kernel("__shared__ int a[256 / LANES];"))
+        };
+        let ported = Case::new(&[("a.h", &text("warpSize"))], "hip_version = '7.0'").ported();
+        assert_eq!(ported.replace("#include \"cuhip_compat.h\"\n", ""), text("CUHIP_WARP_SIZE"));
     }
 
     #[test]

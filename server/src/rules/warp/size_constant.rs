@@ -3,6 +3,7 @@ use super::reach::names_warp_size;
 use super::rewrite;
 use crate::compat::WarpStrategy;
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::Symbol;
 use crate::syntax::{Run, Token};
 use crate::text::Edit;
 
@@ -34,8 +35,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             value.unbracketed().only().is_some_and(|number| number.is_any(&["32", "32u", "32U"]))
         };
         let Some(value) = defined_value(name).filter(is_32) else { continue };
-        let is_used =
-            context.files().flat_map(|file| file.source.occurrences(name.text())).count() > 1;
+        let is_used = context.semantics().occurrences(name.text()).count() > 1;
         if !is_used || context.is_chosen_by_width(name) || has_other_values(context, name) {
             continue;
         }
@@ -55,7 +55,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-/// An operation in sight that is not kept to 32 lanes. In CUDA, a shuffle's width may be that of a
+/// A visible operation that is not kept to 32 lanes. In CUDA, a shuffle's width may be that of a
 /// warp without saying so; in code for HIP, a shuffle that stays in its half is meant to.
 fn cause<'a>(context: &Context<'a>) -> Option<Operation<'a>> {
     let mut all = context.warp_code().operations.iter().copied();
@@ -74,7 +74,7 @@ fn defined_value(name: Token<'_>) -> Option<Run<'_>> {
     if name.in_directive() {
         return source.macro_at(name.span().start).filter(|at| at.name == name).map(|at| at.body);
     }
-    Some(source.tokens_in(name.followed_by("=").and_then(|_| name.declaration())?.value?))
+    name.followed_by("=").and_then(|_| Symbol::declared_by(name))?.initialiser()
 }
 
 /// Whether a build switch chooses among several definitions.

@@ -1,8 +1,7 @@
 //! Arithmetic that cuts the threads of a block into warps of a fixed size.
 
-use super::operands;
-use super::roles::Roles;
 use crate::rules::{Constant, Context};
+use crate::semantic::{Dependence, left_operand, right_operand};
 use crate::syntax::{Run, Token};
 use crate::text::{Edit, Span};
 
@@ -22,28 +21,29 @@ pub(super) fn find<'a>(
     lanes: i64,
 ) -> impl Iterator<Item = Split<'a>> {
     code.iter().filter_map(move |operator| {
-        let threads = Roles::THREAD | Roles::COUNT;
-        let (values, roles) = match operator.text() {
-            "%" => ([lanes; 2], Roles::THREAD),
-            "&" => ([lanes - 1, -lanes], Roles::THREAD),
+        let threads = Dependence::THREAD | Dependence::BLOCK_SIZE;
+        let (values, dependence) = match operator.text() {
+            "%" => ([lanes; 2], Dependence::THREAD),
+            "&" => ([lanes - 1, -lanes], Dependence::THREAD),
             "/" => ([lanes; 2], threads),
             ">>" => ([lanes.ilog2().into(); 2], threads),
             _ => return None,
         };
-        Split::at(context, operator, &values).filter(|split| context.roles(split.left).has(roles))
+        Split::at(context, operator, &values)
+            .filter(|split| context.dependence(split.left).has(dependence))
     })
 }
 
 impl<'a> Split<'a> {
     /// The operation of this operator, if its right operand has one of the values.
     pub fn at(context: &Context<'a>, operator: Token<'a>, values: &[i64]) -> Option<Split<'a>> {
-        let right = operands::right(operator)?;
+        let right = right_operand(operator)?;
         let floating = right.only().and_then(|number| number.text().split_once('.'));
         let constant = match floating.filter(|(_, rest)| rest.trim_matches(['0', 'f']).is_empty()) {
             Some((whole, _)) => Constant { value: whole.parse().ok()?, chain: Vec::new() },
             None => context.constant(right)?,
         };
-        let left = values.contains(&constant.value).then(|| operands::left(operator))??;
+        let left = values.contains(&constant.value).then(|| left_operand(operator))??;
         Some(Split { left, operator, right, constant })
     }
 

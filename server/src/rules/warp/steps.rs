@@ -1,10 +1,9 @@
 use rustc_hash::FxHashSet;
 
-use super::operands;
-use super::operations::{Kind, Operation};
+use super::operations::{Operation, OperationKind};
 use super::report::quoted;
-use super::routine::Routine;
 use crate::rules::{Constant, Context, Finding, Fix, Rule};
+use crate::semantic::{Routine, right_operand};
 use crate::syntax::{Run, Token};
 use crate::text::Edit;
 
@@ -41,20 +40,22 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     let mut last = None;
     for operation in distinct_shuffles(context) {
         let Some(routine) = Routine::around(operation.name) else { continue };
-        if last == Some(routine.key()) || context.is_chosen_by_width(operation.name) {
+        if last == Some(routine.name) || context.is_chosen_by_width(operation.name) {
             continue;
         }
         let Some(limit) = limit(context, operation, routine, 32) else { continue };
         let size = context.size_around(routine);
         let is_converting = !context.keeps_32_lanes() && !context.is_for_wavefronts();
-        let is_unexplained =
-            || operation.kind == Kind::Slide && context.split_around(routine).is_none();
+        let is_unexplained = || {
+            operation.kind == OperationKind::RelativeShuffle
+                && context.split_around(routine).is_none()
+        };
         let is_wrong = match operation.width() {
             Some(_) => size.is_some() && context.split_around(routine).is_none(),
             None => size.is_some() || is_converting || is_unexplained(),
         };
         if is_wrong {
-            last = Some(routine.key());
+            last = Some(routine.name);
             findings.push(finding(context, &limit, size.unwrap_or(operation)));
         }
     }
@@ -66,7 +67,7 @@ pub(super) fn distinct_shuffles<'a>(context: &Context<'a>) -> impl Iterator<Item
     let mut seen = FxHashSet::default();
     context.warp_operations().filter(move |shuffle| {
         let Some(step) = shuffle.lane() else { return false };
-        let routine = Routine::around(shuffle.name).map(Routine::key);
+        let routine = Routine::around(shuffle.name).map(|routine| routine.name);
         let width = shuffle.width().map(Run::text);
         context.constant(step).is_none_or(|step| seen.insert((routine, step.value, width)))
     })
@@ -93,7 +94,8 @@ pub(super) fn limit<'a>(
     routine: Routine<'a>,
     lanes: i64,
 ) -> Option<Limit<'a>> {
-    let is_stepping = matches!(shuffle.kind, Kind::Slide | Kind::Butterfly);
+    let is_stepping =
+        matches!(shuffle.kind, OperationKind::RelativeShuffle | OperationKind::ButterflyShuffle);
     let is_all = |width| context.constant(width).is_some_and(|width| width.value == lanes);
     if !is_stepping || !shuffle.width().is_none_or(is_all) || context.is_held_to_32(shuffle) {
         return None;
@@ -110,10 +112,14 @@ pub(super) fn limit<'a>(
         };
         return (has_step(lanes / 4) && !has_step(lanes)).then_some(unrolled);
     }
-    let header = loop_header(step.only()?)?;
-    let mut uses = header.iter().filter(|name| name.is(step.text())).filter_map(Token::next);
+    let counter = step.only()?;
+    let sets_counter =
+        |head: &Run| head.occurrences(counter.text()).any(|it| it.next_text() == "=");
+    let loops = context.semantics().controls_around(counter).filter(|it| it.keyword.is("for"));
+    let head = loops.map(|control| control.head).find(sets_counter)?;
+    let mut uses = head.occurrences(counter.text()).filter_map(Token::next);
     uses.find_map(|operator| {
-        let place = operands::right(operator)?;
+        let place = right_operand(operator)?;
         match operator.text() {
             // A last step as long as the width does nothing.
             "<=" if shuffle.width().is_some_and(|width| width.text() == place.text()) => {
@@ -124,15 +130,6 @@ pub(super) fn limit<'a>(
             _ => None,
         }
     })
-}
-
-/// What stands in the brackets of the `for` that declares this counter.
-fn loop_header(counter: Token<'_>) -> Option<Run<'_>> {
-    let start = Routine::around(counter)?.body.first()?;
-    let earlier = start.through(counter).occurrences(counter.text());
-    let earlier = earlier.filter(|name| *name != counter && name.next_text() == "=");
-    let open = earlier.filter_map(Token::enclosing).rfind(|open| open.previous_text() == "for")?;
-    (Routine::around(open)?.key() == Routine::around(counter)?.key()).then(|| open.inside())?
 }
 
 #[cfg(test)]

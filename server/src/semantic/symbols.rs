@@ -1,0 +1,117 @@
+//! What a name means: a macro or a declaration, in its own file or in another that is visible.
+
+use std::iter::successors;
+use std::rc::Rc;
+
+use super::Semantics;
+use crate::syntax::{Declaration, DeclarationKind, Macro, Run, Source, Token};
+use crate::text::Span;
+use crate::unit::Vendor;
+
+/// A declared name.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Symbol<'a> {
+    /// The name in the declaration, which identifies it.
+    pub name: Token<'a>,
+    pub declaration: Declaration,
+}
+
+impl<'a> Symbol<'a> {
+    pub fn declared_by(name: Token<'a>) -> Option<Symbol<'a>> {
+        Some(Symbol { name, declaration: name.declaration()? })
+    }
+
+    pub(super) fn new(source: &'a Source, declaration: Declaration) -> Option<Symbol<'a>> {
+        Some(Symbol { name: source.token_at(declaration.name.start)?, declaration })
+    }
+
+    pub fn kind(self) -> DeclarationKind {
+        self.declaration.kind
+    }
+
+    /// Its type as written, without `const`, `*` and `&`.
+    pub fn type_words(self) -> Option<Run<'a>> {
+        Some(self.name.source().tokens_in(self.declaration.type_span?))
+    }
+
+    /// Or the body of a function or a type.
+    pub fn initialiser(self) -> Option<Run<'a>> {
+        Some(self.name.source().tokens_in(self.declaration.value?))
+    }
+
+    /// Whether it belongs to a function.
+    pub fn is_local(self) -> bool {
+        self.declaration.scope.is_some() && !self.declaration.is_member
+    }
+
+    /// Whether one of these words, such as `const` or `__shared__`, stands beside its type.
+    pub fn has_specifier(self, words: &[&str]) -> bool {
+        let Some(written) = self.type_words() else { return false };
+        let is_word = |token: &Token| token.is_identifier() && *token != self.name;
+        let earlier = successors(written.first().and_then(Token::previous), |it| it.previous());
+        let later = successors(written.last().and_then(Token::next), |it| it.next());
+        earlier.take_while(is_word).chain(later.take_while(is_word)).any(|word| word.is_any(words))
+    }
+
+    /// Its mentions in its own file, but for the declaration.
+    pub fn uses(self) -> impl Iterator<Item = Token<'a>> {
+        self.namesakes().filter(move |&name| self.is_meant_by(name))
+    }
+
+    /// The other places in its scope that have its spelling.
+    pub(super) fn namesakes(self) -> impl Iterator<Item = Token<'a>> {
+        let scope = self.declaration.scope.unwrap_or(Span::new(0, usize::MAX));
+        let all = self.name.source().occurrences_in(self.name.text(), scope);
+        all.filter(move |&name| name != self.name && !name.is_member())
+    }
+
+    pub(super) fn is_meant_by(self, name: Token) -> bool {
+        name.resolve().is_some_and(|found| found.name == self.declaration.name)
+    }
+}
+
+impl<'a> Semantics<'a> {
+    /// The declaration that a name means, in its own file or at the top of another.
+    pub fn symbol(&self, name: Token<'a>) -> Option<Symbol<'a>> {
+        if !name.is_identifier() || name.is_member() || name.is_macro_parameter() {
+            return None;
+        }
+        if let Some(found) = name.resolve() {
+            return Symbol::new(name.source(), found);
+        }
+        let mut all = self.globals_for(name);
+        all.next().filter(|_| all.next().is_none())
+    }
+
+    /// The declarations outside functions that a name can mean from anywhere.
+    pub(super) fn globals_for(
+        &self,
+        name: Token<'a>,
+    ) -> impl Iterator<Item = Symbol<'a>> + use<'a> {
+        let all = self.memos.globals.get(name.text(), || {
+            let in_source = |source: &'a Source| {
+                let all = source.declared_outside_functions(name.text()).iter();
+                all.filter_map(move |&found| Symbol::new(source, found))
+            };
+            self.sources_with(name.text())
+                .flat_map(in_source)
+                .filter(|found| !found.is_local())
+                .collect()
+        });
+        let is_qualified = name.previous_text() == "::";
+        let all = (0..all.len()).map(move |index| all[index]);
+        all.filter(move |found| is_qualified || !found.declaration.is_member)
+    }
+
+    /// The definitions of a macro that AMD's compiler may see.
+    pub(super) fn macros_named(&self, name: &'a str) -> Rc<[Macro<'a>]> {
+        self.memos.macros.get(name, || {
+            let all = self.sources_with(name).flat_map(|source| source.macros_named(name));
+            all.filter(|found| is_compiled_for_amd(found.name)).collect()
+        })
+    }
+}
+
+pub(super) fn is_compiled_for_amd(token: Token) -> bool {
+    !token.source().is_guarded_from(Vendor::Amd, token.span().start)
+}
