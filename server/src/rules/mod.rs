@@ -25,10 +25,11 @@ pub use engine::finding::{Finding, Fix, Need, Related, Severity, Sharing};
 pub(crate) use engine::ignore_comment::Silenced;
 pub use engine::levels::Levels;
 pub use engine::runner::check;
+pub(crate) use engine::runner::obstacles;
 #[cfg(test)]
 pub(crate) use engine::testing;
 pub(crate) use names::torch_name::is_torchs;
-use support::{namespaces, own_names, scale, signatures, strings, switch_case};
+use support::{namespaces, own_names, signatures, strings, switch_case};
 
 pub use crate::semantic::Constant;
 
@@ -112,7 +113,6 @@ pub const RULES: &[Rule] = &[
     hardware::multiprocessor_id::RULE,
     runtime::after_reset::RULE,
     engine::ignore_comment::RULE,
-    // These choose branches by what the others find in them, and so come last.
     preprocessor::architecture_test::RULE,
     preprocessor::version_test::RULE,
     STALE_HEADERS,

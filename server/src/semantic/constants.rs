@@ -236,6 +236,15 @@ mod tests {
     }
 
     #[test]
+    fn a_qualifier_picks_among_namesakes() {
+        let text = "const int N = 1; namespace a { const int N = 2; } struct B { enum { N = 3 }; };
+            template <class T> struct C { static const int N = 4; };";
+        for (name, value) in [("a::N", 2), ("B::N", 3), ("C<int>::N", 4), ("N", 5)] {
+            check(&format!("{text} void f() {{ int N = 5; probe({name}); }}"), Some(value));
+        }
+    }
+
+    #[test]
     fn a_macro_that_an_operator_tears_apart_has_no_value() {
         check("#define SUM 1 + 2\nint x = probe(SUM * 3);", None);
         check("#define SUM 1 + 2\nint x = probe((SUM) * 3 + SUM);", Some(12));

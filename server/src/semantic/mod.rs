@@ -9,6 +9,7 @@
 //! of one [`walk::Walk`], which bounds the work of each question.
 
 mod calls;
+pub(crate) mod configuration;
 mod constant_contexts;
 mod constants;
 mod expressions;
@@ -53,6 +54,8 @@ type SourcesWith<'a> = Box<dyn Fn(&str) -> Vec<&'a Source> + 'a>;
 /// Answers questions about some sources that see each other's declarations.
 pub(crate) struct Semantics<'a> {
     sources_with: SourcesWith<'a>,
+    /// Whether no build for AMD compiles a token. Such macros and typedefs do not count.
+    is_excluded: Box<dyn Fn(Token<'a>) -> bool + 'a>,
     memos: Memos<'a>,
 }
 
@@ -73,8 +76,12 @@ struct Memos<'a> {
 
 impl<'a> Semantics<'a> {
     /// Nothing is read until a question is asked.
-    pub fn new(sources_with: impl Fn(&str) -> Vec<&'a Source> + 'a) -> Semantics<'a> {
-        Semantics { sources_with: Box::new(sources_with), memos: Memos::default() }
+    pub fn new(
+        sources_with: impl Fn(&str) -> Vec<&'a Source> + 'a,
+        is_excluded: impl Fn(Token<'a>) -> bool + 'a,
+    ) -> Semantics<'a> {
+        let (sources_with, is_excluded) = (Box::new(sources_with), Box::new(is_excluded));
+        Semantics { sources_with, is_excluded, memos: Memos::default() }
     }
 
     /// Where an identifier stands in any of the sources.

@@ -3,10 +3,9 @@
 use std::iter::successors;
 use std::rc::Rc;
 
-use super::Semantics;
+use super::{Semantics, back_to};
 use crate::syntax::{Declaration, DeclarationKind, Macro, Run, Source, Token};
 use crate::text::Span;
-use crate::unit::Vendor;
 
 /// A declared name.
 #[derive(Debug, Clone, Copy)]
@@ -65,6 +64,19 @@ impl<'a> Symbol<'a> {
         all.filter(move |&name| name != self.name && !name.is_member())
     }
 
+    /// Whether it is declared right in a namespace or a class of this name.
+    fn belongs_to(self, owner: &str) -> bool {
+        if !self.declaration.is_member {
+            let namespace = self.name.source().namespace_at(self.name.span().start);
+            return namespace.rsplit("::").nth(1) == Some(owner);
+        }
+        let brace = self.declaration.scope.and_then(|body| self.name.source().token_at(body.start));
+        brace.is_some_and(|brace| {
+            let head = back_to(brace, &[";"]).through(brace).outermost();
+            head.take_while(|word| !word.is(":")).any(|word| word.is(owner))
+        })
+    }
+
     pub(super) fn is_meant_by(self, name: Token) -> bool {
         name.resolve().is_some_and(|found| found.name == self.declaration.name)
     }
@@ -76,11 +88,17 @@ impl<'a> Semantics<'a> {
         if !name.is_identifier() || name.is_member() || name.is_macro_parameter() {
             return None;
         }
-        if let Some(found) = name.resolve() {
-            return Symbol::new(name.source(), found);
-        }
-        let mut all = self.globals_for(name);
-        all.next().filter(|_| all.next().is_none())
+        let only =
+            |all: &mut dyn Iterator<Item = Symbol<'a>>| all.next().filter(|_| all.next().is_none());
+        let owner = name.preceded_by("::").and_then(Token::callee);
+        let owned = owner.and_then(|owner| {
+            only(&mut self.globals_for(name).filter(|found| found.belongs_to(owner.text())))
+        });
+        let nearest = || {
+            let found = Symbol::new(name.source(), name.resolve()?)?;
+            (name.previous_text() != "::" || !found.is_local()).then_some(found)
+        };
+        owned.or_else(nearest).or_else(|| only(&mut self.globals_for(name)))
     }
 
     /// The declarations outside functions that a name can mean from anywhere.
@@ -107,11 +125,7 @@ impl<'a> Semantics<'a> {
     pub(super) fn macros_named(&self, name: &'a str) -> Rc<[Macro<'a>]> {
         self.memos.macros.get(name, || {
             let all = self.sources_with(name).flat_map(|source| source.macros_named(name));
-            all.filter(|found| is_compiled_for_amd(found.name)).collect()
+            all.filter(|found| !(self.is_excluded)(found.name)).collect()
         })
     }
-}
-
-pub(super) fn is_compiled_for_amd(token: Token) -> bool {
-    !token.source().is_guarded_from(Vendor::Amd, token.span().start)
 }

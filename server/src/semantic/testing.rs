@@ -2,6 +2,7 @@
 
 use super::Semantics;
 use crate::syntax::{Run, Source};
+use crate::unit::Vendor;
 
 const HEADER: &str = "#define BITS 5\nnamespace n { constexpr int kLanes = 1 << BITS; }
 #define KB(count) ((count) * 1024)\ntypedef unsigned short word;";
@@ -14,5 +15,8 @@ pub fn ask<T>(text: &str, question: impl for<'a> FnOnce(&Semantics<'a>, Run<'a>)
 }
 
 pub fn over(sources: &[Source]) -> Semantics<'_> {
-    Semantics::new(|name| sources.iter().filter(|source| source.mentions(name)).collect())
+    Semantics::new(
+        |name| sources.iter().filter(|source| source.mentions(name)).collect(),
+        |token| token.source().is_guarded_from(Vendor::Amd, token.span().start),
+    )
 }

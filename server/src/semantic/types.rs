@@ -6,7 +6,6 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::expressions::{Expression, before};
-use super::symbols::is_compiled_for_amd;
 use super::walk::{Term, Walk};
 use super::{Number, Scalar, Semantics, Symbol, access_path, back_to, subscripts, until};
 use crate::api;
@@ -278,9 +277,11 @@ impl<'a> Walk<'_, 'a> {
         let mut all: Vec<Symbol> = match self.symbol(term, name) {
             Some(scoped) if scoped.declaration.scope.is_some() => vec![scoped],
             _ if name.is_macro_parameter() => return None,
-            _ => {
-                self.semantics.globals_for(name).filter(|it| is_compiled_for_amd(it.name)).collect()
-            }
+            _ => self
+                .semantics
+                .globals_for(name)
+                .filter(|it| !(self.semantics.is_excluded)(it.name))
+                .collect(),
         };
         // `typedef struct S S;` adds nothing to the struct.
         all.retain(|found| {

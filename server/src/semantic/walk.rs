@@ -159,8 +159,8 @@ impl<'a> Walk<'_, 'a> {
     /// The declaration of a name. In a macro, that is the one where the macro is used.
     pub fn symbol(&self, term: &Term<'a>, name: Token<'a>) -> Option<Symbol<'a>> {
         let place = term.place_of(name);
-        let at_site =
-            (place != name).then(|| place.source().resolve(name.text(), place.span().start));
+        let at_site = (place != name && name.previous_text() != "::")
+            .then(|| place.source().resolve(name.text(), place.span().start));
         match at_site.flatten() {
             Some(found) => Symbol::new(place.source(), found),
             None => self.semantics.symbol(name),

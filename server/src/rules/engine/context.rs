@@ -3,12 +3,14 @@
 use std::cell::{LazyCell, OnceCell};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::api::HipTarget;
 use crate::compat::{self, Piece, WarpStrategy};
 use crate::listing::Target;
 use crate::rules::{Fix, Need, Related, Severity};
+use crate::semantic::configuration::Configuration;
 use crate::semantic::{Constant, Memo, Semantics};
 use crate::syntax::{Dialect, FileKind, Include, Run, Source, Token};
 use crate::text::Span;
@@ -54,6 +56,7 @@ pub struct Context<'a> {
     pub inherited: &'a [Arc<File>],
     /// Which of those two lists' files may have an identifier, if an index says so.
     pub(crate) places_with: &'a dyn Fn(&str) -> Option<Vec<usize>>,
+    pub(crate) configuration: Rc<Configuration<'a>>,
     pub target: &'a HipTarget,
     /// The AMD GPUs that the project builds for. None means any.
     pub gpus: &'a [Target],
@@ -91,10 +94,13 @@ impl<'a> Context<'a> {
     /// What the code of all those files means.
     pub(crate) fn semantics(&self) -> &Semantics<'a> {
         self.memos.semantics.get_or_init(|| {
-            let files_with = self.file_lookup();
-            Semantics::new(move |name| {
-                files_with(name).into_iter().map(|file| &*file.source).collect()
-            })
+            let (files_with, configuration) = (self.file_lookup(), self.configuration.clone());
+            Semantics::new(
+                move |name| files_with(name).into_iter().map(|file| &*file.source).collect(),
+                move |token| {
+                    configuration.excludes(Vendor::Amd, token.source(), token.span().start)
+                },
+            )
         })
     }
 

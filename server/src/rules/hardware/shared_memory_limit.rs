@@ -107,6 +107,15 @@ mod tests {
     }
 
     #[test]
+    fn the_size_is_the_one_for_amd() {
+        let text = "#ifdef __HIP_PLATFORM_AMD__\n#define SMALL 1\n#else\n#define SMALL 0\n#endif
+            #if SMALL\n#define BYTES 70000\n#else\n#define BYTES 99000\n#endif
+            void f() { k<<<1, 64, BYTES>>>(); }";
+        check_found(super::RULE, text, &["BYTES"]);
+        check_quiet(super::RULE, &text.replace("70000", "60000"));
+    }
+
+    #[test]
     fn what_fits_is_unknown_or_is_tested_is_quiet() {
         check_quiet(super::RULE, "void f(int n) { k<<<1, 64, 65536>>>(); k<<<99999, 64, n>>>(); }");
         check_quiet(

@@ -4,7 +4,6 @@ pub(super) mod fields;
 pub(super) mod namespaces;
 pub(super) mod own_names;
 pub(super) mod questions;
-pub(super) mod scale;
 pub(super) mod signatures;
 pub(super) mod strings;
 pub(super) mod switch_case;

@@ -1,8 +1,7 @@
 //! What several rules about run-time faults ask of a context.
 
 use crate::rules::Context;
-use crate::syntax::{Call, Token, is_hip_macro};
-use crate::unit::Vendor;
+use crate::syntax::{Call, Token};
 
 impl<'a> Context<'a> {
     /// The uses of any of these names, in order.
@@ -32,9 +31,6 @@ impl<'a> Context<'a> {
 
     /// Whether the place is in a branch that someone wrote for AMD, knowing its ways.
     pub(in crate::rules) fn is_for_amd_only(&self, offset: usize) -> bool {
-        self.source.is_guarded_from(Vendor::Nvidia, offset)
-            && self.source.branches_at(offset).any(|(conditional, _)| {
-                conditional.tested_names(self.source).any(|name| is_hip_macro(name.text()))
-            })
+        self.configuration.is_written_for_amd(self.source, offset)
     }
 }

@@ -1,5 +1,5 @@
 use crate::rules::{Context, Finding, Rule};
-use crate::semantic::{Control, first_in_each_body};
+use crate::semantic::{Control, first_in_each_body, statement_around};
 use crate::syntax::Token;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -37,14 +37,16 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     for (_, routine) in first_in_each_body(barriers.iter().copied()) {
         // Mending the first return makes a person look at the others.
         findings.extend(routine.returns().find_map(|exit| {
+            let later = &barriers[before(exit.span().start)..before(routine.body.span().end)];
+            // The conditions cost a parse, which a return behind the last barrier is not worth.
+            later.first()?;
             let around = semantics.controls_around(exit).take(MOST_LOOKED_AT);
             let around = Vec::from_iter(around.filter(Control::is_if));
-            let later = &barriers[before(exit.span().start)..before(routine.body.span().end)];
+            let split = around.iter().rfind(|control| semantics.is_divergent(control.head))?;
             let barrier = later.iter().take(MOST_LOOKED_AT).find(|&&barrier| {
                 !semantics.are_in_different_branches(exit, barrier)
                     && !around.iter().any(|control| ends_before(control, exit, barrier))
             })?;
-            let split = around.iter().rfind(|control| semantics.is_divergent(control.head))?;
             let message = "some threads return here while others go on to a barrier, which NVIDIA GPUs \
                            tolerate and HIP does not define; let every thread reach the barrier";
             let related = [
@@ -58,15 +60,15 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 
 /// As in `if (a) { if (b) return; …; return; }`, where no thread of the branch goes on.
 fn ends_before(control: &Control, exit: Token, barrier: Token) -> bool {
-    let block = control.body.first().and_then(Token::inside);
-    let is_last = |other: Token| {
-        other.is("return")
-            && other.span() != exit.span()
-            && matches!(other.previous_text(), ";" | "}")
-    };
+    let end = control.body.last().filter(|close| close.is("}")).and_then(Token::previous);
+    let last = end.filter(|end| end.is(";")).and_then(|end| statement_around(end).first());
     control.has_in_body(exit)
         && !control.has_in_body(barrier)
-        && block.is_some_and(|block| block.outermost().any(is_last))
+        && last.is_some_and(|last| {
+            last.is("return")
+                && last.span() != exit.span()
+                && matches!(last.previous_text(), ";" | "}")
+        })
 }
 
 #[cfg(test)]

@@ -24,6 +24,9 @@ lock-free update.",
     check,
 };
 
+/// How many of a function's `if`s and loops are searched for one that picks a thread.
+const MOST_CONTROLS: usize = 1000;
+
 const ATOMICS: &[&str] = &[
     "atomicCAS",
     "atomicCAS_block",
@@ -84,14 +87,19 @@ fn is_elected<'a>(context: &Context<'a>, token: Token<'a>) -> bool {
     };
     let is_picked = |token: Token<'a>| {
         let controls = Routine::around(token).map(|routine| semantics.controls(routine));
-        controls.unwrap_or_default().iter().filter(|control| control.is_if()).any(|control| {
-            let sends_others_away = control.body.span().end < token.span().start
-                && (control.head.contains("!=") || control.head.contains(">"))
-                && control.head.contains("0")
-                && control.body.contains("return")
-                && semantics.is_divergent(control.head);
-            sends_others_away || control.has_in_body(token) && control.head.iter().any(picks)
-        })
+        controls
+            .unwrap_or_default()
+            .iter()
+            .take(MOST_CONTROLS)
+            .filter(|control| control.is_if())
+            .any(|control| {
+                let sends_others_away = control.body.span().end < token.span().start
+                    && (control.head.contains("!=") || control.head.contains(">"))
+                    && control.head.contains("0")
+                    && control.body.contains("return")
+                    && semantics.is_divergent(control.head);
+                sends_others_away || control.has_in_body(token) && control.head.iter().any(picks)
+            })
     };
     is_picked(token)
         || Routine::around(token).is_some_and(|routine| {

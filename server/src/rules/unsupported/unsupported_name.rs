@@ -121,6 +121,12 @@ mod tests {
     }
 
     #[test]
+    fn a_call_from_device_code_does_not_hide_the_lack() {
+        let case = case("__global__ void k() { cudaGraphSetConditional(h, 1); }");
+        assert!(case.warnings().contains(&("unsupported-name", "cudaGraphSetConditional")));
+    }
+
+    #[test]
     fn the_first_name_of_a_file_is_reported_too() {
         let case = Case::new(&[("a.cu", "cublasLtHandle_t handle;")], "hip_version = '5.7'");
         assert_eq!(case.warnings(), [("unsupported-name", "cublasLtHandle_t")]);

@@ -124,7 +124,7 @@ fn is_seen(context: &Context, name: Token) -> bool {
     let file = context.files().find(|file| std::ptr::eq(&*file.source, source));
     !name.is_pasted()
         && !file.is_some_and(|file| file.is_compat_header())
-        && !source.is_guarded_from(Vendor::Amd, name.span().start)
+        && !context.configuration.excludes(Vendor::Amd, source, name.span().start)
 }
 
 fn kind_of<'a>(
@@ -164,7 +164,8 @@ fn is_property<'a>(context: &Context<'a>, member: Token<'a>) -> bool {
     let object = object.and_then(|object| context.semantics().type_of(object));
     let type_name = object.and_then(|object| object.base().name());
     let is_runtimes = |name| api::by_cuda(name).or(api::by_hip(name)).is_some();
-    let mut declarations = context.files().flat_map(|file| file.source.declarations_of("warpSize"));
+    let mut declarations =
+        context.files_with("warpSize").flat_map(|file| file.source.declarations_of("warpSize"));
     type_name.is_some_and(is_runtimes)
         || !declarations.any(|found| found.kind == DeclarationKind::Field)
             && context.files().any(|file| file.source.names().any(|n| n.contains("DeviceProp")))
