@@ -231,7 +231,7 @@ impl Project {
             headers: &visible.headers,
             inherited: &visible.inherited,
             places_with: &places_with,
-            configuration: Configuration::new(scope, self, layer),
+            configuration: Configuration::new(scope, self, layer).into(),
             target: &self.hip_target,
             gpus: &self.gpus,
             mappings: &self.config.mappings,

@@ -30,11 +30,9 @@ pub(crate) use engine::runner::obstacles;
 #[cfg(test)]
 pub(crate) use engine::testing;
 pub(crate) use names::torch_name::is_torchs;
-pub use support::constants::Constant;
-use support::{
-    constants, memo, namespaces, own_names, questions, scalar, signatures, statements, strings,
-    switch_case,
-};
+use support::{namespaces, own_names, signatures, strings, switch_case};
+
+pub use crate::semantic::Constant;
 
 pub(crate) const RUNTIME_HEADER: &str = "hip/hip_runtime.h";
 /// It compiles only behind the runtime header.

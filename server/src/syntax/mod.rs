@@ -2,6 +2,7 @@
 //!
 //! Nothing here fails. Half-typed code gives fewer facts, never an error.
 
+mod bodies;
 mod brackets;
 mod comments;
 mod declarations;
@@ -31,6 +32,7 @@ pub use dialect::Dialect;
 pub use directives::{Branch, Conditional, Directive, DirectiveKind, Include, Macro};
 pub(crate) use expression::Logic;
 pub use expression::{Meaning, evaluate, integer_literal};
+pub(crate) use expression::{apply as apply_operator, precedence};
 pub use file_kind::FileKind;
 pub use functions::{Function, Space};
 pub(crate) use guards::{asks_for_either, is_nvidia_macro, meaning_for};

@@ -3,7 +3,7 @@
 //! No rule reads another's findings. This pass, which runs after them all, is the only code that does.
 
 use crate::rules::names::implicit_include;
-use crate::rules::unsupported::{advisory_call, unsupported_name};
+use crate::rules::unsupported::{advisory_call, unsupported_feature, unsupported_name};
 use crate::rules::warp::{WIDTH_WARNINGS, mask, shuffle_width, steps};
 use crate::rules::{Context, Finding, Rule, Severity, to_cuda};
 use crate::text::Span;
@@ -52,9 +52,9 @@ const OVERLAPS: &[Overlap] = &[
     Overlap { hidden: to_cuda::HIP_ONLY, by: |_| true, place: Place::SameStart },
 ];
 
-/// A warning of how a name behaves must not hide that HIP lacks it.
+/// A warning of how a name behaves, or of where it is called, must not hide that HIP lacks it.
 fn says_how_to_port(finding: &Finding) -> bool {
-    finding.blocks || !finding.fixes.is_empty()
+    !finding.fixes.is_empty() || finding.blocks && finding.rule != unsupported_feature::RULE.name
 }
 
 pub(super) fn remove_hidden(context: &Context, findings: &mut Vec<Finding>) {
