@@ -201,6 +201,23 @@ fn the_way_back_lists_every_place_that_is_left() {
 }
 
 #[test]
+fn the_summary_names_the_projects_own_layer_and_only_its_real_switch() {
+    let layer = "#ifdef RED\n#define IS_RED\n#endif\n#ifdef RED\n#include <hip/hip_runtime.h>\n\
+        #define cudaFree hipFree\n#else\n#include <cuda_runtime.h>\n#endif\n\
+        #ifdef IS_RED\n#include <hip/hip_fp16.h>\n#else\n#include <cuda_fp16.h>\n#endif\n";
+    let main = "#include \"gpu.h\"\nvoid f(void* p) { cudaFree(p); }\n";
+    let folder = folder_with(&[("gpu.h", layer), ("a.cu", main)]);
+    let output = port(folder.path(), &["."]);
+    assert_eq!(
+        stderr(&output),
+        "Nothing to change in 2 files.\n\
+         The project has a HIP layer of its own in gpu.h, for 2 files. There only what the layer lacks \
+         is ported, under a guard, so that they still build for NVIDIA.\n\
+         The project has HIP branches of its own; build with -DRED.\n"
+    );
+}
+
+#[test]
 fn the_projects_own_switch_is_named() {
     let folder = folder_with(&[("a.h", "#ifndef USE_ROCM\n#include <cuda.h>\n#endif\n")]);
     let output = port(folder.path(), &["."]);

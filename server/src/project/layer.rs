@@ -48,21 +48,19 @@ impl Project {
 
     /// Adds the layer's headers to what the file sees, if it gets them with no include of its own.
     fn find_layer(&self, file: &File, visible: &mut Visible) -> Option<Arc<Layer>> {
-        let folder = file.path.parent()?;
-        let layer = match self.layer_in_sight(file, visible) {
-            Some(layer) => layer,
-            None => {
-                let given = self.layer_of_build(folder).or_else(|| self.layer_of_includer(file));
-                let Some(layer) = given else {
-                    // A new file in such a folder must build for NVIDIA after the port too.
-                    return self.has_hip_build(folder).then(|| self.layer_of_folder(folder))?;
-                };
-                for header in layer.files.iter().filter_map(|path| self.file(path)) {
-                    visible.inherit(file, self.headers(&header).into_iter().chain([header]));
-                }
-                layer
+        let layer = self.layer_in_sight(file, visible).or_else(|| {
+            let folder = file.path.parent()?;
+            let given = self.layer_of_build(folder).or_else(|| self.layer_of_includer(file));
+            let Some(layer) = given else {
+                // Any other file of such a project must still build for NVIDIA after a port.
+                let mut folders = folder.ancestors().take_while(|it| self.has_hip_build(it));
+                return folders.find_map(|folder| self.layer_of_folder(folder));
+            };
+            for header in layer.files.iter().filter_map(|path| self.file(path)) {
+                visible.inherit(file, self.headers(&header).into_iter().chain([header]));
             }
-        };
+            Some(layer)
+        })?;
         // PyTorch's build renames whatever a layer lacks, unless the user asks for the full port.
         (!self.config.torch && !self.is_renamed_by_torch(&file.path)).then_some(layer)
     }
@@ -72,7 +70,12 @@ impl Project {
         let acceptance = || match file.path.parent() {
             Some(folder) if self.has_hip_build(folder) => Acceptance::Always,
             _ if self.single_source_folder(&file.path).is_some() => Acceptance::Never,
-            _ => Acceptance::IfUsed,
+            // A header goes with its source, so that one translation unit is ported in one way.
+            _ => match self.chain_of_includers(file).find(|includer| !is_header(includer)) {
+                Some(source) if self.layer_seen_by(&source).is_some() => Acceptance::Always,
+                Some(_) => Acceptance::Never,
+                None => Acceptance::IfUsed,
+            },
         };
         Layer::find(&Scope::new(file, others), &self.hip_target, acceptance).map(Arc::new)
     }
@@ -82,12 +85,15 @@ impl Project {
     }
 
     fn layer_of_includer(&self, file: &File) -> Option<Arc<Layer>> {
-        let is_header = |file: &File| file.kind().is_some_and(FileKind::is_header);
+        file.path.parent().filter(|folder| self.has_hip_build(folder))?;
+        self.chain_of_includers(file).find_map(|includer| self.layer_seen_by(&includer))
+    }
+
+    /// The nearest includer of a header, then that of the includer, as far as a source.
+    fn chain_of_includers(&self, file: &File) -> impl Iterator<Item = Arc<File>> {
         let includer =
             |file: &File| is_header(file).then(|| self.direct_includers(&file.path).next())?;
-        file.path.parent().filter(|folder| is_header(file) && self.has_hip_build(folder))?;
-        let above = std::iter::successors(includer(file), |file| includer(file));
-        above.take(MOST_ASKED).find_map(|includer| self.layer_seen_by(&includer))
+        std::iter::successors(includer(file), move |file| includer(file)).take(MOST_ASKED)
     }
 
     /// The layer of the first GPU sources in and below a folder, if most of them have one.
@@ -142,4 +148,8 @@ impl Project {
         layer.files.extend(layer.brought_by_build.clone());
         Some(Arc::new(layer))
     }
+}
+
+fn is_header(file: &File) -> bool {
+    file.kind().is_some_and(FileKind::is_header)
 }

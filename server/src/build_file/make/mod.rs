@@ -54,7 +54,8 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
     let is_ported = !has_foreign && provenance::of(text, setting) != Provenance::Cuda;
 
     let all: Vec<Vec<Statement>> = texts().map(read::statements).collect();
-    let variables = Variables::of(&texts().zip(all.iter().map(Vec::as_slice)).collect::<Vec<_>>());
+    let files = Vec::from_iter(texts().zip(all.iter().map(Vec::as_slice)));
+    let variables = Variables::of(&files);
     let translator = Translator { text, setting, variables: &variables, is_ported };
     let is_left = |statement: &Statement| {
         is_ported && (statement.is_for_one_vendor || text[statement.lines].contains(SWITCH))
@@ -62,7 +63,10 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
     let statements = all.last().into_iter().flatten().filter(|statement| !is_left(statement));
     let translations = statements.map(|statement| (statement, translator.statement(statement)));
     if has_foreign {
-        let open = translations.filter(|(statement, _)| !statement.is_guarded);
+        let of_others = variables.of_other_programs(&files);
+        let is_for_others =
+            |role| matches!(role, Role::Assignment { name, .. } if of_others.contains(name));
+        let open = translations.filter(|(it, _)| !it.is_guarded && !is_for_others(it.role));
         return note::for_file_with_hip(
             open.map(|(it, ported)| (&text[it.lines], it.is_conditional, ported.notes)),
         );

@@ -107,6 +107,32 @@ impl<'a> Variables<'a> {
         this
     }
 
+    /// The variables that recipes give to other programs, such as a linter, and never to a compiler.
+    pub fn of_other_programs(&self, files: &[(&'a str, &[Statement<'a>])]) -> BTreeSet<&'a str> {
+        let reached_by = |is_compiler: bool| {
+            let recipes = files.iter().flat_map(|&(text, all)| {
+                let recipes = all.iter().filter(|it| matches!(it.role, Role::Recipe { .. }));
+                recipes.flat_map(move |recipe| words::rows(text, recipe.body))
+            });
+            let rows = recipes.filter(|row| self.compiler_in(row).is_some() == is_compiler);
+            let mut pending =
+                Vec::from_iter(rows.flatten().flat_map(|it| words::variables(it.text)));
+            let mut reached = BTreeSet::new();
+            while let Some(name) = pending.pop() {
+                if reached.insert(name) {
+                    pending.extend(self.values(name).flat_map(words::variables));
+                }
+            }
+            reached
+        };
+        // With no compiler in sight, any program may be one.
+        if self.has_compiler_recipe {
+            &reached_by(false) - &reached_by(true)
+        } else {
+            BTreeSet::new()
+        }
+    }
+
     /// The compiler that a command runs, with the place of its word.
     pub fn compiler_in(&self, row: &[Word]) -> Option<(usize, Compiler)> {
         let words = row.iter().map(|word| unquoted(program(word.text)));

@@ -1,12 +1,16 @@
 //! What the project's real configuration makes of the findings: code that AMD does not compile blocks
 //! nothing, and code that already works on AMD is not edited.
 
-use crate::rules::names::{cuda_include, cuda_name, implicit_include, pasted_name};
+use crate::rules::names::{
+    cuda_include, cuda_name, implicit_include, missing_overload, pasted_name,
+};
 use crate::rules::names::{standard_library, struct_field};
 use crate::rules::preprocessor::{architecture_test, compiler_macro, version_test};
 use crate::rules::unsupported::{advisory_call, inline_ptx, unsupported_header, unsupported_name};
-use crate::rules::{Context, Finding, Rule, Severity, Sharing, hardware, missing_generated};
+use crate::rules::{Context, Finding, Rule, Severity, Sharing};
+use crate::rules::{hardware, missing_generated, synchronisation};
 use crate::semantic::configuration::{Cause, Layer, Question, Reason};
+use crate::syntax::{Macro, Token};
 use crate::unit::Vendor;
 
 /// The rules whose fixes supply what HIP lacks, so that the code cannot build without them. The others
@@ -27,8 +31,9 @@ const OF_MISSING_NAMES: &[Rule] = &[
     version_test::RULE,
 ];
 
-/// The rules that ask for a second look on AMD's GPUs, which a project with a layer has had.
-const OF_TUNING: &[Rule] = &[hardware::launch_bounds::RULE];
+/// The rules that ask for a trial on AMD's GPUs, which a project with a layer has had.
+const ASKING_FOR_TRIAL: &[Rule] =
+    &[hardware::launch_bounds::RULE, synchronisation::barrier_after_return::RULE];
 
 /// Drops the findings in code that no build for the vendor compiles. Behind one of the project's own
 /// macros that is not plain to see, so there a finding that needs a person stays as a hint.
@@ -81,6 +86,12 @@ fn fit_to_layer(context: &Context, layer: &Layer, finding: &mut Finding) -> bool
     {
         return false;
     }
+    // That rule supplies overloads which a file may need, without knowing that it does.
+    if finding.rule == missing_overload::RULE.name
+        || context.source.token_at(finding.span.start).is_some_and(|it| is_discarded(context, it))
+    {
+        return false;
+    }
     // No generated header translates the sources of such a project.
     for fix in finding.fixes.iter_mut().filter(|fix| !fix.translations().is_empty()) {
         fix.sharing = Sharing::AmdOnly;
@@ -90,13 +101,37 @@ fn fit_to_layer(context: &Context, layer: &Layer, finding: &mut Finding) -> bool
     } else if finding.safe_fix().is_some() {
         finding.severity = finding.severity.max(Severity::Warning);
     }
-    if is_among(finding, OF_TUNING) {
+    if is_among(finding, ASKING_FOR_TRIAL) {
         finding.severity = Severity::Hint;
     } else if finding.rule == cuda_name::RULE.name {
         let header = layer.header.file_name().unwrap_or_default().display();
         finding.message += &format!(", and the project's HIP layer in `{header}` lacks it");
     }
     true
+}
+
+/// Whether a token is in an argument that a macro drops, as a layer does with one that HIP lacks.
+fn is_discarded(context: &Context, token: Token) -> bool {
+    let brackets = std::iter::successors(token.enclosing(), |open| open.enclosing());
+    let mut calls =
+        brackets.take_while(|open| open.is("(")).filter_map(|open| open.previous()?.call());
+    calls.any(|call| {
+        let position =
+            call.arguments.iter().position(|argument| argument.span().covers(token.span()));
+        let drops_it = |found: Macro| {
+            let parameters = found.parameters.map(|all| all.split_at_commas()).unwrap_or_default();
+            let parameter = position.and_then(|position| parameters.get(position)?.only());
+            parameter.is_some_and(|it| it.is_identifier() && !found.body.contains(it.text()))
+        };
+        let name = call.name.text();
+        let all = context.files_with(name).flat_map(|file| file.source.macros_named(name));
+        let is_for_amd = |found: &Macro| {
+            let (source, offset) = (found.name.source(), found.name.span().start);
+            !context.configuration.excludes(Vendor::Amd, source, offset)
+        };
+        let mut all = all.filter(is_for_amd).peekable();
+        all.peek().is_some() && all.all(drops_it)
+    })
 }
 
 /// Without a layer nothing else renames a CUDA name in such a branch, so that much is still done.

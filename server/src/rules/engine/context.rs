@@ -146,7 +146,10 @@ impl<'a> Context<'a> {
 
     /// Whether any visible file includes a header that is not the project's and passes the test.
     pub fn includes_any(&self, test: impl Fn(&str) -> bool) -> bool {
-        self.files().flat_map(File::system_includes).any(|include| test(&include.path))
+        self.files().any(|file| {
+            let mut found = file.system_includes().filter(|include| test(&include.path));
+            found.any(|it| !self.configuration.excludes(Vendor::Amd, &file.source, it.span.start))
+        })
     }
 
     /// Whether the file is one for the GPU compiler, or a header that only such files include.

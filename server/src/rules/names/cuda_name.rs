@@ -61,9 +61,19 @@ pub(in crate::rules) fn toolkit_uses<'a>(
     context: &Context<'a>,
     entry: Entry,
 ) -> impl Iterator<Item = Token<'a>> + use<'a> {
-    let is_own_namespace = entry.kind == Kind::Namespace
-        && !context.includes_any(|path| path.contains("cub"))
-        && context.files().any(|file| file.source.occurrences(entry.cuda).any(opens_namespace));
+    let is_own_namespace = entry.kind == Kind::Namespace && {
+        let files = context.files_with(entry.cuda);
+        let mut opened = files
+            .flat_map(|file| file.source.occurrences(entry.cuda))
+            .filter(|&it| opens_namespace(it));
+        // `namespace cub = hipcub;` serves HIP, where a `namespace cub {` may only add to CUB.
+        let is_alias_for_hip = |name: Token| {
+            name.followed_by("=").is_some_and(|sign| sign.next_text().starts_with("hip"))
+        };
+        opened.any(|name| {
+            is_alias_for_hip(name) || !context.includes_any(|path| path.contains("cub"))
+        })
+    };
     context.uses(entry.cuda).filter(move |&token| {
         token.qualifier().is_none_or(|name| name.previous_text() == "define")
             && (entry.kind != Kind::Namespace || !is_own_namespace && is_namespace(token))

@@ -19,8 +19,9 @@ struct Tests<'c, 'a> {
     scale: Scale,
     /// The macros on this scale that the file takes from the toolkit.
     names: &'c [&'c str],
-    /// The HIP macro under which the rewritten tests hold.
+    /// The HIP macro under which a rewritten test holds, and that under which one fails.
     marker: &'static str,
+    denial: &'static str,
 }
 
 /// Reports the tests of these macros that go another way under HIP.
@@ -55,8 +56,11 @@ pub(super) fn tests(
             continue;
         }
         let marker = marker(source, conditional);
-        let tests = Tests { context, conditional, scale, names: &names, marker };
         let choice = configuration.choice(conditional, scale);
+        // clang reads device functions in its host pass too, which must avoid the obstacle as well.
+        let is_for_both_passes = scale == Scale::Architecture && choice.obstacle.is_some();
+        let denial = if is_for_both_passes { "__HIPCC__" } else { marker };
+        let tests = Tests { context, conditional, scale, names: &names, marker, denial };
         let branches = conditional.branches.iter().filter(|branch| branch.directive.is_test());
         findings.extend(branches.filter_map(|branch| tests.report(branch, &choice)));
     }
@@ -179,7 +183,7 @@ impl Tests<'_, '_> {
                 let first = if wanted {
                     format!("defined({marker}) || ")
                 } else {
-                    format!("!defined({marker}) && ")
+                    format!("!defined({}) && ", self.denial)
                 };
                 let (outer, inner) = (usize::from(depth > 0), usize::from(joint.is_some()));
                 edits.push(Edit::insert(

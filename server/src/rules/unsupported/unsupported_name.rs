@@ -48,7 +48,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let mut supplied = FxHashSet::default();
         for token in namespaces::members(context, namespace) {
             let name = format!("{namespace}::{}", token.text());
-            let is_open = !context.source.is_guarded_from(Vendor::Amd, token.span().start);
+            let is_open =
+                !context.configuration.excludes(Vendor::Amd, context.source, token.span().start);
             if !is_open || compat::piece_for(&name).is_some_and(|piece| !supplied.insert(piece)) {
                 continue;
             }
@@ -70,7 +71,8 @@ fn is_a_use(context: &Context, entry: Entry, token: Token) -> bool {
         let definitions = source.macros_named(entry.cuda).map(|found| found.name.span());
         let declared = source.declared_outside_functions(entry.cuda).iter();
         definitions.chain(declared.map(|found| found.name)).any(|name| {
-            !source.is_unconditional(name.start) && !source.is_guarded_from(Vendor::Amd, name.start)
+            !source.is_unconditional(name.start)
+                && !context.configuration.excludes(Vendor::Amd, source, name.start)
         })
     });
     let is_plain_word = api::device_function(entry.cuda).is_some() && !entry.cuda.starts_with("__");

@@ -154,11 +154,17 @@ impl<'a> Context<'a> {
             let names = file.source.names().filter(|name| names_warp_size(name));
             names.flat_map(|name| file.source.occurrences(name))
         });
-        let mut compared = sizes.filter_map(|name| name.followed_by("==")?.next());
-        compared.any(|number| {
-            let keyword = number.enclosing().map_or("", Token::previous_text);
-            number.is_any(&["32", "64"]) && matches!(keyword, "if" | "constexpr")
-        })
+        let is_in_test = |token: Token| {
+            matches!(token.enclosing().map_or("", Token::previous_text), "if" | "constexpr")
+        };
+        // A function of such a name gives the real size, so the other side may be any width.
+        let mut compared = sizes.filter(|&name| match name.call() {
+            Some(call) => name.previous_text() == "==" || call.close.next_text() == "==",
+            None => {
+                (name.followed_by("==")).is_some_and(|it| matches!(it.next_text(), "32" | "64"))
+            }
+        });
+        compared.any(is_in_test)
     }
 }
 

@@ -70,7 +70,11 @@ impl Configuration<'_> {
         if self.choosing.borrow().contains(&entry) || self.choosing.borrow().len() == DEEPEST {
             return None;
         }
-        if scale == Scale::Compiler && has_gpu_declarations(&file.source, conditional.span) {
+        let has_no_fallback =
+            conditional.branches.len() == 1 && !reaches_further(&file.source, conditional);
+        if scale == Scale::Compiler
+            && (has_no_fallback || has_gpu_declarations(&file.source, conditional.span))
+        {
             return Some(Choice::newest(scale));
         }
         self.choosing.borrow_mut().push(entry);

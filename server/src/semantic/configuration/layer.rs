@@ -24,7 +24,7 @@ const DEEPEST: usize = 4;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Layer {
-    /// The file that defines most of the names, or else the first that chooses.
+    /// The file that defines most of the names, or else the first header that chooses.
     pub header: PathBuf,
     /// The files that choose between the vendors or define their names.
     pub files: BTreeSet<PathBuf>,
@@ -91,7 +91,8 @@ impl Layer {
         let header = match with_aliases.iter().rev().max_by_key(|(_, file)| count(file)) {
             Some(&(_, file)) => file,
             None => {
-                let header = scope.file(search.for_amd.first()?.0);
+                let choosers = search.for_amd.iter().map(|&(file, _)| file);
+                let header = scope.file(choosers.min_by_key(|&file| file == Scope::MAIN)?);
                 match acceptance() {
                     Acceptance::Always => header,
                     Acceptance::IfUsed if search.is_used() => header,
@@ -99,6 +100,7 @@ impl Layer {
                 }
             }
         };
+        search.layer.switches.note_derived(|name| !scope.definitions(name).is_empty());
         Some(Layer { header: header.path.clone(), ..search.layer })
     }
 
@@ -276,11 +278,15 @@ impl Search<'_, '_> {
                 runs.flat_map(|run| run.iter()).filter(|&it| is_defined(it)).map(Token::text),
             );
         }
-        let used = defined.into_iter().filter(|name| main.source.mentions(name)).count();
+        let used = defined.iter().filter(|name| main.source.mentions(name)).count();
         let is_open = |name: &str| {
             main.source.occurrences(name).any(|at| main.source.is_unconditional(at.span().start))
         };
-        let of_cuda = main.source.names().filter(|it| self.has_partner(it) && is_open(it)).count();
+        let of_cuda = main
+            .source
+            .names()
+            .filter(|it| self.has_partner(it) && !defined.contains(it) && is_open(it))
+            .count();
         let is_near = |path: &PathBuf| {
             path.parent() == main.path.parent()
                 || main.included.iter().flatten().any(|it| it == path)

@@ -8,28 +8,37 @@ use crate::unit::Vendor;
 /// Brackets deeper than this in a test are not looked into.
 const DEEPEST: usize = 16;
 
-/// For each term, whether it holds in the build for AMD, and in that for NVIDIA. A term is a macro's
-/// name, or the text of a comparison.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) struct Switches(BTreeMap<String, [Option<bool>; 2]>);
+pub(crate) struct Switches {
+    /// For each term, whether it holds in the build for AMD, and in that for NVIDIA. A term is a
+    /// macro's name, or the text of a comparison.
+    terms: BTreeMap<String, [Option<bool>; 2]>,
+    /// The macros that the sources define from other tests.
+    derived: Vec<String>,
+}
 
 impl Switches {
-    /// The project's own macros that its HIP build defines.
+    /// The project's own macros that its HIP build must define.
     pub fn of_hip_build(&self) -> impl Iterator<Item = &str> {
-        let on = self.0.iter().filter(|(_, holds)| holds[side(Vendor::Amd)] == Some(true));
-        on.map(|(term, _)| &**term).filter(|term| !term.contains(' '))
+        let on = self.terms.iter().filter(|(_, holds)| holds[side(Vendor::Amd)] == Some(true));
+        let names = on.map(|(term, _)| term).filter(|term| !term.contains(' '));
+        names.filter(|name| !self.derived.contains(name)).map(String::as_str)
+    }
+
+    pub(super) fn note_derived(&mut self, is_defined: impl Fn(&str) -> bool) {
+        self.derived = self.terms.keys().filter(|term| is_defined(term)).cloned().collect();
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.terms.contains_key(name)
     }
 
     pub(super) fn holds(&self, vendor: Vendor, term: Run) -> Option<bool> {
-        self.0.get(&key(term))?[side(vendor)]
+        self.terms.get(&key(term))?[side(vendor)]
     }
 
     pub(super) fn is_off(&self, vendor: Vendor, name: &str) -> bool {
-        self.0.get(name).is_some_and(|holds| holds[side(vendor)] == Some(false))
+        self.terms.get(name).is_some_and(|holds| holds[side(vendor)] == Some(false))
     }
 
     /// Takes note that a vendor's build takes one of these branches, and so none before it.
@@ -70,7 +79,7 @@ impl Switches {
             // What the compilers define is known, and differs between the passes of one build.
             Logic::Term(term) if term.iter().any(is_compilers) => {}
             Logic::Term(term) => {
-                self.0.entry(key(term)).or_default()[side(vendor)].get_or_insert(holds);
+                self.terms.entry(key(term)).or_default()[side(vendor)].get_or_insert(holds);
             }
         }
     }

@@ -222,6 +222,16 @@ fn a_computed_default_and_a_named_constant_are_seen_through() {
 }
 
 #[test]
+fn a_macro_that_the_host_pass_defines_too_is_turned_off_in_both() {
+    let text = format!(
+        "#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800\n#define ASYNC\n#endif\n{USER}"
+    );
+    let case = project(&[("a.h", &text)], "");
+    assert!(case.ported().starts_with("#if !defined(__HIPCC__) && (!defined(__CUDA_ARCH__) ||"));
+    assert_eq!(case.after_port().warnings(), []);
+}
+
+#[test]
 fn a_header_or_a_function_with_ptx_stays_off() {
     let header = (
         "b.h",
@@ -332,6 +342,47 @@ fn a_layer_may_have_names_of_its_own_or_hips() {
 }
 
 #[test]
+fn a_layer_may_drop_an_argument_or_alias_a_namespace() {
+    let layer = "#ifdef RED\n#include <hipcub/hipcub.hpp>\nnamespace cub = hipcub;\n\
+        #define cublasSetMathMode(handle, mode) check(handle)\n#else\n#include <cub/cub.cuh>\n#endif\n";
+    let main =
+        "#include \"gpu.h\"\ncub::Sum s;\nint a = cublasSetMathMode(h, CUBLAS_DEFAULT_MATH);\n";
+    check_left_alone(&[("a.cu", main), ("gpu.h", layer)], "");
+    let kept = main.replace("h, CUBLAS_DEFAULT_MATH", "cudaSuccess, 0");
+    let case = project(&[("a.cu", &kept), ("gpu.h", layer)], "");
+    assert_eq!(case.warnings(), [("cuda-name", "cudaSuccess")]);
+}
+
+#[test]
+fn code_that_asks_for_the_real_width_may_have_warps_of_its_own() {
+    let code = |test: &str| {
+        format!(
+            "#define WARP_SIZE 32\n__device__ int all(int x) {{ if ({test}) return __all(x); return x; }}\n\
+             __global__ void k(int* v) {{ v[threadIdx.x / WARP_SIZE] = all(*v); }}\n"
+        )
+    };
+    assert_eq!(with_layer(&code("W == real_warp_size()")).1.warnings(), []);
+    assert!(
+        with_layer(&code("W == 1")).1.warnings().contains(&("warp-size-fixed", "WARP_SIZE 32"))
+    );
+}
+
+#[test]
+fn the_other_files_of_a_project_with_a_layer_keep_their_nvidia_build() {
+    let makefile = "ifdef ROCM_BUILD\nCC = hipcc\nendif\nLINT = --cuda-path=/a\n\
+        a: a.cu\n\t$(CC) a.cu\nlint:\n\tclang-tidy $(LINT)\n";
+    let others = [("Makefile", makefile), ("a.cu", "#include \"gpu.h\"\n")];
+    let with = |file| [&[file], &others[..], &LAYER[..]].concat();
+    check_left_alone(&with(("new/b.cu", "int a;\n")), "");
+    let kernel = "__global__ void k() {}\n";
+    project(&with(("new/b.cu", kernel)), "")
+        .check_port(&format!("{GUARD}\n#include <hip/hip_runtime.h>\n#endif\n\n{kernel}"));
+    let lists = ("CMakeLists.txt", "enable_language(CUDA)\n");
+    assert_eq!(project(&with(lists), "").findings(), []);
+    assert_eq!(project(&with(others[0]), "").findings(), []);
+}
+
+#[test]
 fn a_layer_may_come_from_the_build() {
     let main = ("a.cu", "#include <cuda_runtime.h>\nvoid f() { cudaFree(p); }\n");
     let makefile = ("Makefile", "ifdef HIP_BUILD\nFLAGS += -Istubs\nendif\n");
@@ -347,6 +398,23 @@ fn a_bundled_librarys_layer_is_not_the_projects() {
     let main = "#include <hip/hip_runtime.h>\n#include \"lib/gpu.h\"\nvoid f() { cudaFree(p); }\n";
     project(&[("a.cu", main), ("lib/gpu.h", library)], "")
         .check_port(&main.replace("cudaFree", "hipFree"));
+}
+
+#[test]
+fn a_header_has_a_layer_only_if_its_source_has() {
+    let choice = (
+        "gpu.h",
+        "#ifdef RED\n#include <hip/hip_runtime.h>\n#else\n#include <cuda_runtime.h>\n#endif\n",
+    );
+    let header = ("k.h", "__device__ int f() { return warpSize; }\n");
+    let main = "#include \"gpu.h\"\n#include \"k.h\"\n";
+    check_left_alone(&[header, choice, ("a.cu", main)], "warp = 32");
+    let of_cuda = format!("{main}int a = cudaFree(p);\n");
+    assert!(
+        project(&[header, choice, ("a.cu", &of_cuda)], "warp = 32")
+            .ported()
+            .contains("CUHIP_WARP_SIZE")
+    );
 }
 
 #[test]

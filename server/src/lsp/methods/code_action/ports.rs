@@ -8,11 +8,11 @@ use crate::compat::WarpStrategy;
 use crate::lsp::commands;
 use crate::lsp::documents::Snapshot;
 use crate::lsp::edits::{FIX_ALL, Recipe};
-use crate::lsp::kernels::statement_at;
 use crate::lsp::misreading::Misreading;
 use crate::lsp::own_headers::{self, OwnHeader};
 use crate::port;
 use crate::rules::{Finding, Need};
+use crate::semantic::statement_at;
 use crate::text::Span;
 
 const PORT_FILE: &str = "Port the file to HIP";
