@@ -28,10 +28,17 @@ pub(super) struct State {
     pub warp_of_area: Arc<OnceLock<warp::Survey>>,
 }
 
+impl State {
+    fn forget_graph(&mut self) {
+        self.graph = self.graph.as_ref().map(|_| Arc::default());
+    }
+}
+
 impl Project {
     /// Lets an editor's text stand for a file.
     pub fn set_buffer(&self, path: &Path, source: Arc<Source>) {
         let mut state = self.state();
+        state.forget_graph();
         if state.buffers.insert(path.to_owned(), source).is_none() && !path.exists() {
             state.resolved.clear();
         }
@@ -48,6 +55,7 @@ impl Project {
 
     pub fn close_buffer(&self, path: &Path) {
         let mut state = self.state();
+        state.forget_graph();
         state.buffers.remove(path);
         state.resolved.remove(path);
     }
@@ -55,6 +63,7 @@ impl Project {
     /// Takes note that a file was changed, made or deleted on disk.
     pub fn forget(&self, path: &Path) {
         let mut state = self.state();
+        state.forget_graph();
         state.on_disk.remove(path);
         state.resolved.clear();
         state.warp_of_area = Arc::default();

@@ -105,3 +105,11 @@ fn files_that_were_unticked_are_not_counted_as_ported() {
     assert_has(&last_message(&mut client, "Ported"), &parts);
     assert!(!client.path("cuhip_compat.h").exists(), "only b.cu needs the header");
 }
+
+#[test]
+fn a_broken_database_and_a_folder_with_no_file_are_said() {
+    let mut client = checked(&[("src/a.cu", BOUNDS), ("src/compile_commands.json", "[{")]);
+    assert_has(&last_message(&mut client, "cuhip cannot read"), &["compile_commands.json: EOF"]);
+    let mut client = checked(&[("notes.txt", "")]);
+    assert_has(&last_message(&mut client, "This folder"), &["no source or build file"]);
+}

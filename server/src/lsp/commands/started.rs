@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::ProgressToken;
+use tower_lsp::lsp_types::{MessageType, ProgressToken};
 
 use super::Arguments;
 use crate::lsp::progress::Task;
@@ -33,9 +33,21 @@ impl Started {
         let workspace = Workspace::now(&mut server.state(), folder);
         let list = move |_: &_| {
             let project = workspace.project()?;
-            workspace.files(&project).map(|files| (workspace, project, files))
+            let files = workspace.files(&project)?;
+            // Files of flags are looked for from a file's folder upwards.
+            for folder in files.chunk_by(|left, right| left.parent() == right.parent()) {
+                project.flags(&folder[0]);
+            }
+            Result::Ok((workspace, project, files))
         };
         let (mut workspace, project, files) = task.run(0, list).await??;
+        for problem in project.flag_problems() {
+            server.editor.show(MessageType::WARNING, format!("cuhip {problem}."));
+        }
+        if files.is_empty() {
+            let text = "This folder has no source or build file that git would take.";
+            server.editor.show(MessageType::WARNING, text.to_owned());
+        }
         workspace.ask_for_buffers(server, &files).await?;
         Ok(Started { task, workspace, project, files })
     }

@@ -124,7 +124,7 @@ impl Workspace {
         let mut config = self.settings.over(config);
         config.targets = self.chosen_targets.clone().or(config.targets);
         let hip = toolchain::hip_target(self.hipcc.as_deref(), config.hip_version);
-        Ok(Project::new(root, config, hip).within(self.folder.clone()))
+        Ok(Project::new(root, config, hip).within(self.folder.clone()).read_once())
     }
 
     /// The files that `cuhip port` would take, and new ones that are not saved yet. It blocks.

@@ -27,7 +27,7 @@ with none it is for an old default, and the program fails at its first launch on
 NVCCFLAGS = -arch=sm_80
 ```
 
-Port with `--target gfx90a`, or build with `-DCMAKE_HIP_ARCHITECTURES=gfx90a` or
+Set `targets` in `cuhip.toml` before the port, or build with `-DCMAKE_HIP_ARCHITECTURES=gfx90a` or
 `make HIP_ARCH=gfx90a`. Code that reads the architectures as numbers is reported too.",
     check: |_, _| {},
 };
