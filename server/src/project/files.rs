@@ -30,10 +30,17 @@ pub(super) struct State {
     pub warp_of_area: Arc<OnceLock<warp::Survey>>,
 }
 
+impl State {
+    fn forget_graph(&mut self) {
+        self.graph = self.graph.as_ref().map(|_| Arc::default());
+    }
+}
+
 impl Project {
     /// Lets an editor's text stand for a file.
     pub fn set_buffer(&self, path: &Path, source: Arc<Source>) {
         let mut state = self.state();
+        state.forget_graph();
         let old = state.buffers.insert(path.to_owned(), source.clone());
         state.remembered.note_edit(path, old.as_deref(), &source);
         if old.is_none() && !path.exists() {
@@ -52,6 +59,7 @@ impl Project {
 
     pub fn close_buffer(&self, path: &Path) {
         let mut state = self.state();
+        state.forget_graph();
         state.buffers.remove(path);
         state.resolved.remove(path);
         state.remembered = Remembered::default();
@@ -60,6 +68,7 @@ impl Project {
     /// Takes note that a file was changed, made or deleted on disk.
     pub fn forget(&self, path: &Path) {
         let mut state = self.state();
+        state.forget_graph();
         state.on_disk.remove(path);
         state.resolved.clear();
         state.warp_of_area = Arc::default();
