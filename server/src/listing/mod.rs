@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub use compare::{Change, Comparison, Hunk, compare, compare_launches};
-pub(crate) use gpus::COMMON_TARGETS;
+pub(crate) use gpus::{AmdGpu, assumed_targets, lds_bytes_per_block, offered_targets};
 pub use mix::{Category, Mix};
 pub use names::demangle;
 pub use occupancy::{Launch, Limit, Occupancy, Saving, Step};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::gpus::{self, ComputeUnit, Multiprocessor, SIMDS_PER_COMPUTE_UNIT};
+use super::gpus::{self, AmdGpu, NvidiaGpu, SIMDS_PER_COMPUTE_UNIT};
 use super::{Kernel, Resources, Target, summary::Bytes};
 use crate::unit::Vendor;
 
@@ -75,8 +75,8 @@ impl Occupancy {
         let shared =
             resources.shared_bytes.unwrap_or(0).saturating_add(launch.dynamic_shared_bytes);
         let mut model = match target.vendor() {
-            Vendor::Nvidia => nvidia(gpus::multiprocessor(target)?, resources, block_size, shared)?,
-            Vendor::Amd => amd(gpus::compute_unit(target)?, resources, block_size, shared)?,
+            Vendor::Nvidia => nvidia(*target.nvidia_gpu()?, resources, block_size, shared)?,
+            Vendor::Amd => amd(*target.amd_gpu()?, resources, block_size, shared)?,
         };
         if block_size > resources.max_block_size.unwrap_or(1024) {
             model.block_slots = 0;
@@ -149,7 +149,7 @@ impl Model {
     }
 }
 
-fn nvidia(gpu: Multiprocessor, used: &Resources, block_size: u32, shared: u32) -> Option<Model> {
+fn nvidia(gpu: NvidiaGpu, used: &Resources, block_size: u32, shared: u32) -> Option<Model> {
     let warps = block_size.div_ceil(32);
     let by_registers = move |registers: u32| {
         let per_warp = round_up(registers.max(1).saturating_mul(32), 256);
@@ -163,7 +163,8 @@ fn nvidia(gpu: Multiprocessor, used: &Resources, block_size: u32, shared: u32) -
     };
     let by_shared = move |bytes: u32| {
         let bytes = round_up(bytes.saturating_add(gpu.reserved_shared_bytes), gpu.shared_granule);
-        if bytes > gpu.shared_bytes_per_block { 0 } else { fit(gpu.shared_bytes, bytes) }
+        let too_much = gpu.shared_bytes_per_block.is_some_and(|most| bytes > most);
+        if too_much { 0 } else { fit(gpu.shared_bytes, bytes) }
     };
     let by_barriers = move |count| gpu.barriers.map_or(u32::MAX, |barriers| fit(barriers, count));
     Some(Model {
@@ -179,32 +180,30 @@ fn nvidia(gpu: Multiprocessor, used: &Resources, block_size: u32, shared: u32) -
     })
 }
 
-fn amd(gpu: ComputeUnit, used: &Resources, block_size: u32, shared: u32) -> Option<Model> {
-    let is_rdna = gpu.wave_size == 32;
+fn amd(gpu: AmdGpu, used: &Resources, block_size: u32, shared: u32) -> Option<Model> {
     // A 64-lane wave on RDNA takes two registers for each.
-    let widening = if is_rdna && used.wave_size == Some(64) { 2 } else { 1 };
-    let waves = block_size.div_ceil(gpu.wave_size * widening);
+    let widening = if gpu.lanes == 32 && used.wave_size == Some(64) { 2 } else { 1 };
+    let waves = block_size.div_ceil(gpu.lanes * widening);
     let blocks = move |per_simd: u32| per_simd.saturating_mul(SIMDS_PER_COMPUTE_UNIT) / waves;
     let by_vgprs = move |count: u32| {
         blocks(fit(gpu.vgprs, round_up(count.saturating_mul(widening), gpu.vgpr_granule)))
     };
     let by_sgprs = move |count: u32| match count {
-        _ if is_rdna => u32::MAX,
+        _ if !gpu.shares_sgprs => u32::MAX,
         ..=80 => blocks(10),
         81..=88 => blocks(9),
         89..=100 => blocks(8),
         _ => blocks(7),
     };
     let by_lds = move |bytes: u32| {
-        let too_much = is_rdna && bytes > gpu.lds_bytes / 2;
-        if too_much { 0 } else { fit(gpu.lds_bytes, round_up(bytes, gpu.lds_granule)) }
+        let taken = round_up(bytes, gpu.lds_granule.unwrap_or(1));
+        if bytes > gpu.lds_bytes_per_block { 0 } else { fit(gpu.lds_bytes, taken) }
     };
-    // A block of several waves holds one of the unit's barriers.
-    let barriers = if is_rdna { 32 } else { 16 };
+    let by_barriers = if waves > 1 { gpu.barriers } else { u32::MAX };
     Some(Model {
         wave_slots: gpu.waves_per_simd * SIMDS_PER_COMPUTE_UNIT,
         waves_per_block: waves,
-        block_slots: blocks(gpu.waves_per_simd).min(if waves > 1 { barriers } else { u32::MAX }),
+        block_slots: blocks(gpu.waves_per_simd).min(by_barriers),
         simds: SIMDS_PER_COMPUTE_UNIT,
         uses: vec![
             Use::new(Limit::Vgprs, used.vgprs?, by_vgprs),

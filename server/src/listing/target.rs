@@ -51,6 +51,21 @@ impl Target {
         self.name.split_once('_')?.1.trim_end_matches(['a', 'f']).parse().ok()
     }
 
+    /// A number that is higher for a vendor's later architectures. A generic target has that of the
+    /// first of its family.
+    pub(crate) fn generation(&self) -> u32 {
+        let amd = || {
+            let number = self.processor().strip_prefix("gfx")?;
+            let digits = match number.strip_suffix("-generic") {
+                Some(family) if family.contains('-') => family.replace('-', "") + "0",
+                Some(family) => format!("{family}00"),
+                None => number.to_owned(),
+            };
+            u32::from_str_radix(&digits, 16).ok()
+        };
+        self.sm().or_else(amd).unwrap_or(0)
+    }
+
     /// The same NVIDIA architecture as SASS or as PTX. An AMD target stays as it is.
     pub fn with_isa(&self, isa: Isa) -> Target {
         let name = match (self.name.split_once('_'), isa) {
@@ -139,6 +154,14 @@ mod tests {
         for name in ["", "sm_", "sm90", "native", "gfx", "gfx90a;id", "sm_90 ", "gfx90a:$(id)"] {
             assert_eq!(isa(name), None, "{name}");
         }
+    }
+
+    #[test]
+    fn a_generic_target_stands_at_the_start_of_its_family() {
+        let names =
+            "gfx803 gfx9-generic gfx90a gfx9-4-generic gfx950 gfx10-3-generic gfx11-generic";
+        let generations = names.split(' ').map(|name| name.parse::<Target>().unwrap().generation());
+        assert!(generations.is_sorted_by(|earlier, later| earlier < later));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::job::Job;
 use super::{Cancel, discover};
-use crate::listing::{Isa, Target};
+use crate::listing::{Target, assumed_targets};
 use crate::unit::Vendor;
 
 /// The GPUs of this machine.
@@ -28,27 +28,19 @@ pub(super) fn choose(
     is_supported: &dyn Fn(&Target) -> bool,
 ) -> Vec<Target> {
     let mut named: Vec<&Target> = of_project.iter().filter(|it| it.vendor() == vendor).collect();
-    named.sort_by_key(|target| (generation(target), target.name()));
+    named.sort_by_key(|target| (target.generation(), target.name()));
+    let local = Vec::from_iter(local.iter().filter(|gpu| gpu.vendor() == vendor));
     let is_local =
-        |target: &&&Target| local.iter().any(|gpu| generation(gpu) == generation(target));
+        |target: &&&Target| local.iter().any(|gpu| gpu.generation() == target.generation());
     let mut usable = named.iter().filter(is_local).chain(&named).filter(|it| is_supported(it));
     if let Some(&first) = usable.next() {
         let newest = named.iter().rev().find(|target| is_supported(target));
         let newest = newest.filter(|&&newest| newest != first);
         return [first].into_iter().chain(newest.copied()).cloned().collect();
     }
-    let common = match vendor {
-        Vendor::Nvidia => ["sm_90", "sm_80", "sm_70"],
-        Vendor::Amd => ["gfx90a", "gfx908", "gfx906"],
-    };
-    let common: Vec<Target> = common.iter().filter_map(|name| name.parse().ok()).collect();
-    let mut candidates = local.iter().filter(|gpu| gpu.vendor() == vendor).chain(&common);
+    let common = Vec::from_iter(assumed_targets(vendor));
+    let mut candidates = local.iter().copied().chain(&common);
     candidates.find(|target| is_supported(target)).or(common.first()).cloned().into_iter().collect()
-}
-
-fn generation(target: &Target) -> (Isa, u32) {
-    let amd = || u32::from_str_radix(target.processor().strip_prefix("gfx")?, 16).ok();
-    (target.with_isa(Isa::Sass).isa(), target.sm().or_else(amd).unwrap_or(0))
 }
 
 fn nvidia_gpus() -> Vec<Target> {

@@ -3,6 +3,7 @@
 mod cache;
 mod command;
 mod faults;
+mod gpus;
 mod listings;
 mod occupancy;
 mod server_cache;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::process::Command;
 
-use cuhip::listing::{self, Launch, Occupancy, Resources, Target};
+use cuhip::listing::{self, Kernel, Launch, Occupancy, Resources, Target};
 
 use crate::support::{folder_with, stdout_of, test_file, tool};
 
@@ -40,7 +40,30 @@ fn the_llvm_of_5_7_agrees_for_every_count_of_registers() {
 
 #[test]
 fn the_llvm_of_rocm_7_agrees_for_every_count_of_registers() {
-    check_against_llvm("CUHIP_HIPCC", &format!("{TARGETS_OF_5_7} gfx950 gfx1150 gfx1151 gfx1201"));
+    let newer = "gfx950 gfx1150 gfx1151 gfx1201 gfx1250 gfx9-generic gfx9-4-generic \
+        gfx10-1-generic gfx10-3-generic gfx11-generic gfx12-generic";
+    check_against_llvm("CUHIP_HIPCC", &format!("{TARGETS_OF_5_7} {newer}"));
+}
+
+#[test]
+fn the_llvm_of_rocm_7_agrees_on_lds_and_barriers() {
+    let mut source = String::new();
+    // The sizes are whole granules, since LLVM does not round them up.
+    let blocks = [(64, 2560), (128, 2560), (128, 20480), (256, 30720), (256, 64000)];
+    for (index, (threads, bytes)) in blocks.into_iter().enumerate() {
+        let kernel =
+            format!("__attribute__((global, amdgpu_flat_work_group_size({threads}, {threads})))");
+        let body = format!("__attribute__((shared)) volatile char s[{bytes}]; s[*p] = 1;");
+        writeln!(source, "{kernel} void k{index}(int *p) {{ {body} }}").unwrap();
+    }
+    for target in ["gfx90a", "gfx950", "gfx9-4-generic", "gfx1201", "gfx11-generic", "gfx1250"] {
+        let compiled = with_llvms_waves("CUHIP_HIPCC", &source, target, "-w");
+        assert_eq!(compiled.len(), blocks.len());
+        for ((kernel, waves), (threads, _)) in compiled.into_iter().zip(blocks) {
+            let launch = Launch { block_size: Some(threads), ..Launch::default() };
+            assert_eq!(kernel.occupancy(launch).unwrap().waves, waves, "{target} {}", kernel.name);
+        }
+    }
 }
 
 fn check_against_llvm(hipcc: &str, targets: &str) {
@@ -53,32 +76,28 @@ fn check_against_llvm(hipcc: &str, targets: &str) {
         writeln!(source, "{kernel} void k{register}() {{ {body} }}").unwrap();
     }
 
-    let folder = folder_with(&[("a.hip", source)]);
     let cases = targets.split(' ').map(|target| (target, "-w"));
     for (target, flag) in cases.chain([("gfx1100", "-mwavefrontsize64")]) {
-        let mut command = Command::new(tool(hipcc));
-        command.args([
-            "-x",
-            "hip",
-            "a.hip",
-            "-S",
-            "--cuda-device-only",
-            "-nogpuinc",
-            "-nogpulib",
-            "-o",
-            "-",
-            flag,
-        ]);
-        command.arg(format!("--offload-arch={target}")).env("HIP_PLATFORM", "amd");
-        let assembly = stdout_of(command.current_dir(&folder));
-        let kernels = listing::read_gcn(&assembly, &target.parse::<Target>().unwrap()).kernels;
-        let theirs =
-            Vec::from_iter(assembly.lines().filter_map(|it| it.strip_prefix("; Occupancy: ")));
-        assert_eq!((kernels.len(), theirs.len()), (297, 297));
-        for (kernel, waves) in kernels.iter().zip(theirs) {
+        let compiled = with_llvms_waves(hipcc, &source, target, flag);
+        assert_eq!(compiled.len(), 297);
+        for (kernel, waves) in compiled {
             let launch = Launch { block_size: Some(32), ..Launch::default() };
             let ours = kernel.occupancy(launch).unwrap();
-            assert_eq!(ours.waves.to_string(), waves, "{target} {flag} {}", kernel.name);
+            assert_eq!(ours.waves, waves, "{target} {flag} {}", kernel.name);
         }
     }
+}
+
+/// Each kernel, with the waves for each SIMD that LLVM's comment gives it.
+fn with_llvms_waves(hipcc: &str, source: &str, target: &str, flag: &str) -> Vec<(Kernel, u32)> {
+    let folder = folder_with(&[("a.hip", source)]);
+    let mut command = Command::new(tool(hipcc));
+    command
+        .args("-x hip a.hip -S --cuda-device-only -nogpuinc -nogpulib -o -".split(' '))
+        .arg(flag);
+    command.arg(format!("--offload-arch={target}")).env("HIP_PLATFORM", "amd");
+    let assembly = stdout_of(command.current_dir(&folder));
+    let kernels = listing::read_gcn(&assembly, &target.parse::<Target>().unwrap()).kernels;
+    let waves = assembly.lines().filter_map(|line| line.strip_prefix("; Occupancy: "));
+    kernels.into_iter().zip(waves.map(|count| count.parse().unwrap())).collect()
 }

@@ -19,19 +19,26 @@ pub(crate) use ptx_outline::ptx_outline;
 pub use ptxas::read_ptxas_report;
 pub use sass::read_sass;
 
-use super::{Instruction, Isa, Kernel, Label, Listing, Place, Target};
+use super::{Instruction, Isa, Kernel, Label, Listing, Place, Target, assumed_targets};
+use crate::unit::Vendor;
 
 /// Reads SASS, PTX or GCN, whichever the text is. One that names no target is given a common one.
 pub fn read(text: &str) -> Option<Listing> {
-    let words = || text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let words = || {
+        // A generic target's name has dashes, as has the triple before it.
+        let joined = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-'));
+        joined.flat_map(|word| {
+            word.find("gfx").map(|at| &word[at..]).into_iter().chain(word.split('-'))
+        })
+    };
     let named = |isa| {
         let mut targets = words().filter_map(|word| {
             let flag = word.strip_prefix("EF_CUDA_SM").map(|number| format!("sm_{number}"));
             flag.as_deref().unwrap_or(word).parse::<Target>().ok()
         });
-        let common = if isa == Isa::Gcn { "gfx90a" } else { "sm_90" };
-        let named = targets.find(|target| (target.isa() == Isa::Gcn) == (isa == Isa::Gcn));
-        named.or_else(|| common.parse().ok()).map(|target| target.with_isa(isa))
+        let vendor = if isa == Isa::Gcn { Vendor::Amd } else { Vendor::Nvidia };
+        let named = targets.find(|target| target.vendor() == vendor);
+        named.or_else(|| assumed_targets(vendor).next()).map(|target| target.with_isa(isa))
     };
     let listing = if text.contains("/*0000*/") || text.contains("/*0008*/") {
         read_sass(text, &named(Isa::Sass)?)

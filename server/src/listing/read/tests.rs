@@ -148,3 +148,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_generic_target_is_read_from_its_triple() {
+    let listing = read(&GCN.replace("gfx90a", "gfx9-4-generic"));
+    assert_eq!(listing.target.name(), "gfx9-4-generic");
+}

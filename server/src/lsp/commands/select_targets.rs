@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::{Arguments, Outcome, Stop};
-use crate::listing::{COMMON_TARGETS, Target};
+use crate::listing::{Target, offered_targets};
 use crate::lsp::documents::DocumentKey;
 use crate::lsp::extensions::PickItem;
 use crate::lsp::server::Server;
@@ -28,10 +28,10 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
 
 /// These targets, then the common ones.
 pub(super) fn offered(mut targets: Vec<Target>) -> Vec<(PickItem, Target)> {
-    let common = COMMON_TARGETS.iter().filter_map(|(name, _)| name.parse().ok());
+    let common = offered_targets().map(|(target, _)| target);
     targets.extend(common.filter(|target| !targets.contains(target)).collect::<Vec<_>>());
     let item = |target: Target| {
-        let known = COMMON_TARGETS.iter().find(|(name, _)| *name == target.name());
+        let known = offered_targets().find(|(offered, _)| *offered == target);
         (PickItem::new(target.name(), known.map_or("", |(_, gpus)| gpus)), target)
     };
     targets.into_iter().map(item).collect()

@@ -23,7 +23,7 @@ is reported where they name it.",
 };
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let wraps = |gpu: &str| gpu.starts_with("gfx11");
+    let wraps = |gpu: &crate::listing::AmdGpu| gpu.cycle_counter_bits == 20;
     let is_waiting = |name: Token| {
         brackets_around(name).any(|open| {
             let head = open.preceded_by(")").and_then(Token::partner).unwrap_or(open);

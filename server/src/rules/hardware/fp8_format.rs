@@ -21,7 +21,7 @@ It is reported once in a file, and not where the code already names a FNUZ type.
 };
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    if !context.may_run_on(|gpu| gpu.starts_with("gfx94")) {
+    if !context.may_run_on(|gpu| gpu.has_only_fnuz_floats) {
         return;
     }
     // Where the target has no fp8 at all, the finding that says so is enough.

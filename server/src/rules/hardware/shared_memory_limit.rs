@@ -9,9 +9,9 @@ pub(in crate::rules) const RULE: Rule = Rule {
     name: "shared-memory-limit",
     summary: "More shared memory than a block can have on AMD",
     page: "\
-A block has at most 64 KiB of shared memory on AMD, and 160 KiB on gfx950. Recent NVIDIA GPUs give
-100 to 227 KiB to a kernel that asks. The code compiles, `hipFuncSetAttribute` may even succeed, and
-the launch fails.
+A block has at most 64 KiB of shared memory on AMD, 160 KiB on gfx950 and 320 KiB on gfx1250.
+Recent NVIDIA GPUs give 100 to 227 KiB to a kernel that asks. The code compiles,
+`hipFuncSetAttribute` may even succeed, and the launch fails.
 
 ```cpp
 cudaFuncSetAttribute(gemm, cudaFuncAttributeMaxDynamicSharedMemorySize, 96 * 1024);
@@ -42,7 +42,7 @@ const SIZES: &[(i64, &[&str])] = &[
 ];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let limit_kib = if context.may_run_on(|gpu| gpu != "gfx950") { 64 } else { 160 };
+    let limit_kib = i64::from(crate::listing::lds_bytes_per_block(context.gpus) / 1024);
     let requested = context.uses_of(ATTRIBUTES).into_iter();
     let requested =
         requested.filter_map(|name| name.enclosing()?.inside()?.split_at_commas().get(2).copied());

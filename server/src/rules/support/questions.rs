@@ -1,5 +1,6 @@
 //! What several rules about run-time faults ask of a context.
 
+use crate::listing::{AmdGpu, Target};
 use crate::rules::Context;
 use crate::rules::statements::{body_around, brackets_around, pointed_name};
 use crate::syntax::{Call, Source, Token, is_hip_macro};
@@ -23,13 +24,13 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the project names an AMD GPU that passes the test.
-    pub(in crate::rules) fn builds_for(&self, test: impl Fn(&str) -> bool) -> bool {
-        self.gpus.iter().any(|gpu| test(gpu.processor()))
+    pub(in crate::rules) fn builds_for(&self, test: impl Fn(&AmdGpu) -> bool) -> bool {
+        self.gpus.iter().filter_map(Target::amd_gpu).any(test)
     }
 
-    /// The same, or the project names none.
-    pub(in crate::rules) fn may_run_on(&self, test: impl Fn(&str) -> bool) -> bool {
-        self.gpus.is_empty() || self.builds_for(test)
+    /// The same, or the project names none, or one that cuhip does not know.
+    pub(in crate::rules) fn may_run_on(&self, test: impl Fn(&AmdGpu) -> bool) -> bool {
+        self.gpus.is_empty() || self.gpus.iter().any(|gpu| gpu.amd_gpu().is_none_or(&test))
     }
 
     /// Whether the place is in a branch that someone wrote for AMD, knowing its ways.

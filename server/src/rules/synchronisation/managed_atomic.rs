@@ -22,7 +22,7 @@ Keep such a buffer in `cudaMalloc` memory, or use the `_system` form of the atom
 const ATOMICS: &[&str] = &["atomicOr", "atomicAnd", "atomicXor", "atomicMin", "atomicMax"];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    if !context.may_run_on(|gpu| !gpu.starts_with("gfx94") && !gpu.starts_with("gfx115")) {
+    if !context.may_run_on(|gpu| gpu.has_all_managed_atomics != Some(true)) {
         return;
     }
     for allocation in context.calls_of(&["cudaMallocManaged", "hipMallocManaged"]) {

@@ -8,7 +8,7 @@ pub(in crate::rules) const RULE: Rule = Rule {
     page: "\
 | feature | GPUs | what happens | instead |
 | --- | --- | --- | --- |
-| any texture or surface | gfx942, gfx950 | hipcc refuses the fetch | read through a pointer, and filter by hand |
+| any texture or surface | gfx942, gfx950, gfx9-4-generic, gfx1250 | hipcc refuses the fetch | read through a pointer, and filter by hand |
 | linear filtering of elements read as they are | gfx90a | creating the texture can fail | sample points, and interpolate by hand |
 | layered surfaces | all | HIP passes the layer as the mip level, so all writes go to one layer | a 3D array, with the layer as `z` |
 
@@ -25,14 +25,14 @@ const LAYERED: &[&str] =
     &["surf1DLayeredread", "surf1DLayeredwrite", "surf2DLayeredread", "surf2DLayeredwrite"];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let lacks_images = |gpu: &str| gpu.starts_with("gfx94") || gpu == "gfx950";
+    let lacks_images = |gpu: &crate::listing::AmdGpu| !gpu.has_images;
     let is_handled = |offset| {
         let mut around = context.source.branches_at(offset);
         around.any(|(test, _)| {
             test.tested_names(context.source).any(|name| name.text().contains("IMAGE_SUPPORT"))
         })
     };
-    if let Some(gpu) = context.gpus.iter().find(|gpu| lacks_images(gpu.processor())) {
+    if let Some(gpu) = context.gpus.iter().find(|gpu| gpu.amd_gpu().is_some_and(lacks_images)) {
         let starts =
             ["tex1D", "tex2D", "tex3D", "texCubemap", "surf1D", "surf2D", "surf3D", "surfCubemap"];
         let ends = ["", "fetch", "gather", "read", "write", "Lod", "Grad"];
@@ -60,7 +60,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                        use a 3D array";
         findings.push(Finding::warning(call.name.span(), message));
     }
-    if context.builds_for(|gpu| gpu == "gfx90a") {
+    if context.builds_for(|gpu| gpu.refuses_filtering_of_raw_elements) {
         for mode in context.uses_of(&["cudaFilterModeLinear", "hipFilterModeLinear"]) {
             let normalises = |name: Token| name.text().ends_with("ReadModeNormalizedFloat");
             if mode.previous_text() == "="
