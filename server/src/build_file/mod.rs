@@ -27,7 +27,7 @@ use note::Note;
 pub(crate) use provenance::generated_files;
 
 use crate::api::HipVersion;
-use crate::rules::Finding;
+use crate::rules::{Finding, Silenced};
 use crate::rules::build_files::LEFT_ALONE;
 use crate::text::{Edit, Span};
 
@@ -74,9 +74,8 @@ pub(crate) fn port(kind: Kind, text: &str, setting: &Setting) -> Ported {
         Kind::Make => make::port(text, setting),
         Kind::Other => left_alone(text, 0, "cuhip ports only CMake files and Makefiles"),
     };
-    if text.contains("cuhip-ignore") {
-        ported.findings.retain(|finding| !note::is_silenced(text, finding));
-    }
+    let silenced = Silenced::of_build_file(text);
+    ported.findings.retain(|finding| !silenced.covers(finding));
     ported
 }
 

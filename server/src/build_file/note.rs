@@ -115,21 +115,6 @@ pub(super) fn for_file_with_hip<'a>(
     Ported { findings, ..Ported::default() }
 }
 
-/// Whether a `# cuhip-ignore:` comment on the finding's line or alone above it, or a
-/// `# cuhip-ignore-file:` comment, names its rule.
-pub(super) fn is_silenced(text: &str, finding: &Finding) -> bool {
-    let names_rule = |line: &str, mark: &str| {
-        let list = line.split_once(mark).and_then(|(_, list)| list.split(" --").next());
-        list.is_some_and(|list| list.split([',', ' ', '\r']).any(|name| name == finding.rule))
-    };
-    let start = text[..finding.span.start].rfind('\n').map_or(0, |end| end + 1);
-    let own = text[start..].lines().next();
-    let above = text[..start].lines().next_back().filter(|line| line.trim().starts_with('#'));
-    own.into_iter().chain(above).any(|line| names_rule(line, "cuhip-ignore:"))
-        || text.contains("cuhip-ignore-file:")
-            && text.lines().any(|line| names_rule(line, "cuhip-ignore-file:"))
-}
-
 /// In a file that is ported, a line that is still CUDA's breaks the HIP build.
 pub(super) fn as_leftovers(findings: &mut [Finding]) {
     for finding in findings.iter_mut().filter(|finding| finding.safe_fix().is_some()) {

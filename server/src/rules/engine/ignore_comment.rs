@@ -2,7 +2,7 @@
 
 use crate::rules::{Context, Finding, Fix, Rule};
 use crate::syntax::Source;
-use crate::text::{Edit, Span, indent_of, line_ending};
+use crate::text::{Edit, LineIndex, Span, indent_of, line_ending};
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "ignore-comment",
@@ -27,9 +27,9 @@ const FILE_SUFFIX: &str = "-file";
 
 /// What the comments of one file silence.
 pub(crate) struct Silenced<'a> {
-    source: &'a Source,
     /// Rules with their lines, in order. No line means the whole file.
     entries: Vec<(&'a str, Option<usize>)>,
+    line_of: Box<dyn Fn(&Finding) -> usize + 'a>,
 }
 
 struct IgnoreComment {
@@ -38,21 +38,63 @@ struct IgnoreComment {
     rules: Vec<Span>,
 }
 
+/// Where the names of rules end, and the reason begins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ListEnd {
+    /// At the first word that follows no comma, as in C++.
+    LastComma,
+    /// At ` --`, as in a build file, where blanks may also set the names apart.
+    Dashes,
+}
+
 impl<'a> Silenced<'a> {
     pub fn of(source: &'a Source) -> Silenced<'a> {
-        let mut entries = Vec::new();
-        for comment in ignore_comments(source) {
-            let line = (!comment.is_for_file).then(|| silenced_line(source, comment.span));
-            entries.extend(comment.rules.iter().map(|&rule| (&source.text()[rule], line)));
-        }
-        entries.sort_unstable();
-        Silenced { source, entries }
+        let lines_of = |comment| vec![silenced_line(source, comment)];
+        let entries = entries(source.text(), ignore_comments(source), lines_of);
+        Silenced { entries, line_of: Box::new(|finding| line_of(source, finding)) }
+    }
+
+    /// For a language whose comments start with `#`. There the mark may stand anywhere in a line.
+    pub fn of_build_file(text: &'a str) -> Silenced<'a> {
+        let lines = LineIndex::new(text);
+        let comments = text.match_indices(MARK).filter_map(|(start, _)| {
+            let span = Span::new(start, lines.without_end(text, lines.line_of(start)).end);
+            IgnoreComment::read(span, &text[span], start, ListEnd::Dashes)
+        });
+        let lines_of = |comment: Span| {
+            let has_code = |&line: &usize| {
+                text[lines.span(line)].trim_start().starts_with(|first| first != '#')
+            };
+            let own = lines.line_of(comment.start);
+            vec![own, (own..lines.count()).find(has_code).unwrap_or(own)]
+        };
+        let entries = entries(text, comments, lines_of);
+        Silenced { entries, line_of: Box::new(move |finding| lines.line_of(finding.span.start)) }
     }
 
     pub fn covers(&self, finding: &Finding) -> bool {
         let has = |line| self.entries.binary_search(&(finding.rule, line)).is_ok();
-        !self.entries.is_empty() && (has(None) || has(Some(line_of(self.source, finding))))
+        !self.entries.is_empty() && (has(None) || has(Some((self.line_of)(finding))))
     }
+}
+
+fn entries(
+    text: &str,
+    comments: impl Iterator<Item = IgnoreComment>,
+    lines_of: impl Fn(Span) -> Vec<usize>,
+) -> Vec<(&str, Option<usize>)> {
+    let mut entries = Vec::new();
+    for comment in comments {
+        let lines = match comment.is_for_file {
+            true => vec![None],
+            false => lines_of(comment.span).into_iter().map(Some).collect(),
+        };
+        for line in lines {
+            entries.extend(comment.rules.iter().map(|&rule| (&text[rule], line)));
+        }
+    }
+    entries.sort_unstable();
+    entries
 }
 
 impl Finding {
@@ -92,24 +134,40 @@ fn ignore_comments(source: &Source) -> impl Iterator<Item = IgnoreComment> {
         let text = &source.text()[span];
         let text = text.strip_suffix("*/").unwrap_or(text);
         // Only a comment that starts with the mark counts, so that prose may mention it.
-        let rest = text.trim_start_matches(['/', '*', '!', ' ', '\t']).strip_prefix(MARK)?;
-        let list = rest.strip_prefix(FILE_SUFFIX).unwrap_or(rest);
-        let rules = listed_names(list, span.start + text.len() - list.len());
-        Some(IgnoreComment { span, is_for_file: list.len() < rest.len(), rules })
+        let words = text.trim_start_matches(['/', '*', '!', ' ', '\t']);
+        IgnoreComment::read(span, words, span.start + text.len() - words.len(), ListEnd::LastComma)
     })
 }
 
-/// The names of `: a, b`, which starts at this offset. Whatever follows them is the reason.
-fn listed_names(list: &str, offset: usize) -> Vec<Span> {
-    let mut names = Vec::new();
-    let mut rest = list.trim_start().strip_prefix(':');
-    while let Some(text) = rest.map(str::trim_start)
-        && text.starts_with(char::is_alphanumeric)
-    {
-        let behind = text.trim_start_matches(|c: char| c.is_alphanumeric() || c == '-' || c == '_');
-        let end = offset + list.len();
-        names.push(Span::new(end - text.len(), end - behind.len()));
-        rest = behind.trim_start().strip_prefix(',');
+impl IgnoreComment {
+    /// Reads `cuhip-ignore: a, b -- reason`, whose `words` start at this offset.
+    fn read(span: Span, words: &str, offset: usize, end: ListEnd) -> Option<IgnoreComment> {
+        let behind_mark = words.strip_prefix(MARK)?;
+        let list = behind_mark.strip_prefix(FILE_SUFFIX).unwrap_or(behind_mark);
+        let rules = listed_names(list, offset + words.len() - list.len(), end);
+        Some(IgnoreComment { span, is_for_file: list.len() < behind_mark.len(), rules })
+    }
+}
+
+/// The names of `: a, b`, which starts at this offset.
+fn listed_names(list: &str, offset: usize, end: ListEnd) -> Vec<Span> {
+    let Some((before, _)) = list.split_once(':').filter(|(before, _)| before.trim().is_empty())
+    else {
+        return Vec::new();
+    };
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+    let (mut names, mut last_end) = (Vec::new(), before.len() + 1);
+    while let Some(start) = list[last_end..].find(char::is_alphanumeric).map(|at| last_end + at) {
+        let gap = &list[last_end..start];
+        let is_reason = match end {
+            ListEnd::LastComma => gap.trim() != if names.is_empty() { "" } else { "," },
+            ListEnd::Dashes => gap.contains(" --"),
+        };
+        if is_reason {
+            break;
+        }
+        last_end = list.len() - list[start..].trim_start_matches(is_in_name).len();
+        names.push(Span::new(offset + start, offset + last_end));
     }
     names
 }
@@ -160,6 +218,7 @@ fn top(source: &Source) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use super::{Finding, Silenced, Span};
     use crate::rules::testing::{Case, case};
     use crate::syntax::Source;
     use crate::text::apply;
@@ -195,6 +254,39 @@ mod tests {
         ] {
             assert_eq!(reported(&format!("{line}\ncudaEvent_t a;")), ["cudaEvent_t"]);
         }
+    }
+
+    #[test]
+    fn only_a_comma_continues_the_names_in_cpp() {
+        let text = "cudaEvent_t a; // cuhip-ignore: cuda-include cuda-name";
+        assert_eq!(reported(text), ["cudaEvent_t"]);
+        assert_eq!(reported("cudaEvent_t a; // cuhip-ignore : cuda-include ,cuda-name."), [""; 0]);
+    }
+
+    #[test]
+    fn a_build_files_comments_silence_their_line_or_the_next_code() {
+        let is_silenced = |text: &&str| {
+            let finding = Finding::warning(Span::at(text.find("HERE").unwrap()), "");
+            Silenced::of_build_file(text).covers(&Finding { rule: "a-b", ..finding })
+        };
+        for text in [
+            "HERE # cuhip-ignore: a-b",
+            "HERE # Needed. cuhip-ignore:c,a-b -- why\r\n",
+            "\t# cuhip-ignore: c (old) a-b\r\nHERE",
+            "# cuhip-ignore: a-b\n# cuhip-ignore: c\n\nHERE",
+            "HERE\nA = 1 # cuhip-ignore-file: c a-b",
+        ] {
+            assert!(is_silenced(&text), "{text}");
+        }
+        let heard = [
+            "HERE # cuhip-ignore: c -- not a-b",
+            "HERE # cuhip-ignore: a-b-c",
+            "HERE # cuhip-ignore a-b",
+            "A = 1 # cuhip-ignore: a-b\nHERE",
+            "# cuhip-ignore: a-b\nA = 1\nHERE",
+            "HERE\n# cuhip-ignore: a-b",
+        ];
+        assert_eq!(heard.into_iter().find(is_silenced), None);
     }
 
     #[test]
