@@ -3,15 +3,15 @@
 //! Files are read and not mapped, because a build may truncate one at any moment, and touching a
 //! mapping of it would then end the language server with a signal.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use object::read::ReadCache;
 
 use super::error::{Cause, inconsistent};
+use crate::toolchain::Stamp;
 
 #[derive(Debug, Clone)]
 pub(super) struct Region {
@@ -30,8 +30,6 @@ enum Store {
     Memory(Vec<u8>),
 }
 
-type Stamp = (u64, Option<SystemTime>);
-
 /// An open region.
 pub(super) struct Reader<'a> {
     region: &'a Region,
@@ -49,7 +47,7 @@ impl Region {
         if !metadata.is_file() {
             return Err(Cause::Unsupported("this is not a regular file".into()));
         }
-        let store = Store::File { path: path.to_owned(), stamp: stamp(&metadata) };
+        let store = Store::File { path: path.to_owned(), stamp: Stamp::of_metadata(&metadata) };
         Ok(Region { store: Arc::new(store), start: 0, length: metadata.len() })
     }
 
@@ -64,7 +62,7 @@ impl Region {
     /// The path of the file, if the region is all of one.
     pub fn whole_file(&self) -> Option<&Path> {
         match &*self.store {
-            Store::File { path, stamp } if stamp.0 == self.length => Some(path),
+            Store::File { path, stamp } if stamp.size() == self.length => Some(path),
             _ => None,
         }
     }
@@ -121,7 +119,7 @@ impl Region {
             Store::Memory(bytes) => Box::new(std::io::Cursor::new(bytes)),
             Store::File { path, stamp: listed } => {
                 let file = File::open(path)?;
-                if stamp(&file.metadata()?) != *listed {
+                if Stamp::of_metadata(&file.metadata()?) != *listed {
                     return Err(Cause::Changed);
                 }
                 Box::new(file)
@@ -148,10 +146,6 @@ impl object::read::ReadCacheOps for Reader<'_> {
     fn read_exact(&mut self, buffer: &mut [u8]) -> Result<(), ()> {
         Read::read_exact(&mut self.source, buffer).map_err(drop)
     }
-}
-
-fn stamp(metadata: &Metadata) -> Stamp {
-    (metadata.len(), metadata.modified().ok())
 }
 
 /// The little-endian number of `width` bytes (at most 8) at an offset of a header.

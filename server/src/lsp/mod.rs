@@ -21,7 +21,6 @@ mod scheduler;
 mod server;
 mod service;
 mod settings;
-mod stamp;
 mod state;
 mod status;
 mod transport;

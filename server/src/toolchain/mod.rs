@@ -43,7 +43,7 @@ pub use hip_headers::hip_target;
 pub(crate) use hip_headers::hip_target_and_failure;
 pub use request::Request;
 pub(crate) use scratch::Scratch;
-pub(crate) use stamp::Stamp;
+pub(crate) use stamp::{Stamp, StampedPath};
 pub use targets::local_gpus;
 
 use self::job::Job;

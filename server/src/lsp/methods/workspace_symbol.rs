@@ -10,7 +10,7 @@ use tower_lsp::lsp_types::{Location, SymbolInformation, SymbolKind, Url, Workspa
 
 use crate::lsp::position::{Encoding, Positions};
 use crate::lsp::server::{Server, in_background, lock};
-use crate::lsp::stamp::Stamp;
+use crate::toolchain::StampedPath;
 use crate::project::{self, Config, Project};
 use crate::syntax::Source;
 
@@ -18,7 +18,7 @@ use crate::syntax::Source;
 const MOST_SYMBOLS: usize = 1000;
 
 /// The kernels of the files on disk, so that a keystroke in the search box parses nothing.
-pub(in crate::lsp) type KnownKernels = HashMap<PathBuf, (Stamp, Vec<SymbolInformation>)>;
+pub(in crate::lsp) type KnownKernels = HashMap<PathBuf, (StampedPath, Vec<SymbolInformation>)>;
 
 pub(in crate::lsp) async fn handle(
     server: &Arc<Server>,
@@ -61,7 +61,7 @@ fn bring_up_to_date(known: &mut KnownKernels, folders: BTreeSet<PathBuf>, encodi
     known.retain(|path, (stamp, _)| paths.contains(path) && stamp.holds());
     let unknown = paths.into_par_iter().filter(|path| !known.contains_key(path));
     let read = |path: PathBuf| {
-        let stamp = Stamp::of(path.clone());
+        let stamp = StampedPath::of(path.clone());
         let symbols = symbols_on_disk(&path, encoding).unwrap_or_default();
         (path, (stamp, symbols))
     };

@@ -12,8 +12,7 @@ use crate::listing::{Listing, Target};
 use crate::lsp::documents::{DocumentKey, file_name};
 use crate::lsp::progress::Progress;
 use crate::lsp::server::{Server, in_background};
-use crate::lsp::stamp::Stamp;
-use crate::toolchain::{Cancel, CompileError};
+use crate::toolchain::{Cancel, CompileError, StampedPath};
 
 /// How long a compile waits for the settings and the version of the installed HIP.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -100,7 +99,7 @@ impl Run {
     fn store_for(
         &self,
         target: &Target,
-        stamps: Vec<Stamp>,
+        stamps: Vec<StampedPath>,
         change: impl FnOnce(&mut TargetResult),
     ) -> Option<()> {
         self.store(|build| {

@@ -39,8 +39,7 @@ pub(super) use results::{Compiled, Results, Standing, TargetResult};
 use super::documents::{DocumentKey, is_main_file};
 use super::server::Server;
 use super::settings::CompileWhen;
-use super::stamp::Stamp;
-use crate::toolchain::{Cancel, CompileError};
+use crate::toolchain::{Cancel, CompileError, StampedPath};
 
 /// How long typing must pause before a compile.
 const PAUSE: Duration = Duration::from_millis(120);
@@ -61,7 +60,7 @@ pub(super) struct Build {
     /// Kernel templates with the arguments that the user gave.
     pub(super) instantiate: Vec<String>,
     /// The other files that the results come from, once a job has found them.
-    dependencies: Vec<Stamp>,
+    dependencies: Vec<StampedPath>,
     wanted: Option<Trigger>,
     job: Option<Job>,
 }
@@ -97,7 +96,7 @@ impl Build {
             || self.results.targets.iter().any(lacks_a_header) && !is_main_file(path)
     }
 
-    pub(super) fn dependencies(&self) -> &[Stamp] {
+    pub(super) fn dependencies(&self) -> &[StampedPath] {
         &self.dependencies
     }
 
@@ -130,7 +129,7 @@ impl Build {
     }
 
     /// The first stamp of a file stays: it is the one that the earliest result was made from.
-    fn depend_on(&mut self, stamps: Vec<Stamp>) {
+    fn depend_on(&mut self, stamps: Vec<StampedPath>) {
         for stamp in stamps {
             if self.dependencies.iter().all(|known| known.path != stamp.path) {
                 self.dependencies.push(stamp);

@@ -10,7 +10,7 @@ use super::Compiled;
 use crate::listing::{Listing, Target};
 use crate::lsp::documents::{DocumentKey, is_main_file};
 use crate::lsp::kernels::{LaunchSite, launch_sites};
-use crate::lsp::stamp::Stamp;
+use crate::toolchain::StampedPath;
 use crate::lsp::state::State;
 use crate::port;
 use crate::project::Project;
@@ -153,7 +153,7 @@ impl Plan {
     }
 
     /// The other files that the code comes from, with those that a compiler says it has read.
-    pub(super) fn stamps<'a>(&self, more: impl Iterator<Item = &'a PathBuf>) -> Vec<Stamp> {
+    pub(super) fn stamps<'a>(&self, more: impl Iterator<Item = &'a PathBuf>) -> Vec<StampedPath> {
         let mut paths: Vec<PathBuf> = more.cloned().collect();
         for candidate in &self.candidates {
             let project = &self.inputs.project;
@@ -171,7 +171,7 @@ impl Plan {
         paths.sort();
         paths.dedup();
         paths.retain(|path| *path != self.inputs.path);
-        paths.into_iter().map(|path| Stamp::of_file_read_since(path, self.started)).collect()
+        paths.into_iter().map(|path| StampedPath::of_file_read_since(path, self.started)).collect()
     }
 
     fn includer_errors(&self) -> MutexGuard<'_, FxHashMap<Target, String>> {

@@ -9,7 +9,7 @@ use crate::listing::Target;
 use crate::lsp::documents::{DocumentKey, SourceDocument};
 use crate::lsp::scheduler::Trigger;
 use crate::lsp::settings::Settings;
-use crate::lsp::stamp::Stamp;
+use crate::toolchain::StampedPath;
 use crate::syntax::Source;
 
 impl State {
@@ -76,7 +76,7 @@ impl State {
         const LONGEST_COMPILE: Duration = Duration::from_secs(600);
         let on_disk = self.projects.get(root).and_then(|project| project.source(path));
         on_disk.is_some_and(|on_disk| on_disk.text() == source.text())
-            && Stamp::of_file_read_since(path.to_owned(), SystemTime::now() - LONGEST_COMPILE)
+            && StampedPath::of_file_read_since(path.to_owned(), SystemTime::now() - LONGEST_COMPILE)
                 .holds()
     }
 
@@ -100,7 +100,7 @@ impl State {
         if self.projects.is_config_outdated(&document.root) {
             return self.reload_projects();
         }
-        let has_changed = |stamp: &&Stamp| {
+        let has_changed = |stamp: &&StampedPath| {
             !self.sources.contains_key(&DocumentKey::File(stamp.path.clone())) && !stamp.holds()
         };
         let changed = document.build.dependencies().iter().filter(has_changed);

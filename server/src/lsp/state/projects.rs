@@ -12,7 +12,7 @@ use crate::lsp::diagnostics;
 use crate::lsp::documents::{DocumentKey, is_main_file};
 use crate::lsp::scheduler::Trigger;
 use crate::lsp::server::{Server, in_background};
-use crate::lsp::stamp::Stamp;
+use crate::toolchain::StampedPath;
 use crate::project::{Config, ConfigError, Project};
 use crate::toolchain;
 use crate::unit::Vendor;
@@ -30,7 +30,7 @@ pub(super) struct Projects {
 
 struct OpenProject {
     project: Arc<Project>,
-    config_file: Stamp,
+    config_file: StampedPath,
     mistake: Option<ConfigError>,
 }
 
@@ -91,7 +91,7 @@ impl State {
         if self.projects.by_root.contains_key(root) {
             return;
         }
-        let config_file = Stamp::of(root.join(Config::FILE_NAME));
+        let config_file = StampedPath::of(root.join(Config::FILE_NAME));
         let (config, mistake) = match Config::load(root) {
             Ok(config) => (config, None),
             Err(mistake) => (Config::default(), Some(mistake)),

@@ -17,7 +17,7 @@ use crate::lsp::documents::{DocumentKey, Snapshot};
 use crate::lsp::progress::Meter;
 use crate::lsp::scheduler::Results;
 use crate::lsp::server::{Server, in_background};
-use crate::lsp::stamp::Stamp;
+use crate::toolchain::StampedPath;
 use crate::lsp::state::State;
 use crate::project::Project;
 use crate::rules::Severity;
@@ -32,7 +32,7 @@ pub(in crate::lsp) struct Findings {
 }
 
 pub(in crate::lsp) struct Checked {
-    stamp: Stamp,
+    stamp: StampedPath,
     was_open: bool,
     pub(in crate::lsp) diagnostics: Vec<Diagnostic>,
 }
@@ -53,7 +53,7 @@ pub(in crate::lsp) fn check(
     workspace.lend_buffers_to(&project);
     let project = Arc::new(project);
     let check_one = |path: &PathBuf| {
-        let stamp = Stamp::of(path.clone());
+        let stamp = StampedPath::of(path.clone());
         let diagnostics = Snapshot::of_file(&project, path, workspace.encoding).map(|snapshot| {
             let findings = diagnostics::all_findings(&snapshot, &Results::default());
             let grave = findings.iter().filter(|finding| finding.severity > Severity::Hint);
