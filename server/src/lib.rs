@@ -8,6 +8,8 @@ mod build_file;
 pub mod cli;
 pub mod compat;
 mod compiled;
+mod driver;
+mod flags;
 pub mod listing;
 mod lsp;
 pub mod manual;

@@ -11,6 +11,7 @@ mod check_compile;
 mod compat;
 mod compat_meaning;
 mod compile;
+mod driver;
 mod faults;
 mod incremental;
 mod installing;

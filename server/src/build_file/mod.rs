@@ -15,7 +15,7 @@ mod removal;
 pub(crate) mod rename;
 mod switch;
 #[cfg(test)]
-mod testing;
+pub(crate) mod testing;
 mod toolkit;
 
 use std::collections::BTreeSet;
@@ -27,8 +27,8 @@ use note::Note;
 pub(crate) use provenance::generated_files;
 
 use crate::api::HipVersion;
-use crate::rules::{Finding, Silenced};
 use crate::rules::build_files::LEFT_ALONE;
+use crate::rules::{Finding, Silenced};
 use crate::text::{Edit, Span};
 
 /// What a build file is ported for, and what the rest of the project says of it.

@@ -1,6 +1,7 @@
 //! One thing to say about a statement of a build file, with the edits that port it.
 
 use super::{Ported, toolkit};
+use crate::flags::unquoted;
 use crate::rules::build_files::{BUILD_FILE, LEFT_ALONE, UNSUPPORTED};
 use crate::rules::{Finding, Fix, Rule, Severity};
 use crate::text::{Edit, Span};
@@ -75,11 +76,6 @@ impl<'a> Word<'a> {
     pub fn unquoted(&self) -> &'a str {
         unquoted(self.text)
     }
-}
-
-pub(super) fn unquoted(text: &str) -> &str {
-    let inside = |quote: &str| text.strip_prefix(quote)?.strip_suffix(quote);
-    ["\\\"", "\"", "'"].into_iter().find_map(inside).unwrap_or(text)
 }
 
 /// Keeps the first of the notes whose edits would collide.

@@ -8,7 +8,7 @@ use crate::rules::Severity;
 use crate::text::apply;
 
 #[derive(Clone, Copy)]
-pub(super) struct Case {
+pub(crate) struct Case {
     pub kind: Kind,
     pub single_source: bool,
     pub gpus: &'static [&'static str],

@@ -6,12 +6,18 @@ use std::sync::Arc;
 
 use super::code_on;
 use crate::api;
+use crate::driver::{Diagnostic, Failure, Location};
 use crate::project::Project;
-use crate::rules::{Finding, HIPCC_ERROR, Severity};
+use crate::rules::{Finding, HIPCC_ERROR, Related, Severity};
 use crate::syntax::{Dialect, Source, Token};
-use crate::text::Span;
-use crate::toolchain::{Message, Rejection};
+use crate::text::{Edit, Span};
+use crate::toolchain::CompileError;
 use crate::unit::Vendor;
+
+/// How many of an error's notes are shown, of those in the user's files and of the others. A call
+/// can have dozens of candidates.
+const MOST_OWN_NOTES: usize = 8;
+const MOST_FOREIGN_NOTES: usize = 2;
 
 /// What the rules have said of one file that hipcc would say again.
 struct Explained {
@@ -25,59 +31,90 @@ struct Explained {
 pub(super) fn findings<'a>(
     project: &Project,
     path: &Path,
-    rejections: impl Iterator<Item = &'a Rejection>,
+    failures: impl Iterator<Item = &'a Failure>,
 ) -> Vec<(PathBuf, Finding)> {
     let mut explained: HashMap<PathBuf, Option<Explained>> = HashMap::new();
     let mut found = Vec::new();
-    for rejection in rejections {
-        for message in &rejection.messages {
-            // An error with no place, or in the compatibility header, belongs to the whole file.
-            let place = message.place.as_ref().filter(|place| {
-                !place.file.ends_with(crate::compat::FILE_NAME)
-                    && project.source(&place.file).is_some()
-            });
-            let file = place.map_or(path, |place| &place.file);
+    for failure in failures {
+        for error in &failure.diagnostics {
+            let place = error.location.as_ref().and_then(|location| place_of(project, location));
+            let file = place.map_or(path, |(file, _)| file);
             let known =
                 explained.entry(file.to_owned()).or_insert_with(|| Explained::of(project, file));
             let Some(known) = known else { continue };
-            let span = match place {
-                Some(place) => span_on_line(&known.source, place.line, message),
-                None => span_without_line(&known.source, message),
-            };
-            if !known.covers(span, message) {
-                found.push((file.to_owned(), finding(&known.source, span, message, rejection)));
+            // An error with no place belongs to a kernel that it names, or else to the main file.
+            let span = (place.map(|(_, span)| span))
+                .or_else(|| kernel_named_by(&known.source, error))
+                .or_else(|| failure.includer.is_none().then(|| code_on(&known.source, 1)));
+            if let Some(span) = span.filter(|&span| !known.covers(span, error)) {
+                let finding = finding(&known.source, span, error, failure);
+                found.push((
+                    file.to_owned(),
+                    finding.with_related(related(project, error, file, span)),
+                ));
             }
         }
     }
     found
 }
 
-fn finding(source: &Source, span: Span, message: &Message, rejection: &Rejection) -> Finding {
+fn finding(source: &Source, span: Span, error: &Diagnostic, failure: &Failure) -> Finding {
     let lead = if source.dialect() == Dialect::Hip { "hipcc" } else { "hipcc, after the port" };
-    let advice = rejection.advice.as_ref().filter(|_| message.text.contains("not found"));
+    let advice = match &failure.error {
+        CompileError::Rejected(it) if error.text.contains("not found") => it.advice.as_ref(),
+        _ => None,
+    };
     let (severity, text) = match advice {
-        Some(advice) => (Severity::Warning, format!("{lead}: {}; {advice}", message.text)),
-        None => (Severity::Error, format!("{lead}: {}", message.text)),
+        Some(advice) => (Severity::Warning, format!("{lead}: {}; {advice}", error.text)),
+        None => (Severity::Error, format!("{lead}: {}", error.text)),
     };
     Finding { rule: HIPCC_ERROR.name, blocks: true, ..Finding::new(severity, span, text) }
 }
 
-/// hipcc's column is one of the ported text, so the name that it quotes is the better guide.
-fn span_on_line(source: &Source, line: u32, message: &Message) -> Span {
-    let code = code_on(source, line);
-    let named =
-        |name: &str| source.tokens_in(code).iter().find(|token| is_spelling_of(token.text(), name));
-    quoted(message).find_map(named).map_or(code, Token::span)
+/// An error's fix-its and notes. A note from outside the user's files stands on the error itself.
+fn related(project: &Project, error: &Diagnostic, path: &Path, span: Span) -> Vec<Related> {
+    let at =
+        |(path, span): (&Path, Span), message| Related { path: path.to_owned(), span, message };
+    let suggestion = |(path, Edit { span, text }): &(PathBuf, Edit)| {
+        project.source(path)?.text().get(span.start..span.end)?;
+        let message = match text.trim() {
+            "" => "hipcc suggests removing this".to_owned(),
+            text if span.is_empty() => format!("hipcc suggests inserting `{text}` here"),
+            text => format!("hipcc suggests `{text}` in place of this"),
+        };
+        Some(at((path, *span), message))
+    };
+    let (mut own, mut foreign) = (Vec::new(), Vec::new());
+    // A macro's definition has no place once it is precompiled, so its note would come and go.
+    for note in error.notes.iter().filter(|note| !note.text.starts_with("expanded from")) {
+        match note.location.as_ref().and_then(|location| place_of(project, location)) {
+            Some(place) => own.push(at(place, note.text.clone())),
+            None => foreign.push(at((path, span), note.text.clone())),
+        }
+    }
+    own.truncate(MOST_OWN_NOTES);
+    foreign.truncate(MOST_FOREIGN_NOTES);
+    error.fix_its.iter().filter_map(suggestion).chain(own).chain(foreign).collect()
 }
 
-/// A kernel that the message names, as one about resources does; else the file's first line.
-fn span_without_line(source: &Source, message: &Message) -> Span {
-    let words = message.text.split(|c: char| !c.is_alphanumeric() && c != '_');
+/// The tokens that the compiler marks, or else the code on its line. `None` in the compatibility
+/// header, and in a file that cannot be read.
+fn place_of<'a>(project: &Project, location: &'a Location) -> Option<(&'a Path, Span)> {
+    let Location { path, line, span } = location;
+    let source = project.source(path).filter(|_| !path.ends_with(crate::compat::FILE_NAME))?;
+    let tokens = span.and_then(|span| {
+        Some(source.token_at(span.start)?.span().to(source.token_at(span.end - 1)?.span()))
+    });
+    Some((path, tokens.unwrap_or_else(|| code_on(&source, *line))))
+}
+
+/// An error about resources has no place, but names its kernel.
+fn kernel_named_by(source: &Source, error: &Diagnostic) -> Option<Span> {
+    let words = error.text.split(|c: char| !c.is_alphanumeric() && c != '_');
     let names: Vec<String> = words.map(crate::listing::demangle).collect();
     let is_named =
         |name: &str| names.iter().any(|it| it.split([':', '<', '(']).any(|part| part == name));
-    let kernel = source.kernels().iter().find(|kernel| is_named(&kernel.name));
-    kernel.map_or_else(|| code_on(source, 1), |kernel| kernel.name_span)
+    source.kernels().iter().find(|kernel| is_named(&kernel.name)).map(|kernel| kernel.name_span)
 }
 
 impl Explained {
@@ -99,14 +136,14 @@ impl Explained {
         Some(Explained { source, statements, names })
     }
 
-    fn covers(&self, span: Span, message: &Message) -> bool {
+    fn covers(&self, span: Span, error: &Diagnostic) -> bool {
         let is_known = |name: &str| self.names.iter().any(|known| is_spelling_of(known, name));
         let uses_known_macro = |token: Token| {
             is_known(token.text()) && self.source.macros_named(token.text()).next().is_some()
         };
         let line = self.source.lines().span(self.source.lines().line_of(span.start));
         self.statements.iter().any(|statement| statement.overlaps(line))
-            || quoted(message).take(1).any(is_known)
+            || quoted(error).take(1).any(is_known)
             || self.source.tokens_in(line).iter().any(uses_known_macro)
     }
 }
@@ -124,8 +161,8 @@ fn statement_around(source: &Source, span: Span) -> Span {
 }
 
 /// What stands in single quotes, less any namespaces.
-fn quoted(message: &Message) -> impl Iterator<Item = &str> {
-    message.text.split('\'').skip(1).step_by(2).filter_map(|text| text.rsplit("::").next())
+fn quoted(error: &Diagnostic) -> impl Iterator<Item = &str> {
+    error.text.split('\'').skip(1).step_by(2).filter_map(|text| text.rsplit("::").next())
 }
 
 /// Whether the user's word is this name of the ported text.

@@ -8,19 +8,19 @@ mod kernels;
 
 use std::path::{Path, PathBuf};
 
+use crate::driver::Failure;
 use crate::listing::{Listing, Target};
 use crate::project::Project;
 use crate::rules::{Finding, Related};
 use crate::syntax::Source;
 use crate::text::Span;
-use crate::toolchain::Rejection;
 use crate::unit::Vendor;
 
 /// What the compilers made of one file, as the project has it now.
 #[derive(Default)]
 pub(crate) struct Outcomes<'a> {
     pub listings: Vec<&'a Listing>,
-    pub rejections: Vec<(&'a Target, &'a Rejection)>,
+    pub failures: Vec<(&'a Target, &'a Failure)>,
     /// Whether it is a header that was compiled with no file around it.
     pub is_lone_header: bool,
 }
@@ -35,23 +35,27 @@ pub(crate) fn findings(
     if outcomes.is_lone_header && outcomes.listings.is_empty() {
         return Vec::new();
     }
-    let of_hipcc = outcomes.rejections.iter().filter(|(target, _)| target.vendor() == Vendor::Amd);
-    let mut all = errors::findings(project, path, of_hipcc.map(|(_, rejection)| *rejection));
+    let of_hipcc = outcomes.failures.iter().filter(|(target, _)| target.vendor() == Vendor::Amd);
+    let mut all = errors::findings(project, path, of_hipcc.map(|(_, failure)| *failure));
     all.extend(kernels::findings(project, &outcomes.listings));
-    let mut reported = Vec::new();
+    let mut reported: Vec<(PathBuf, Finding)> = Vec::new();
     for (path, finding) in all.into_iter().filter(|(path, _)| !project.is_excluded(path)) {
         let heard = project.source(&path).map(|source| project.reported(&source, vec![finding]));
         for finding in heard.into_iter().flatten() {
-            let found = (path.clone(), finding);
-            if !reported.contains(&found) {
-                reported.push(found);
+            if !reported.iter().any(|(other, said)| *other == path && is_repeated(said, &finding)) {
+                reported.push((path.clone(), finding));
             }
         }
     }
     reported
 }
 
-/// The same as seen from one file: what lies in a header stands on the include that leads there,
+/// Whether two findings of one file say the same. Their notes may differ by target and by includer.
+pub(crate) fn is_repeated(one: &Finding, other: &Finding) -> bool {
+    (one.rule, one.span, &one.message) == (other.rule, other.span, &other.message)
+}
+
+/// The findings as seen from one file: what lies in a header stands on the include that leads there,
 /// one finding for each include.
 pub(crate) fn findings_in(project: &Project, path: &Path, outcomes: &Outcomes) -> Vec<Finding> {
     let mut own: Vec<Finding> = Vec::new();
@@ -63,8 +67,8 @@ pub(crate) fn findings_in(project: &Project, path: &Path, outcomes: &Outcomes) -
         {
             let name = other.file_name().unwrap_or_default().display();
             let message = format!("in {name}: {}", finding.message);
-            let related =
-                vec![Related { path: other, span: finding.span, message: finding.message }];
+            let origin = Related { path: other, span: finding.span, message: finding.message };
+            let related = [origin].into_iter().chain(finding.related).collect();
             own.push(Finding { span, message, related, ..finding });
         }
     }

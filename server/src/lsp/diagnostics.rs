@@ -17,12 +17,12 @@ use super::editor::Editor;
 use super::position::Positions;
 use super::scheduler::Results;
 use super::server::lock;
-use crate::compiled::{self, Outcomes};
+use crate::compiled;
 use crate::manual;
 use crate::project::{self, ConfigError};
 use crate::rules::{Finding, Related, Rule, Severity};
 use crate::text::LineIndex;
-use crate::toolchain::{CompileError, cache_dir};
+use crate::toolchain::cache_dir;
 
 const SOURCE: &str = "cuhip";
 
@@ -31,13 +31,7 @@ const MOST_SHOWN: usize = 10_000;
 
 /// What the rules find, and what the compiles of this very text add to that.
 pub(super) fn all_findings<'a>(snapshot: &'a Snapshot, results: &Results) -> Cow<'a, [Finding]> {
-    let mut outcomes = Outcomes { is_lone_header: results.is_lone_header, ..Outcomes::default() };
-    for result in results.selected() {
-        outcomes.listings.extend(result.current().map(|compiled| &compiled.listing));
-        if let Some(CompileError::Rejected(rejection)) = result.error() {
-            outcomes.rejections.push((&result.target, rejection));
-        }
-    }
+    let outcomes = results.outcomes();
     let mut findings = Cow::Borrowed(snapshot.findings());
     for finding in compiled::findings_in(&snapshot.project, &snapshot.path, &outcomes) {
         findings.to_mut().push(finding);

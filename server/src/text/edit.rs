@@ -1,6 +1,7 @@
 //! Edits, and the way back from an edited text's lines to the original's.
 
-use super::{LineIndex, Span};
+use super::offsets::Replacements;
+use super::{LineIndex, OffsetMap, Span};
 
 /// Replaces a span of the original text.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -48,12 +49,15 @@ pub fn changed_range(old: &[u8], new: &[u8]) -> (Span, Span) {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct LineMap {
     original_lines: Vec<u32>,
+    replacements: Replacements,
+    edited_length: usize,
 }
 
 impl LineMap {
     /// The map for the result of [`apply`]. An inserted line belongs to the line of its edit.
     pub fn new(text: &str, edits: &[Edit]) -> LineMap {
-        let (before, after) = (LineIndex::new(text), LineIndex::new(&apply(text, edits)));
+        let (edited, replacements) = (apply(text, edits), Replacements::new(text, edits));
+        let (before, after) = (LineIndex::new(text), LineIndex::new(&edited));
         let mut edits = edits.iter().peekable();
         let (mut old_end, mut new_end) = (0, 0);
         let original_lines = (0..after.count()).map(|line| {
@@ -71,7 +75,20 @@ impl LineMap {
             }
             before.line_of(old_end + (offset - new_end)) as u32 + 1
         });
-        LineMap { original_lines: original_lines.collect() }
+        LineMap {
+            original_lines: original_lines.collect(),
+            replacements,
+            edited_length: edited.len(),
+        }
+    }
+
+    /// The same map for bytes. It is made on demand, as only a compiler's errors need it.
+    pub(crate) fn offsets(&self) -> OffsetMap {
+        self.replacements.offsets()
+    }
+
+    pub(crate) fn edited_length(&self) -> usize {
+        self.edited_length
     }
 
     /// The original's line for a line of the edited text. Both count from 1, as compilers do.

@@ -128,7 +128,9 @@ impl<'a> Job<'a> {
         // On a full disk a program may cut its output short and succeed, or fail to say why it fails.
         let is_mute = !status.success() && stderr.is_empty();
         self.folder.check_room(if is_mute { ROOM_FOR_A_COMPILE } else { 1 })?;
-        if !status.success() && advice::says_out_of_memory(&stderr) {
+        if !status.success()
+            && advice::says_out_of_memory(&super::messages::without_quoted_code(&stderr))
+        {
             let limit =
                 MOST_MEGABYTES.map(|most| format!("; CUHIP_COMPILE_MB allows it {most} MB"));
             let limit = limit.unwrap_or_default();

@@ -6,6 +6,7 @@ mod advice;
 mod cache;
 mod compiler;
 mod dependencies;
+mod diagnostic;
 mod disassemblers;
 mod discover;
 mod environment;
@@ -36,6 +37,7 @@ use std::time::Duration;
 
 pub use cache::{Cache, cache_dir};
 pub use compiler::{Compiler, Version};
+pub(crate) use diagnostic::{Diagnostic, Failure, FixIt, Position};
 pub use error::{CompileError, Message, Missing, Rejection};
 pub(crate) use files::{real, tidy};
 pub use flags::Flags;
@@ -158,8 +160,18 @@ impl Toolchains {
         cancel: &Cancel,
         early: &mut dyn FnMut(Listing),
     ) -> Result<Listing, CompileError> {
-        self.compile_as_given(request, cancel, early).or_else(|error| {
-            let flags = &nvcc::mended_flags(request.flags, &error).ok_or(error)?;
+        self.compile_in_full(request, cancel, early).map_err(|failure| failure.to_error(request))
+    }
+
+    /// The same, with the notes and fix-its of each error.
+    pub(crate) fn compile_in_full(
+        &self,
+        request: Request,
+        cancel: &Cancel,
+        early: &mut dyn FnMut(Listing),
+    ) -> Result<Listing, Failure> {
+        self.compile_as_given(request, cancel, early).or_else(|failure| {
+            let flags = &nvcc::mended_flags(request.flags, &failure).ok_or(failure)?;
             self.compile_as_given(Request { flags, ..request }, cancel, early)
         })
     }
@@ -169,7 +181,7 @@ impl Toolchains {
         request: Request,
         cancel: &Cancel,
         early: &mut dyn FnMut(Listing),
-    ) -> Result<Listing, CompileError> {
+    ) -> Result<Listing, Failure> {
         let (compiler, plan) = self.plan(request, cancel)?;
         let _turn = self.turns.wait_for(&results::entry_key(request, &plan), cancel)?;
         if let Some(listing) = results::find(&self.cache, request, &plan) {
@@ -187,12 +199,21 @@ impl Toolchains {
 
     /// Whether the code compiles, its host code included.
     pub fn check(&self, request: Request, cancel: &Cancel) -> Result<(), CompileError> {
-        self.compile(request, cancel, &mut |_| {})?;
-        if request.target.vendor() == Vendor::Nvidia {
-            return Ok(());
+        self.check_in_full(request, cancel).map(drop).map_err(|failure| failure.to_error(request))
+    }
+
+    /// The same, with the listing, or with the notes and fix-its of each error.
+    pub(crate) fn check_in_full(
+        &self,
+        request: Request,
+        cancel: &Cancel,
+    ) -> Result<Listing, Failure> {
+        let listing = self.compile_in_full(request, cancel, &mut drop)?;
+        if request.target.vendor() == Vendor::Amd {
+            let (compiler, plan) = self.plan(request, cancel)?;
+            self.run(request, compiler, &plan, cancel, hipcc::check_host_code)?;
         }
-        let (compiler, plan) = self.plan(request, cancel)?;
-        self.run(request, compiler, &plan, cancel, hipcc::check_host_code)
+        Ok(listing)
     }
 
     /// Runs one of a toolkit's programs as the compilers are run, and gives what it prints. The
@@ -229,20 +250,11 @@ impl Toolchains {
         compiler: &Compiler,
         plan: &Plan,
         cancel: &Cancel,
-        work: impl FnOnce(&Compilation) -> Result<T, CompileError>,
-    ) -> Result<T, CompileError> {
+        work: impl FnOnce(&Compilation) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let Options { timeout, expects_edits, .. } = self.options;
         let (job, cache, turns) = (&Job::new(cancel, timeout)?, &*self.cache, &self.turns);
-        let compilation =
-            Compilation { request, compiler, plan, job, cache, turns, timeout, expects_edits };
-        work(&compilation).map_err(|mut error| {
-            if let CompileError::Rejected(Rejection { messages, .. }) = &mut error {
-                for place in messages.iter_mut().filter_map(|message| message.place.as_mut()) {
-                    *place = request.original(place);
-                }
-            }
-            error
-        })
+        work(&Compilation { request, compiler, plan, job, cache, turns, timeout, expects_edits })
     }
 }
 

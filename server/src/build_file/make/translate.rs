@@ -4,9 +4,10 @@ use super::read::{Role, Statement};
 use super::variables::{Compiler, Variables, program};
 use super::words::{self, DEEPEST};
 use crate::build_file::libraries::{self, Library};
-use crate::build_file::note::{self, Note, Word, unquoted};
+use crate::build_file::note::{self, Note, Word};
 use crate::build_file::toolkit::{self, Folder};
 use crate::build_file::{Setting, flags};
+use crate::flags::unquoted;
 use crate::rules::build_files::{LEFT_ALONE, UNSUPPORTED};
 use crate::text::{Edit, Span};
 

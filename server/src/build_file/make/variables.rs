@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::read::{Role, Statement};
 use super::words::{self, DEEPEST};
-use crate::build_file::note::{Word, unquoted};
+use crate::build_file::note::Word;
 use crate::build_file::{flags, toolkit};
+use crate::flags::unquoted;
 use crate::text::Span;
 
 const HOST_COMPILERS: &[&str] = &[

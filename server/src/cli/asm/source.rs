@@ -1,6 +1,7 @@
 //! Gets the kernels of a source file, by compiling it for each target.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Context;
 use rayon::prelude::*;
@@ -8,21 +9,16 @@ use rayon::prelude::*;
 use super::{Arguments, Contents, Found, absent};
 use crate::api::HipTarget;
 use crate::cli::selection::shown;
+use crate::driver::{Driver, Failure, Output};
 use crate::listing::{Kernel, Listing, Target};
 use crate::project::{self, Config, Project};
-use crate::syntax::FileKind;
 use crate::toolchain::{
-    self, Cancel, CompileError, CompilerPaths, Flags, Options, Rejection, Request, Toolchains,
+    self, Cancel, CompileError, CompilerPaths, Flags, Options, Rejection, Toolchains,
 };
 use crate::unit::Vendor;
 
-/// How many of the files that include a header are tried when it gives nothing by itself.
-const MOST_INCLUDERS: usize = 3;
-
 struct Compiles<'a> {
-    toolchains: &'a Toolchains,
-    project: &'a Project,
-    path: &'a Path,
+    driver: &'a Driver,
     arguments: &'a Arguments,
 }
 
@@ -34,35 +30,14 @@ pub(super) fn compile(
     let path = &project::absolute(file);
     project::read(path).with_context(|| format!("cannot read {}", file.display()))?;
     let options = Options { expects_edits: false, ..Options::default() };
-    let toolchains = &Toolchains::with_options(&CompilerPaths::default(), options);
-    let root = Project::root_of(path);
-    let mut config = Config::load(&root)?;
-
-    let mut given = Flags::default();
-    given.add(&arguments.flags, &std::env::current_dir()?);
-    if !given.ignored().is_empty() {
-        eprintln!("note: cuhip does not pass on {}", given.ignored().join(", "));
-    }
-    let mut flags = project::flags::for_file(&root, path, &config.flags);
-    flags.extend(&given);
-    flags.problems().iter().for_each(|problem| eprintln!("warning: {problem}"));
+    let toolchains = Arc::new(Toolchains::with_options(&CompilerPaths::default(), options));
+    let project = Arc::new(project_of(path, targets, &arguments.flags, &toolchains)?);
+    let driver = &Driver::new(project.clone(), toolchains, path, &[]);
+    driver.flags().problems().iter().for_each(|problem| eprintln!("warning: {problem}"));
 
     let is_named = !arguments.targets.is_empty();
-    let mut targets = [targets, given.targets(), config.targets.as_deref().unwrap_or_default()]
-        .into_iter()
-        .find(|targets| !targets.is_empty())
-        .map_or_else(|| toolchains.default_targets(&flags, &Cancel::default()), <[Target]>::to_vec);
-    let mut seen = rustc_hash::FxHashSet::default();
-    targets.retain(|target| seen.insert(target.clone()));
-
-    let needs_hip = targets.iter().any(|target| target.vendor() == Vendor::Amd);
-    let hip_target = match toolchains.compiler(Vendor::Amd) {
-        Ok(hipcc) if needs_hip => toolchain::hip_target(Some(hipcc.path()), config.hip_version),
-        _ => config.hip_version.map_or_else(HipTarget::default, HipTarget::new),
-    };
-    config.targets = Some(targets.clone());
-    let project = &Project::new(root, config, hip_target).with_flags(given);
-    let compiles = Compiles { toolchains, project, path, arguments };
+    let targets = driver.targets(&Cancel::default());
+    let compiles = Compiles { driver, arguments };
     let results: Vec<_> = match &targets[..] {
         [only] => vec![compiles.listing(only)],
         _ => targets.par_iter().map(|target| compiles.listing(target)).collect(),
@@ -96,75 +71,78 @@ pub(super) fn compile(
     Ok(contents)
 }
 
+/// The file's project, with the command's targets and flags over its own.
+fn project_of(
+    path: &Path,
+    targets: &[Target],
+    flags: &[String],
+    toolchains: &Toolchains,
+) -> anyhow::Result<Project> {
+    let root = Project::root_of(path);
+    let mut config = Config::load(&root)?;
+    let mut given = Flags::default();
+    given.add(flags, &std::env::current_dir()?);
+    if !given.ignored().is_empty() {
+        eprintln!("note: cuhip does not pass on {}", given.ignored().join(", "));
+    }
+    let named = [targets, given.targets(), config.targets.as_deref().unwrap_or_default()]
+        .into_iter()
+        .find(|targets| !targets.is_empty())
+        .map(<[Target]>::to_vec);
+    config.targets = named;
+
+    let is_amds = |target: &Target| target.vendor() == Vendor::Amd;
+    let needs_hip = config.targets.as_ref().is_none_or(|targets| targets.iter().any(is_amds));
+    let hip_target = match toolchains.compiler(Vendor::Amd) {
+        Ok(hipcc) if needs_hip => toolchain::hip_target(Some(hipcc.path()), config.hip_version),
+        _ => config.hip_version.map_or_else(HipTarget::default, HipTarget::new),
+    };
+    Ok(Project::new(root, config, hip_target).with_flags(given))
+}
+
 impl Compiles<'_> {
-    /// A header may not compile alone, or may hold only templates that its includers instantiate.
+    /// The file's own kernels, with a note on how a header was compiled.
     fn listing(&self, target: &Target) -> Result<Listing, CompileError> {
-        let alone = self.instantiated(self.path, target);
-        let is_barren = match &alone {
-            Ok(listing) => !listing.kernels.iter().any(|kernel| self.defines(kernel)),
-            Err(error) => matches!(error, CompileError::Rejected(_)),
-        };
-        if !is_barren || !FileKind::of(self.path).is_some_and(FileKind::is_header) {
-            return alone;
-        }
-        let mut first_failure = None;
-        for includer in self.project.includers(self.path).iter().take(MOST_INCLUDERS) {
-            let name = shown(includer).display().to_string();
-            match self.instantiated(includer, target) {
-                Ok(mut listing) => {
-                    listing.kernels.retain(|kernel| self.defines(kernel));
-                    if !listing.kernels.is_empty() {
-                        eprintln!("note: compiled for {target} as part of {name}");
-                        return Ok(listing);
-                    }
-                }
-                Err(error) => first_failure = first_failure.or(Some((name, error))),
-            }
-        }
-        if let Some((name, error)) = first_failure {
+        let Output { mut listing, includer, includer_failure } =
+            self.instantiated(target).map_err(|failure| failure.error)?;
+        if let Some(Failure { includer: Some(includer), error, .. }) = includer_failure.as_deref() {
+            let name = shown(includer).display();
             eprintln!("note: {name} includes it, but does not compile for {target}: {error}");
         }
-        alone
+        if let Some(includer) = includer {
+            eprintln!("note: compiled for {target} as part of {}", shown(&includer).display());
+            let own = self.driver.own_files();
+            listing.kernels.retain(|kernel| {
+                kernel.definition.as_ref().is_some_and(|at| own.iter().any(|it| **it == *at.file))
+            });
+        }
+        Ok(listing)
     }
 
     /// Instantiates each `--kernel k<…>` that the code itself does not.
-    fn instantiated(&self, path: &Path, target: &Target) -> Result<Listing, CompileError> {
-        let (unit, flags) =
-            (crate::port::unit(self.project, path, target.vendor()), self.project.flags(path));
-        let compile = |instantiate| {
-            let (cancel, mut resources) = (Cancel::default(), None);
-            let request = Request { unit: &unit, target, flags: &flags, instantiate };
-            // A list needs no instructions, and nvdisasm is the slowest step for a small file.
-            let result = self.toolchains.compile(request, &cancel, &mut |partial| {
-                if self.arguments.list {
-                    resources = Some(partial);
-                    cancel.cancel();
-                }
-            });
-            resources.map_or(result, Ok)
+    fn instantiated(&self, target: &Target) -> Result<Output, Box<Failure>> {
+        let compile = |instantiate: &[String]| match self.arguments.list {
+            true => self.driver.compile_for_resources(target, instantiate),
+            false => self.driver.compile(target, instantiate, &Cancel::default(), &mut drop),
         };
         let plain = compile(&[])?;
         let is_absent = |name: &&String| {
-            name.ends_with('>') && !plain.kernels.iter().any(|kernel| kernel.is_named(name))
+            name.ends_with('>') && !plain.listing.kernels.iter().any(|kernel| kernel.is_named(name))
         };
         let absent: Vec<String> =
             self.arguments.kernels.iter().filter(is_absent).cloned().collect();
         if absent.is_empty() {
             return Ok(plain);
         }
-        let mut listing = compile(&absent)?;
+        let mut output = compile(&absent)?;
         // The compiler spells `k<size_t, 2 * 2>` otherwise, so a new kernel takes the user's words.
         for name in &absent {
-            if !listing.kernels.iter().any(|kernel| kernel.is_named(name)) {
+            if !output.listing.kernels.iter().any(|kernel| kernel.is_named(name)) {
                 let alone = compile(std::slice::from_ref(name))?;
-                rename_new_instance(&mut listing, &plain, &alone, name);
+                rename_new_instance(&mut output.listing, &plain.listing, &alone.listing, name);
             }
         }
-        Ok(listing)
-    }
-
-    fn defines(&self, kernel: &Kernel) -> bool {
-        kernel.definition.as_ref().is_some_and(|place| *place.file == *self.path)
+        Ok(output)
     }
 
     /// Device functions are shown only when they are asked for by name.
@@ -182,7 +160,12 @@ impl Compiles<'_> {
 
 /// `alone` is the compile that instantiates only `name`.
 fn rename_new_instance(listing: &mut Listing, plain: &Listing, alone: &Listing, name: &str) {
-    let is_new = |kernel: &&Kernel| !plain.kernels.iter().any(|old| old.name == kernel.name);
+    // A header's two compiles may go through different files, whose other kernels are new too.
+    let template = name.split('<').next().and_then(|path| path.rsplit("::").next()).map(str::trim);
+    let is_new = |kernel: &&Kernel| {
+        Some(kernel.base_name()) == template
+            && plain.kernels.iter().all(|old| old.name != kernel.name)
+    };
     let Some(new) = alone.kernels.iter().find(is_new) else { return };
     if let Some(kernel) = listing.kernels.iter_mut().find(|kernel| kernel.name == new.name) {
         kernel.name = format!("{name}{}", &new.name[new.name_without_parameters().len()..]);

@@ -1,18 +1,19 @@
 //! `cuhip check --compile`: ports each file in memory, and adds what the compilers make of it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::cli::selection::shown;
 use crate::compiled::{self, Outcomes};
-use crate::listing::{Listing, Target};
-use crate::port;
+use crate::driver::{Driver, Outcome};
+use crate::listing::Target;
 use crate::project::{Project, Selection};
 use crate::rules::Finding;
 use crate::syntax::{Dialect, FileKind, Source};
-use crate::toolchain::{Cancel, CompileError, CompilerPaths, Options, Request, Toolchains};
+use crate::toolchain::{Cancel, CompileError, CompilerPaths, Options, Toolchains};
 use crate::unit::Vendor;
 
-pub(super) struct Compiles(Toolchains);
+pub(super) struct Compiles(Arc<Toolchains>);
 
 impl Compiles {
     /// hipcc is needed. Without nvcc, only the findings that compare the vendors are lost.
@@ -23,13 +24,13 @@ impl Compiles {
         if let Err(missing) = toolchains.compiler(Vendor::Nvidia) {
             eprintln!("note: kernels are not compared with NVIDIA's: {missing}");
         }
-        Ok(Compiles(toolchains))
+        Ok(Compiles(Arc::new(toolchains)))
     }
 
     /// The findings in a file and in its headers. It fails if hipcc could give no verdict.
     pub fn findings(
         &self,
-        project: &Project,
+        project: &Arc<Project>,
         selection: &Selection,
         path: &Path,
         source: &Source,
@@ -45,53 +46,45 @@ impl Compiles {
         {
             return Ok(Vec::new());
         }
-        let main = includers.first().map_or(path, PathBuf::as_path);
-        let results = self.compile(project, main);
+        let driver = Driver::new(project.clone(), self.0.clone(), path, &[]);
+        let results = compile(&driver);
 
         let mut outcomes =
-            Outcomes { is_lone_header: is_header && main == path, ..Outcomes::default() };
+            Outcomes { is_lone_header: driver.is_lone_header(), ..Outcomes::default() };
         for (target, result) in &results {
             match result {
-                Ok(listing) => outcomes.listings.push(listing),
-                Err(CompileError::Rejected(rejection)) => {
-                    outcomes.rejections.push((target, rejection))
+                Ok(output) => outcomes.listings.push(&output.listing),
+                Err(failure) if matches!(failure.error, CompileError::Rejected(_)) => {
+                    outcomes.failures.push((target, failure))
                 }
                 Err(_) if target.vendor() == Vendor::Nvidia => {}
-                Err(error) => anyhow::bail!("{} for {target}: {error}", shown(main).display()),
+                Err(failure) => {
+                    let main = shown(failure.includer.as_deref().unwrap_or(path));
+                    anyhow::bail!("{} for {target}: {}", main.display(), failure.error)
+                }
             }
         }
-        let mut findings = compiled::findings(project, main, &outcomes);
-        findings.retain(|(file, _)| main == path || file == path);
+        let mut findings = compiled::findings(project, path, &outcomes);
+        if !includers.is_empty() {
+            let own = driver.own_files();
+            findings.retain(|(file, _)| own.contains(file));
+        }
         Ok(findings)
     }
+}
 
-    fn compile(
-        &self,
-        project: &Project,
-        path: &Path,
-    ) -> Vec<(Target, Result<Listing, CompileError>)> {
-        let (toolchains, flags, cancel) = (&self.0, &project.flags(path), &Cancel::default());
-        let mut results = Vec::new();
-        for vendor in [Vendor::Amd, Vendor::Nvidia] {
-            let mut targets = project.config().targets.clone().unwrap_or_default();
-            if targets.iter().all(|target| target.vendor() != vendor) {
-                targets = toolchains.default_targets(flags, cancel);
-            }
-            let unit = &port::unit(project, path, vendor);
-            for target in targets.into_iter().filter(|target| target.vendor() == vendor) {
-                let request = Request { unit, target: &target, flags, instantiate: &[] };
-                // The listing is in the cache once the check has passed.
-                let checked = toolchains.check(request, cancel);
-                let result = checked.and_then(|()| toolchains.compile(request, cancel, &mut drop));
-                results.push((target, result));
-            }
-            // NVIDIA's code serves only to compare kernels, and to clear a header that fails alone.
-            let has_kernels =
-                results.iter().flat_map(|(_, it)| it).any(|it| !it.kernels.is_empty());
-            if !has_kernels && !FileKind::of(path).is_some_and(FileKind::is_header) {
-                break;
-            }
-        }
-        results
+fn compile(driver: &Driver) -> Vec<(Target, Outcome)> {
+    let cancel = &Cancel::default();
+    let for_vendor = |vendor| {
+        let targets = driver.targets_of(vendor, cancel).into_iter();
+        Vec::from_iter(targets.map(|it| (it.clone(), driver.compile_with_host_code(&it, cancel))))
+    };
+    let mut results = for_vendor(Vendor::Amd);
+    // NVIDIA's code serves only to compare kernels, and to clear a header that fails alone.
+    let has_kernels =
+        results.iter().flat_map(|(_, it)| it).any(|it| !it.listing.kernels.is_empty());
+    if has_kernels || driver.is_lone_header() {
+        results.extend(for_vendor(Vendor::Nvidia));
     }
+    results
 }

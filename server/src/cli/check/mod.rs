@@ -71,7 +71,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let compiles = arguments.compile.then(Compiles::new).transpose()?;
     let (mut files, mut failures) = (Vec::new(), Vec::new());
     for (project, selection) in arguments.porting_for.select(&arguments.paths)? {
-        let mut compiled = Vec::new();
+        let (project, mut compiled) = (Arc::new(project), Vec::new());
         if let Some(compiles) = &compiles {
             let each = |path: &Path, source: &Arc<Source>| {
                 compiles.findings(&project, &selection, path, source)
@@ -115,7 +115,8 @@ fn check_files(
     let mut by_file: BTreeMap<PathBuf, Vec<Finding>> = BTreeMap::new();
     for (path, finding) in compiled {
         let known = by_file.entry(path).or_default();
-        known.extend((!known.contains(&finding)).then_some(finding));
+        let is_new = !known.iter().any(|said| crate::compiled::is_repeated(said, &finding));
+        known.extend(is_new.then_some(finding));
     }
     let mut files = for_each_file(project, selection, |path, source| {
         let mut findings = project.findings(path, source);

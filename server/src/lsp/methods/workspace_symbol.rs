@@ -10,9 +10,9 @@ use tower_lsp::lsp_types::{Location, SymbolInformation, SymbolKind, Url, Workspa
 
 use crate::lsp::position::{Encoding, Positions};
 use crate::lsp::server::{Server, in_background, lock};
-use crate::toolchain::StampedPath;
 use crate::project::{self, Config, Project};
 use crate::syntax::Source;
+use crate::toolchain::StampedPath;
 
 /// A client asks again as the user types on.
 const MOST_SYMBOLS: usize = 1000;

@@ -8,6 +8,7 @@ use tower_lsp::jsonrpc;
 
 use super::plan::{Inputs, Plan};
 use super::{Build, Compiled, Standing, TargetResult};
+use crate::driver::{Outcome, Output};
 use crate::listing::{Listing, Target};
 use crate::lsp::documents::{DocumentKey, file_name};
 use crate::lsp::progress::Progress;
@@ -34,7 +35,7 @@ impl Run {
         let cancel = self.cancel.clone();
         let planned = in_background(move || {
             let plan = Plan::new(inputs);
-            (plan.targets(&cancel), plan.stamps(std::iter::empty()), Arc::new(plan))
+            (plan.driver.targets(&cancel), plan.stamps(std::iter::empty()), Arc::new(plan))
         });
         let (selected, stamps, plan) = match planned.await {
             Ok(planned) => planned,
@@ -47,8 +48,8 @@ impl Run {
             build.depend_on(stamps);
             build.results.retarget(&selected, &shown);
             build.results.expect(compiles);
-            build.results.flag_problems = plan.flag_problems();
-            build.results.is_lone_header = plan.is_lone_header();
+            build.results.flag_problems = plan.driver.flags().problems().to_vec();
+            build.results.is_lone_header = plan.driver.is_lone_header();
             let unfinished = build.results.targets.iter().filter(|result| !result.is_finished());
             unfinished.map(|result| result.target.clone()).collect()
         })?;
@@ -73,24 +74,25 @@ impl Run {
                     .get_or_init(|| Progress::begin(&self.server, file_name(&plan.inputs.path)));
                 let (run, shared) = (self.clone(), plan.clone());
                 let early = move |listing: Listing| {
-                    let (target, compiled) = (listing.target.clone(), shared.compiled(listing));
+                    let target = listing.target.clone();
+                    let compiled =
+                        shared.compiled(Output { listing, includer: None, includer_failure: None });
                     run.store_for(&target, Vec::new(), |result| result.early = Some(compiled));
                 };
                 Some(compile_in_turn(&self.server, plan.clone(), target, &self.cancel, early).await)
             }
             Ok(None) => None,
-            Err(panic) => Some(Err(CompileError::Failed(panic.message.into()))),
+            Err(panic) => Some(Err(CompileError::Failed(panic.message.into()).into())),
         };
-        let stamps =
-            plan.stamps(outcome.iter().flatten().flat_map(|listing| &listing.dependencies));
+        let stamps = plan.stamps(outcome.iter().flatten().flat_map(|it| &it.listing.dependencies));
         self.store_for(target, stamps, |result| {
             result.early = None;
             match outcome {
-                Some(Ok(listing)) => {
+                Some(Ok(output)) => {
                     (result.standing, result.last) =
-                        (Standing::Current, Some(plan.compiled(listing)));
+                        (Standing::Current, Some(plan.compiled(output)));
                 }
-                Some(Err(error)) => result.standing = Standing::Failed(Arc::new(error)),
+                Some(Err(failure)) => result.standing = Standing::Failed(failure.into()),
                 None => {}
             }
         })
@@ -126,7 +128,9 @@ pub(in crate::lsp) async fn targets_of(
 ) -> jsonrpc::Result<Vec<Target>> {
     let inputs = Inputs::of(&mut server.state(), key);
     in_background(|| {
-        inputs.map(|inputs| Plan::new(inputs).targets(&Cancel::default())).unwrap_or_default()
+        inputs
+            .map(|inputs| Plan::new(inputs).driver.targets(&Cancel::default()))
+            .unwrap_or_default()
     })
     .await
 }
@@ -141,7 +145,8 @@ pub(in crate::lsp) async fn compile_once(
     let _progress = Progress::begin(server, file_name(&inputs.path));
     let plan = in_background(|| Arc::new(Plan::new(inputs))).await;
     let plan = plan.map_err(|panic| CompileError::Failed(panic.message.into()))?;
-    Ok(plan.compiled(compile_in_turn(server, plan.clone(), target, cancel, drop).await?))
+    let outcome = compile_in_turn(server, plan.clone(), target, cancel, drop).await;
+    Ok(plan.compiled(outcome.map_err(|failure| failure.error)?))
 }
 
 async fn compile_in_turn(
@@ -150,12 +155,12 @@ async fn compile_in_turn(
     target: &Target,
     cancel: &Cancel,
     mut early: impl FnMut(Listing) + Send + 'static,
-) -> Result<Listing, CompileError> {
+) -> Outcome {
     let turn = server.limit.turn().await;
     let (target, cancel) = (target.clone(), cancel.clone());
     let outcome = in_background(move || {
         let _turn = turn;
         plan.compile(&target, &cancel, &mut early)
     });
-    outcome.await.unwrap_or_else(|panic| Err(CompileError::Failed(panic.message.into())))
+    outcome.await.unwrap_or_else(|panic| Err(CompileError::Failed(panic.message.into()).into()))
 }

@@ -1,22 +1,18 @@
 //! What to hand to the compilers for a document. All of it blocks, and none of it holds a lock.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use rustc_hash::FxHashMap;
-
 use super::Compiled;
+use crate::driver::{Driver, Outcome, Output};
 use crate::listing::{Listing, Target};
-use crate::lsp::documents::{DocumentKey, is_main_file};
+use crate::lsp::documents::DocumentKey;
 use crate::lsp::kernels::{LaunchSite, launch_sites};
-use crate::toolchain::StampedPath;
 use crate::lsp::state::State;
-use crate::port;
 use crate::project::Project;
 use crate::syntax::Source;
-use crate::toolchain::{Cancel, CompileError, Flags, Request, Toolchains};
-use crate::unit::{Unit, Vendor};
+use crate::toolchain::{Cancel, StampedPath, Toolchains};
 
 const FLAG_FILES: [&str; 3] =
     ["compile_flags.txt", "compile_commands.json", "build/compile_commands.json"];
@@ -31,20 +27,12 @@ pub(in crate::lsp) struct Inputs {
     open_files: Vec<PathBuf>,
 }
 
-/// The files to hand to the compilers, in the order in which they are tried.
+/// The driver for one version of a document, with what the editor keeps beside its results.
 pub(super) struct Plan {
     pub(super) inputs: Inputs,
-    candidates: Vec<Candidate>,
+    pub(super) driver: Driver,
     launches: Arc<[LaunchSite]>,
     started: SystemTime,
-    includer_errors: Mutex<FxHashMap<Target, String>>,
-}
-
-struct Candidate {
-    path: PathBuf,
-    flags: Flags,
-    /// For NVIDIA and for AMD, each ported when it is first needed.
-    units: [OnceLock<Unit>; 2],
 }
 
 impl Inputs {
@@ -69,43 +57,17 @@ impl Inputs {
 }
 
 impl Plan {
-    /// A header is compiled through a file that includes it, since only that instantiates its
-    /// templates and supplies what it takes for granted; and alone if that fails.
     pub(super) fn new(inputs: Inputs) -> Plan {
         let started = SystemTime::now();
-        let project = &inputs.project;
-        let includers = match is_main_file(&inputs.path) {
-            true => Vec::new(),
-            false => project.includers(&inputs.path),
-        };
-        let includer = includers.into_iter().min_by_key(|path| !inputs.open_files.contains(path));
-        let candidate = |path: PathBuf| Candidate {
-            flags: project.flags(&path),
-            path,
-            units: Default::default(),
-        };
-        let candidates = includer.into_iter().chain([inputs.path.clone()]).map(candidate).collect();
-        let launches = launch_sites(project, &inputs.path, &inputs.source).into();
-        Plan { inputs, candidates, launches, started, includer_errors: Mutex::default() }
-    }
-
-    pub(super) fn targets(&self, cancel: &Cancel) -> Vec<Target> {
-        match &self.inputs.project.config().targets {
-            Some(targets) => targets.clone(),
-            None => self.inputs.toolchains.default_targets(&self.candidates[0].flags, cancel),
-        }
+        let Inputs { project, toolchains, path, source, open_files, .. } = &inputs;
+        let driver = Driver::new(project.clone(), toolchains.clone(), path, open_files);
+        let launches = launch_sites(project, path, source).into();
+        Plan { inputs, driver, launches, started }
     }
 
     /// The outcome, if it is known without running a compiler.
-    pub(super) fn without_compiler(
-        &self,
-        target: &Target,
-    ) -> Option<Result<Listing, CompileError>> {
-        let toolchains = &self.inputs.toolchains;
-        if let Err(missing) = toolchains.compiler(target.vendor()) {
-            return Some(Err(missing.clone().into()));
-        }
-        toolchains.cached(self.request(&self.candidates[0], target)).map(Ok)
+    pub(super) fn without_compiler(&self, target: &Target) -> Option<Outcome> {
+        self.driver.cached(target, &self.inputs.instantiate)
     }
 
     pub(super) fn compile(
@@ -113,55 +75,24 @@ impl Plan {
         target: &Target,
         cancel: &Cancel,
         early: &mut dyn FnMut(Listing),
-    ) -> Result<Listing, CompileError> {
-        let toolchains = &self.inputs.toolchains;
-        let mut compile =
-            |candidate| toolchains.compile(self.request(candidate, target), cancel, early);
-        let outcome = compile(&self.candidates[0]);
-        match (&outcome, self.candidates.get(1)) {
-            (Err(CompileError::Rejected(rejection)), Some(alone)) => {
-                let mut places = rejection.messages.iter().flat_map(|message| &message.place);
-                if places.any(|place| *place.file == *self.inputs.path) {
-                    return outcome;
-                }
-                self.includer_errors().insert(target.clone(), rejection.to_string());
-                compile(alone).or(outcome)
-            }
-            _ => outcome,
-        }
+    ) -> Outcome {
+        self.driver.compile(target, &self.inputs.instantiate, cancel, early)
     }
 
-    pub(super) fn compiled(&self, listing: Listing) -> Arc<Compiled> {
+    pub(super) fn compiled(&self, output: Output) -> Arc<Compiled> {
         let Inputs { path, source, .. } = &self.inputs;
         Arc::new(Compiled {
-            includer_error: self.includer_errors().get(&listing.target).cloned(),
-            listing,
+            listing: output.listing,
             source: source.clone(),
             path: path.clone(),
             launches: self.launches.clone(),
+            includer_error: output.includer_failure.map(|failure| failure.error.to_string()),
         })
-    }
-
-    /// Why a file of flags could not be read.
-    pub(super) fn flag_problems(&self) -> Vec<String> {
-        self.candidates[0].flags.problems().to_vec()
-    }
-
-    /// Whether a header is compiled with no file around it, and so may fail for no fault of its own.
-    pub(super) fn is_lone_header(&self) -> bool {
-        self.candidates.len() == 1 && !is_main_file(&self.inputs.path)
     }
 
     /// The other files that the code comes from, with those that a compiler says it has read.
     pub(super) fn stamps<'a>(&self, more: impl Iterator<Item = &'a PathBuf>) -> Vec<StampedPath> {
-        let mut paths: Vec<PathBuf> = more.cloned().collect();
-        for candidate in &self.candidates {
-            let project = &self.inputs.project;
-            let headers = project.file(&candidate.path).map(|file| project.headers(&file));
-            paths.extend(headers.into_iter().flatten().map(|header| header.path.clone()));
-            paths.push(candidate.path.clone());
-            paths.extend(candidate.flags.sources().iter().cloned());
-        }
+        let mut paths: Vec<PathBuf> = more.cloned().chain(self.driver.inputs()).collect();
         // Flags may also appear where there were none.
         for folder in
             [Some(self.inputs.project.root()), self.inputs.path.parent()].into_iter().flatten()
@@ -172,16 +103,5 @@ impl Plan {
         paths.dedup();
         paths.retain(|path| *path != self.inputs.path);
         paths.into_iter().map(|path| StampedPath::of_file_read_since(path, self.started)).collect()
-    }
-
-    fn includer_errors(&self) -> MutexGuard<'_, FxHashMap<Target, String>> {
-        self.includer_errors.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn request<'a>(&'a self, candidate: &'a Candidate, target: &'a Target) -> Request<'a> {
-        let vendor = target.vendor();
-        let unit = candidate.units[usize::from(vendor == Vendor::Amd)]
-            .get_or_init(|| port::unit(&self.inputs.project, &candidate.path, vendor));
-        Request { unit, target, flags: &candidate.flags, instantiate: &self.inputs.instantiate }
     }
 }

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::compiled::Outcomes;
+use crate::driver::Failure;
 use crate::listing::{Listing, Target};
 use crate::lsp::kernels::LaunchSite;
 use crate::syntax::Source;
@@ -16,7 +18,7 @@ pub(in crate::lsp) struct Results {
     /// Whether a job is on its way that has not yet said which targets there are.
     pub(in crate::lsp) starting: bool,
     /// Whether the document is a header that no file of the project includes.
-    pub(in crate::lsp) is_lone_header: bool,
+    pub(super) is_lone_header: bool,
     /// Why the code was compiled without some of the project's flags.
     pub(in crate::lsp) flag_problems: Vec<String>,
     pub(in crate::lsp) targets: Vec<TargetResult>,
@@ -40,7 +42,7 @@ pub(in crate::lsp) enum Standing {
     Compiling,
     /// The inputs have changed, and the `compile` setting keeps the compiler from running.
     Waiting,
-    Failed(Arc<CompileError>),
+    Failed(Arc<Failure>),
 }
 
 /// A listing, and the text whose lines it names.
@@ -74,6 +76,18 @@ impl Results {
 
     pub(in crate::lsp) fn of(&self, target: &Target) -> Option<&TargetResult> {
         self.targets.iter().find(|result| result.target == *target)
+    }
+
+    /// What the compilers made of the present text, for the targets that are shown.
+    pub(in crate::lsp) fn outcomes(&self) -> Outcomes<'_> {
+        let mut outcomes = Outcomes { is_lone_header: self.is_lone_header, ..Outcomes::default() };
+        for result in self.selected() {
+            outcomes.listings.extend(result.current().map(|compiled| &compiled.listing));
+            if let Standing::Failed(failure) = &result.standing {
+                outcomes.failures.push((&result.target, failure));
+            }
+        }
+        outcomes
     }
 
     pub(super) fn outdate(&mut self) {
@@ -124,7 +138,7 @@ impl TargetResult {
 
     pub(in crate::lsp) fn error(&self) -> Option<&CompileError> {
         match &self.standing {
-            Standing::Failed(error) => Some(error),
+            Standing::Failed(failure) => Some(&failure.error),
             _ => None,
         }
     }
@@ -147,7 +161,7 @@ impl Standing {
             Standing::Compiling => "compiling…".to_owned(),
             Standing::Waiting if has_code => "not compiled since the last change".to_owned(),
             Standing::Waiting => "not compiled yet".to_owned(),
-            Standing::Failed(error) => match &**error {
+            Standing::Failed(failure) => match &failure.error {
                 CompileError::Missing(missing) => missing.to_string(),
                 error => format!("failed: {error}"),
             },

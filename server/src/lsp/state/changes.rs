@@ -9,8 +9,8 @@ use crate::listing::Target;
 use crate::lsp::documents::{DocumentKey, SourceDocument};
 use crate::lsp::scheduler::Trigger;
 use crate::lsp::settings::Settings;
-use crate::toolchain::StampedPath;
 use crate::syntax::Source;
+use crate::toolchain::StampedPath;
 
 impl State {
     /// Reads a source buffer after its rope has changed.

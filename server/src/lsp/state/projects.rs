@@ -12,9 +12,9 @@ use crate::lsp::diagnostics;
 use crate::lsp::documents::{DocumentKey, is_main_file};
 use crate::lsp::scheduler::Trigger;
 use crate::lsp::server::{Server, in_background};
-use crate::toolchain::StampedPath;
 use crate::project::{Config, ConfigError, Project};
 use crate::toolchain;
+use crate::toolchain::StampedPath;
 use crate::unit::Vendor;
 
 #[derive(Default)]

@@ -17,10 +17,10 @@ use crate::lsp::documents::{DocumentKey, Snapshot};
 use crate::lsp::progress::Meter;
 use crate::lsp::scheduler::Results;
 use crate::lsp::server::{Server, in_background};
-use crate::toolchain::StampedPath;
 use crate::lsp::state::State;
 use crate::project::Project;
 use crate::rules::Severity;
+use crate::toolchain::StampedPath;
 
 #[derive(Default)]
 pub(in crate::lsp) struct Findings {

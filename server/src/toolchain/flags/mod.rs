@@ -1,16 +1,15 @@
 //! The compiler flags that are safe to take from a project, in a form that suits both vendors.
 //!
-//! Flags can run programs and write files, and a repository is not trusted. So only what is known
-//! to be harmless is read, and it is written out again from checked values.
+//! Flags can run programs and write files, and a repository is not trusted. So only what the table
+//! of flags gives an effect is read, and it is written out again from checked values.
 
-mod options;
 mod read;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub(super) use crate::flags::Search;
 use crate::listing::Target;
 use crate::unit::Vendor;
 
@@ -22,22 +21,18 @@ pub struct Flags {
     macros: Vec<String>,
     /// The year of the C++ standard, in two digits.
     standard: Option<u8>,
-    /// Arguments that change the code, by their names, so that a later one replaces an earlier.
-    nvcc: BTreeMap<String, String>,
-    hipcc: BTreeMap<String, String>,
+    nvcc: Settings,
+    hipcc: Settings,
     targets: Vec<Target>,
     ignored: Vec<String>,
     sources: Vec<PathBuf>,
     problems: Vec<String>,
 }
 
-/// Which includes look in a folder.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Search {
-    Quoted,
-    All,
-    System,
-}
+/// The arguments that change one compiler's code, each under the name of what it sets. They keep
+/// their order, in which clang reads them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+struct Settings(Vec<(String, Vec<String>)>);
 
 impl Flags {
     /// Adds flags in either compiler's spelling. Relative paths start at `directory`.
@@ -67,8 +62,8 @@ impl Flags {
         self.forced_includes.extend(later.forced_includes);
         self.macros.extend(later.macros);
         self.standard = later.standard.or(self.standard);
-        self.nvcc.extend(later.nvcc);
-        self.hipcc.extend(later.hipcc);
+        later.nvcc.0.into_iter().for_each(|(name, words)| self.nvcc.set(&name, words));
+        later.hipcc.0.into_iter().for_each(|(name, words)| self.hipcc.set(&name, words));
         self.targets.extend(later.targets);
         self.ignored.extend(later.ignored);
         self.sources.extend(later.sources);
@@ -144,10 +139,10 @@ impl Flags {
             _ => format!("-std=c++{}", year.clamp(11, 20)),
         });
         let own = if vendor == Vendor::Nvidia { &self.nvcc } else { &self.hipcc };
-        // The finer math flags adjust the broad one, and so must follow it.
-        let mut own: Vec<String> = own.values().filter(|it| !it.is_empty()).cloned().collect();
-        own.sort_by_key(|argument| !argument.ends_with("math"));
-        standard.into_iter().chain(own).collect()
+        let mut arguments = Vec::from_iter(standard.into_iter().chain(own.arguments().cloned()));
+        // One flag of hipcc's can stand for two settings.
+        arguments.dedup();
+        arguments
     }
 
     pub(super) fn has_standard(&self) -> bool {
@@ -155,17 +150,19 @@ impl Flags {
     }
 
     pub(super) fn is_relocatable(&self) -> bool {
-        self.nvcc.values().any(|argument| argument == "-rdc=true")
+        self.nvcc.arguments().any(|argument| argument == "-rdc=true")
     }
 }
 
-impl Search {
-    pub fn flag(self) -> &'static str {
-        match self {
-            Search::Quoted => "-iquote",
-            Search::All => "-I",
-            Search::System => "-isystem",
-        }
+impl Settings {
+    /// Replaces what an earlier flag has set.
+    fn set(&mut self, name: &str, arguments: impl IntoIterator<Item = String>) {
+        self.0.retain(|(other, _)| other != name);
+        self.0.push((name.to_owned(), arguments.into_iter().collect()));
+    }
+
+    fn arguments(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().flat_map(|(_, arguments)| arguments)
     }
 }
 

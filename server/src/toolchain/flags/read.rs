@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::options::{CODE_FLAGS, DROPPED_WITH_VALUE, PTXAS, WITH_VALUE, is_among};
-use super::{Flags, Search};
+use super::Flags;
+use crate::flags::{self, Effect, Flag, PTXAS_FLAGS, Search, Value};
 use crate::listing::{Isa, Target};
 use crate::toolchain::files::tidy;
 
@@ -13,9 +13,11 @@ const LARGEST_RESPONSE_FILE: u64 = 4 << 20;
 /// Whom flags were written for, where that changes their meaning.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Writer {
-    /// It splits values at commas, and its `-O` is for host code.
+    /// It splits values at commas.
     Nvcc,
-    /// Its `-O` and its math flags are for host code.
+    /// The host's compiler, behind `-Xcompiler`. A ported build gives these flags to hipcc.
+    HostOfNvcc,
+    /// The host's compiler in a command of its own, whose `-O` and math flags reach no kernel.
     Host,
 }
 
@@ -32,14 +34,13 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read(&mut self, arguments: &[String]) {
-        let mut arguments = arguments.iter().map(String::as_str);
+        let mut arguments = arguments.iter().map(String::as_str).peekable();
         while let Some(argument) = arguments.next() {
             if let Some(file) = argument.strip_prefix('@') {
                 self.read_response_file(file);
-            } else if argument.starts_with('-') {
-                let (name, value) = split(argument);
-                let takes_next = is_among(name, WITH_VALUE) || is_among(name, DROPPED_WITH_VALUE);
-                let next = if takes_next && value.is_none() { arguments.next() } else { None };
+            } else if let Some((name, value)) = split(argument) {
+                let written = Flag::named(name).filter(|_| value.is_none());
+                let next = written.and_then(|flag| arguments.next_if(|it| flag.takes_as_value(it)));
                 if self.take(name, value.or(next)).is_none() {
                     let words: Vec<&str> = [argument].into_iter().chain(next).collect();
                     self.flags.ignored.push(words.join(" "));
@@ -50,51 +51,54 @@ impl<'a> Reader<'a> {
 
     /// `None` if the flag is dropped.
     fn take(&mut self, name: &str, value: Option<&str>) -> Option<()> {
-        let spelling = value.map_or(name.to_owned(), |value| format!("{name}={value}"));
-        let rows = CODE_FLAGS.iter().filter(|row| is_among(&spelling, row.1));
-        let is_for_host = self.writer == Some(Writer::Host) && name != "-fopenmp";
-        if rows.clone().next().is_some() && !is_for_host {
-            for &(name, _, nvcc, hipcc) in rows {
-                self.flags.nvcc.insert(name.to_owned(), nvcc.to_owned());
-                self.flags.hipcc.insert(name.to_owned(), hipcc.to_owned());
-            }
-            return Some(());
+        let flag = Flag::find(name, value)?;
+        let has_stray_value = flag.value == Value::None && flag.spellings().all(|it| it.1 != value);
+        if has_stray_value || value.is_some_and(|value| value.contains(['\n', '\r', '\0'])) {
+            return None;
         }
-        let value = value.filter(|value| !value.contains(['\n', '\r', '\0']))?;
-        let number = || value.parse::<u16>().ok();
-        match name {
-            "-I" | "-include-path" => self.add_folders(Search::All, value),
-            "-isystem" | "-system-include" => self.add_folders(Search::System, value),
-            "-iquote" => self.add_folders(Search::Quoted, value),
-            "-include" | "-pre-include" => self.add_forced_includes(value)?,
-            "-D" | "-define-macro" => self.add_macros("-D", value)?,
-            "-U" | "-undefine-macro" => self.add_macros("-U", value)?,
-            "-std" => self.flags.standard = Some(standard_year(value)?),
-            "-O" | "-optimize" if self.writer.is_some() => {}
-            "-O" | "-optimize" if is_among(value, "0 1 2 3 s z fast") => {
-                self.flags.hipcc.insert("-O".to_owned(), format!("-O{value}"));
+        let number = || value?.parse::<u16>().ok();
+        match flag.effect {
+            Effect::Dropped => return None,
+            Effect::Implied => {}
+            Effect::Code(settings) => self.set(settings, flag.for_hipcc())?,
+            Effect::NvccCode(settings) => self.set(settings, Vec::new())?,
+            Effect::Folder(search) => self.add_folders(search, value?),
+            Effect::ForcedInclude => self.add_forced_includes(value?)?,
+            Effect::Macro(action) => self.add_macros(action, value?)?,
+            Effect::Standard => self.flags.standard = Some(standard_year(value?)?),
+            Effect::Optimisation if self.writer == Some(Writer::Host) => {}
+            Effect::Optimisation => {
+                let level = value.filter(|level| is_among(level, "0 1 2 3 s z fast"))?;
+                self.flags.hipcc.set("O", [format!("-O{level}")]);
             }
-            "-maxrregcount" => {
-                self.flags.nvcc.insert(name.to_owned(), format!("{name}={}", number()?));
+            Effect::Targets => self.add_targets(value?)?,
+            Effect::RegisterLimit => self.flags.nvcc.set(name, [format!("-{name}={}", number()?)]),
+            Effect::BlockSizeLimit => {
+                self.flags.hipcc.set(name, [format!("--{name}={}", number()?)])
             }
-            "-gpu-max-threads-per-block" => {
-                self.flags.hipcc.insert(name.to_owned(), format!("-{name}={}", number()?));
-            }
-            "-arch" | "-gpu-architecture" | "-code" | "-gpu-code" | "-gencode"
-            | "-generate-code" | "-offload-arch" | "-cuda-gpu-arch" | "-amdgpu-target" => {
-                self.add_targets(value)?
-            }
-            "-Xptxas" | "-ptxas-options" => self.add_ptxas_flags(value),
-            "-Xcompiler" | "-compiler-options" => {
-                let words = value.split([',', ' ']).map(|word| word.trim_matches('"').to_owned());
-                let writer = self.writer.replace(Writer::Host);
-                self.read(&words.collect::<Vec<_>>());
+            Effect::PtxasFlags => self.add_ptxas_flags(value?),
+            Effect::HostFlags if self.writer == Some(Writer::HostOfNvcc) => return None,
+            Effect::HostFlags => {
+                let items = flags::items(value?);
+                let writer = self.writer.replace(Writer::HostOfNvcc);
+                self.read(&items);
                 self.writer = writer;
             }
-            "-options-file" | "-optf" => {
-                value.split(',').for_each(|it| self.read_response_file(it))
+            Effect::ResponseFiles => value?.split(',').for_each(|it| self.read_response_file(it)),
+        }
+        Some(())
+    }
+
+    fn set(&mut self, settings: &[(&str, &str)], for_hipcc: Vec<String>) -> Option<()> {
+        for &(name, for_nvcc) in settings {
+            let is_hosts_anyway = for_nvcc.starts_with("-Xcompiler");
+            if self.writer == Some(Writer::Host) && !is_hosts_anyway {
+                return None;
             }
-            _ => return None,
+            if self.writer != Some(Writer::HostOfNvcc) || is_hosts_anyway {
+                self.flags.nvcc.set(name, (!for_nvcc.is_empty()).then(|| for_nvcc.to_owned()));
+            }
+            self.flags.hipcc.set(name, for_hipcc.clone());
         }
         Some(())
     }
@@ -144,14 +148,14 @@ impl<'a> Reader<'a> {
     }
 
     fn add_ptxas_flags(&mut self, list: &str) {
-        for flag in list.split([',', ' ']).map(|flag| flag.trim_matches('"')) {
+        for flag in flags::items(list) {
             let is_short =
                 |value: &str| !value.is_empty() && value.bytes().all(|b| b.is_ascii_alphanumeric());
-            match split(flag) {
-                (name, Some(value)) if is_among(name, PTXAS) && is_short(value) => {
-                    self.flags.nvcc.insert(format!("ptxas{name}"), format!("-Xptxas={flag}"));
+            match split(&flag) {
+                Some((name, Some(value))) if is_among(name, PTXAS_FLAGS) && is_short(value) => {
+                    self.flags.nvcc.set(&format!("ptxas {name}"), [format!("-Xptxas={flag}")]);
                 }
-                ("" | "-v" | "-verbose", _) => {}
+                Some(("v" | "verbose", _)) => {}
                 _ => self.flags.ignored.push(format!("-Xptxas {flag}")),
             }
         }
@@ -200,16 +204,19 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A flag's name, with one dash, and the value that is attached to it.
-fn split(argument: &str) -> (&str, Option<&str>) {
-    let argument = if argument.starts_with("--") { &argument[1..] } else { argument };
-    let (name, value) = argument.split_once('=').map_or((argument, None), |(n, v)| (n, Some(v)));
-    if is_among(name, WITH_VALUE) || is_among(name, DROPPED_WITH_VALUE) {
-        return (name, value);
+/// A flag's name, and the value that follows its `=` or is joined to it, as in `-Iinclude`.
+fn split(argument: &str) -> Option<(&str, Option<&str>)> {
+    let (name, value) = flags::split(argument)?;
+    if Flag::named(name).is_some() {
+        return Some((name, value));
     }
-    let mut joined = ["-I", "-D", "-U", "-O", "-isystem", "-iquote", "-include"].into_iter();
-    let joined = joined.find_map(|name| Some((name, Some(argument.strip_prefix(name)?))));
-    joined.unwrap_or((name, value))
+    let text = argument.trim_start_matches('-');
+    let mut joined = ["I", "D", "U", "O", "isystem", "iquote", "include"].into_iter();
+    joined.find_map(|name| Some((name, Some(text.strip_prefix(name)?)))).or(Some((name, value)))
+}
+
+fn is_among(name: &str, list: &str) -> bool {
+    list.split(' ').any(|each| each == name)
 }
 
 fn standard_year(name: &str) -> Option<u8> {

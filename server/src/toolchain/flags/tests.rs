@@ -3,6 +3,9 @@
 use std::path::Path;
 
 use super::Flags;
+use crate::build_file::Kind;
+use crate::build_file::testing::Case;
+use crate::flags::{Effect, Flag, Value};
 use crate::unit::Vendor;
 
 fn read(command: &str, directory: &Path) -> Flags {
@@ -26,15 +29,17 @@ fn passed(command: &str) -> [String; 2] {
 #[test]
 fn nvccs_flags_are_translated_for_hipcc() {
     let command = r"ccache /opt/nvcc -I../a,b -isystem=/s -DA=1,B -DC=x\\,y --std c++17 -O0 -dc \
-        --use_fast_math -fmad false -maxrregcount 32 -Xptxas -v,-dlcm=cg -Xcompiler=-DH,-ffast-math";
+        --use_fast_math -fmad false -maxrregcount 32 -Xptxas -v,-dlcm=cg -Xcompiler=-DH,-fno-exceptions";
     let shared = "-I/project/a -I/project/build/b -isystem/s -DA=1 -DB -DC=x,y -DH -std=c++17";
     assert_eq!(
         passed(command),
         [
             format!(
-                "{shared} --use_fast_math -maxrregcount=32 -fmad=false -Xptxas=-dlcm=cg -rdc=true"
+                "{shared} -rdc=true --use_fast_math -fmad=false -maxrregcount=32 -Xptxas=-dlcm=cg"
             ),
-            format!("{shared} -ffast-math -ffp-contract=off"),
+            format!(
+                "{shared} -O0 -ffast-math -fno-finite-math-only -ffp-contract=off -fno-exceptions"
+            ),
         ]
     );
 }
@@ -51,6 +56,52 @@ fn hipccs_flags_are_translated_for_nvcc() {
              -fgpu-flush-denormals-to-zero",
         ]
     );
+}
+
+#[test]
+fn a_later_flag_replaces_an_earlier_one_and_a_host_command_sets_no_math() {
+    assert_eq!(passed("nvcc -ftz=true -O1 -ftz=false -O 2"), ["-ftz=false", "-O2"]);
+    assert_eq!(passed("g++ -O1 -ffast-math -fopenmp -DA"), ["-DA -Xcompiler=-fopenmp", "-DA"]);
+    assert_eq!(passed("hipcc -Werror -DA -O -DB '-ffast-math=$(x)'"), ["-DA -DB", "-DA -DB"]);
+}
+
+/// The command that a ported Makefile has in place of this one.
+fn ported(command: &str) -> String {
+    let makefile = Case::of(Kind::Make).ported(&format!("a.o: a.cu\n\t{command} a.cu\n"));
+    let recipe = makefile.lines().last().unwrap().trim();
+    assert!(recipe.starts_with("$(HIPCC)"), "{makefile}");
+    recipe.replace("$(HIPCC)", "hipcc")
+}
+
+#[test]
+fn each_flag_gives_hipcc_in_memory_what_it_gives_hipcc_in_a_ported_makefile() {
+    let mut with_effect = 0;
+    for flag in Flag::all() {
+        let example = match flag.effect {
+            Effect::Folder(_) | Effect::ForcedInclude => "one",
+            Effect::Macro(_) => "ONE",
+            Effect::Standard => "c++20",
+            Effect::Targets => "sm_80",
+            Effect::PtxasFlags => "-dlcm=cg",
+            Effect::HostFlags => "-O1,-DA,-ffast-math,-fopenmp",
+            // A port leaves these to the user.
+            Effect::ResponseFiles => continue,
+            _ => "2",
+        };
+        // A Makefile that mentions HIP counts as one that builds for it, and is not ported.
+        for (name, own) in flag.spellings().filter(|(name, _)| !name.contains("hip")) {
+            let written = match (own, flag.value) {
+                (Some(own), Value::None) => format!("-{name}={own}"),
+                (None, Value::None) => format!("-{name}"),
+                (own, _) => format!("-{name} {}", own.unwrap_or(example)),
+            };
+            let command = format!("nvcc {written}");
+            let [_, in_memory] = passed(&command);
+            assert_eq!(in_memory, passed(&ported(&command))[1], "{written}");
+            with_effect += usize::from(!in_memory.is_empty());
+        }
+    }
+    assert!(with_effect >= 40, "{with_effect}");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::dependencies::Dependencies;
 use super::files::{self, Files};
 use super::inputs::{as_text, entry_file, response_file};
 use super::job::Output;
-use super::{Cancel, Compilation, CompileError, Compiler, Request, Version, messages};
+use super::{Cancel, Compilation, CompileError, Compiler, Failure, Request, Version, messages};
 use crate::listing::{self, Listing, Place};
 use crate::unit::Vendor;
 
@@ -35,8 +35,7 @@ fn with_options(
     compiler: &Compiler,
     cancel: &Cancel,
 ) -> Result<Vec<String>, CompileError> {
-    let fixed = "-x hip main.hip -w -fno-caret-diagnostics -fno-crash-diagnostics -cuid=cuhip \
-        -Wp,@flags.rsp";
+    let fixed = "-x hip main.hip -w -fno-crash-diagnostics -cuid=cuhip -Wp,@flags.rsp";
     let mut arguments: Vec<String> =
         fixed.split(' ').chain(action.split(' ')).map(Into::into).collect();
     arguments.push(format!("--offload-arch={}", request.target));
@@ -49,12 +48,12 @@ fn with_options(
     Ok(arguments)
 }
 
-pub(super) fn compile(compilation: &Compilation) -> Result<(Listing, Dependencies), CompileError> {
+pub(super) fn compile(compilation: &Compilation) -> Result<(Listing, Dependencies), Failure> {
     precompiled::compile(&Clang::new(compilation))
 }
 
 /// The device's pass parses host code too, but leaves some of its errors to the host's pass.
-pub(super) fn check_host_code(compilation: &Compilation) -> Result<(), CompileError> {
+pub(super) fn check_host_code(compilation: &Compilation) -> Result<(), Failure> {
     let Compilation { request, compiler, job, .. } = *compilation;
     let clang = Clang::new(compilation);
     clang.write_inputs(&clang.plain_inputs()?)?;
@@ -82,7 +81,7 @@ impl<'a> Clang<'a> {
         Clang { compilation, files: Files::new(request, job, plan) }
     }
 
-    fn compile_plainly(&self) -> Result<(Listing, Dependencies), CompileError> {
+    fn compile_plainly(&self) -> Result<(Listing, Dependencies), Failure> {
         let log = self.run(self.plain_inputs()?)?;
         self.read_listing(&log, Dependencies::default())
     }
@@ -94,7 +93,7 @@ impl<'a> Clang<'a> {
     }
 
     /// Leaves the output in `main.s`, and gives what clang said.
-    fn run(&self, inputs: Inputs) -> Result<String, CompileError> {
+    fn run(&self, inputs: Inputs) -> Result<String, Failure> {
         let Compilation { request, compiler, job, plan, .. } = *self.compilation;
         self.write_inputs(&inputs)?;
         self.log_of(match &plan.steps[..] {
@@ -108,12 +107,11 @@ impl<'a> Clang<'a> {
         })
     }
 
-    fn log_of(&self, output: Output) -> Result<String, CompileError> {
+    fn log_of(&self, output: Output) -> Result<String, Failure> {
         let locate = |file: &Path, line| self.files.place(file, line);
-        match output.success {
-            true => Ok(output.stderr),
-            false => Err(messages::failure(Vendor::Amd, &output.stderr, &locate)),
-        }
+        // clang prints fix-its only where it also quotes the code.
+        let log = messages::without_quoted_code(&output.stderr);
+        if output.success { Ok(log) } else { Err(messages::failure(Vendor::Amd, &log, &locate)) }
     }
 
     fn write_inputs(&self, inputs: &Inputs) -> Result<(), CompileError> {
@@ -137,7 +135,8 @@ impl<'a> Clang<'a> {
         let overlay = json!({"version": 0, "use-external-names": false, "roots": roots});
         job.write("overlay.json", overlay.to_string())?;
 
-        let fixed = "-ivfsoverlay overlay.json -dependency-file deps.d -MT main -sys-header-deps";
+        let fixed = "-ivfsoverlay overlay.json -dependency-file deps.d -MT main -sys-header-deps \
+            -fdiagnostics-print-source-range-info -fdiagnostics-parseable-fixits";
         let mut arguments: Vec<String> = fixed.split(' ').map(Into::into).collect();
         for (search, folder) in request.search_folders() {
             arguments.extend([search.flag(), as_text(&folder)?].map(str::to_owned));
@@ -153,7 +152,7 @@ impl<'a> Clang<'a> {
         &self,
         log: &str,
         mut dependencies: Dependencies,
-    ) -> Result<(Listing, Dependencies), CompileError> {
+    ) -> Result<(Listing, Dependencies), Failure> {
         let Compilation { request, job, .. } = *self.compilation;
         self.files.record(job, &mut dependencies)?;
         let assembly = job.read("main.s")?;
@@ -170,7 +169,7 @@ impl<'a> Clang<'a> {
     }
 
     /// `-S` copies inline assembly unread, so PTX left in a port would pass for GCN.
-    fn check_inline_assembly(&self, assembly: &str) -> Result<(), CompileError> {
+    fn check_inline_assembly(&self, assembly: &str) -> Result<(), Failure> {
         let Compilation { request, compiler, job, .. } = *self.compilation;
         let blocks = assembly.split(";;#ASMSTART").skip(1);
         if blocks.map(str::trim_start).all(|block| block.starts_with(";;#ASMEND")) {
@@ -200,13 +199,15 @@ impl<'a> Clang<'a> {
         };
         // What the assembler dislikes outside inline assembly is no fault of the user's.
         match messages::failure(Vendor::Amd, &output.stderr, &locate) {
-            CompileError::Rejected(mut rejection) if !output.success => {
-                rejection.messages.retain(|message| message.place.is_some());
-                for message in &mut rejection.messages {
-                    (message.column, message.text) =
-                        (None, format!("inline assembly: {}", message.text));
-                }
-                if rejection.messages.is_empty() { Ok(()) } else { Err(rejection.into()) }
+            Failure::Rejected { mut errors, advice } if !output.success => {
+                errors.retain_mut(|error| {
+                    let Some(position) = &mut error.position else { return false };
+                    // The columns and the notes are those of the assembly.
+                    (position.column, error.notes) = (None, Vec::new());
+                    error.text.insert_str(0, "inline assembly: ");
+                    true
+                });
+                if errors.is_empty() { Ok(()) } else { Err(Failure::Rejected { errors, advice }) }
             }
             _ => Ok(()),
         }

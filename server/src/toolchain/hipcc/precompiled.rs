@@ -16,7 +16,7 @@ use crate::toolchain::cache::Key;
 use crate::toolchain::dependencies::Dependencies;
 use crate::toolchain::inputs::{as_text, entry_file};
 use crate::toolchain::job::Job;
-use crate::toolchain::{Compilation, CompileError, Rejection, Stamp, files};
+use crate::toolchain::{Compilation, CompileError, Diagnostic, Failure, Stamp, files};
 use crate::unit::Unit;
 
 #[derive(Serialize, Deserialize)]
@@ -38,7 +38,7 @@ struct Header {
     dependencies: Dependencies,
 }
 
-type Compiled = Result<(Listing, Dependencies), CompileError>;
+type Compiled = Result<(Listing, Dependencies), Failure>;
 
 /// How long a failure to use a header is remembered. Its cause may pass, as a full disk does.
 const RETRY_AFTER: Duration = Duration::from_secs(3600);
@@ -68,10 +68,12 @@ pub(super) fn compile(clang: &Clang) -> Compiled {
     };
     let was_built = header.is_ok();
     match header.and_then(|header| compile_with(clang, &split, *header)) {
-        Err(CompileError::Rejected(rejection)) if was_built && !blames_the_header(&rejection) => {
-            Err(rejection.into())
+        Err(failure @ Failure::Rejected { .. })
+            if was_built && !blames_the_header(failure.errors()) =>
+        {
+            Err(failure)
         }
-        Err(CompileError::Rejected(_) | CompileError::Failed(_)) => {
+        Err(Failure::Rejected { .. } | Failure::Other(CompileError::Failed(_))) => {
             let compiled = clang.compile_plainly()?;
             // Another process may have removed a good header, which is then worth building again.
             let is_gone = |state| matches!(state, State::Built(header) if !header.path.exists());
@@ -107,7 +109,7 @@ fn choose_split(clang: &Clang) -> (Split, Key) {
     keyed(preamble::split(&source, &is_own))
 }
 
-fn build(clang: &Clang, split: &Split, key: &Key) -> Result<Box<Header>, CompileError> {
+fn build(clang: &Clang, split: &Split, key: &Key) -> Result<Box<Header>, Failure> {
     // Its own job gives the entry file a path that no later compile uses for another.
     let job = &Job::new(clang.compilation.job.cancel(), clang.compilation.timeout)?;
     let compilation = Compilation { job, ..*clang.compilation };
@@ -121,7 +123,7 @@ fn build(clang: &Clang, split: &Split, key: &Key) -> Result<Box<Header>, Compile
     })?;
     let mut dependencies = Dependencies::default();
     let used = clang.files.record(job, &mut dependencies)?;
-    let unusable = || CompileError::Failed("the preamble cannot be kept".to_owned());
+    let unusable = || Failure::from(CompileError::Failed("the preamble cannot be kept".to_owned()));
     // A header that includes the file again would take its text into the preamble.
     if used.contains(&0) {
         return Err(unusable());
@@ -185,7 +187,7 @@ fn preamble_path(clang: &Clang) -> PathBuf {
     clang.compilation.request.unit.main().path.with_file_name(PREAMBLE)
 }
 
-fn blames_the_header(rejection: &Rejection) -> bool {
+fn blames_the_header(errors: &[Diagnostic]) -> bool {
     let signs = ["precompiled", "PCH", "AST file", "redefinition"];
-    rejection.messages.iter().any(|message| signs.iter().any(|sign| message.text.contains(sign)))
+    errors.iter().any(|error| signs.iter().any(|sign| error.text.contains(sign)))
 }

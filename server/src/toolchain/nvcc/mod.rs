@@ -13,7 +13,7 @@ use super::files::Files;
 use super::inputs::{as_text, entry_file, response_file};
 use super::job::{self, Job};
 use super::plan::Plan;
-use super::{Compilation, CompileError, Flags, Request, messages};
+use super::{Compilation, CompileError, Failure, Flags, Request, messages};
 use crate::listing::{self, Isa, Listing, StoredListing};
 use crate::unit::Vendor;
 
@@ -50,18 +50,18 @@ fn has_device_lambda(text: &str) -> bool {
 }
 
 /// The flags to try again with, if a macro hid a lambda from [`has_device_lambda`].
-pub(super) fn mended_flags(flags: &Flags, error: &CompileError) -> Option<Flags> {
-    let CompileError::Rejected(rejection) = error else { return None };
-    rejection.messages.iter().find(|message| message.text.contains("extended-lambda"))?;
+pub(super) fn mended_flags(flags: &Flags, failure: &Failure) -> Option<Flags> {
+    failure.errors().iter().find(|error| error.text.contains("extended-lambda"))?;
     let mut mended = flags.clone();
     mended.add(&[EXTENDED_LAMBDA.to_owned()], "/".as_ref());
-    (mended != *flags).then_some(mended)
+    let had_it = flags.for_driver(Vendor::Nvidia).iter().any(|flag| flag == EXTENDED_LAMBDA);
+    (!had_it).then_some(mended)
 }
 
 pub(super) fn compile(
     compilation: &Compilation,
     early: &mut dyn FnMut(Listing),
-) -> Result<(Listing, Dependencies), CompileError> {
+) -> Result<(Listing, Dependencies), Failure> {
     let Compilation { request, plan, cache, job, .. } = *compilation;
     let Front { ptx, dependencies } = front_half(compilation)?;
     let declared = listing::read_ptx(&ptx.text, &request.target.with_isa(Isa::Ptx));
@@ -79,14 +79,14 @@ pub(super) fn compile(
     let nvdisasm = nvdisasm?;
     let output = job.run(&nvdisasm, &["-c", "-gi", "main.cubin"], &[])?;
     if !output.success {
-        return Err(messages::driver_failure("nvdisasm", &output.stderr));
+        return Err(messages::driver_failure("nvdisasm", &output.stderr).into());
     }
     let listing = with_outline(listing::read_sass(&output.stdout, request.target), &outline);
     // Every kernel has at least an `EXIT`, so output with less is in a form that is not understood.
     let read = listing.kernels.iter().filter(|kernel| !kernel.instructions.is_empty()).count();
     if read < outline.kernels.len() {
         let problem = format!("cannot read the output of {}", nvdisasm.display());
-        return Err(CompileError::Failed(problem));
+        return Err(CompileError::Failed(problem).into());
     }
     cache.put(&key, &StoredListing::new(&listing));
     Ok((ptx.restore(listing), dependencies))
@@ -98,7 +98,7 @@ struct Front {
     dependencies: Dependencies,
 }
 
-fn front_half(compilation: &Compilation) -> Result<Front, CompileError> {
+fn front_half(compilation: &Compilation) -> Result<Front, Failure> {
     let Compilation { request, plan, cache, job, .. } = *compilation;
     let key = Key::of(("ptx", request.text_key(plan)));
     let _turn = compilation.turns.wait_for(&key, job.cancel())?;
@@ -154,7 +154,7 @@ fn write_inputs(job: &Job, request: Request) -> Result<(), CompileError> {
 }
 
 /// Runs ptxas, and gives its report.
-fn assemble(compilation: &Compilation, ptx: &NumberedPtx) -> Result<String, CompileError> {
+fn assemble(compilation: &Compilation, ptx: &NumberedPtx) -> Result<String, Failure> {
     let Compilation { request, plan, job, .. } = *compilation;
     job.write("main.ptx", &ptx.text)?;
     let output = match split_steps(plan) {

@@ -1,11 +1,8 @@
 //! Translates nvcc's flags in a row of words.
 
-mod table;
-
-use table::{FLAGS, Flag, Port, REGISTERS};
-
 use super::Setting;
-use super::note::{Note, Word, unquoted};
+use super::note::{Note, Word};
+use crate::flags::{self, Flag, Port, Value, items};
 use crate::rules::build_files::{ARCHITECTURES, NVCC_FLAG};
 use crate::text::{Edit, Span};
 
@@ -15,8 +12,7 @@ const UNMISTAKABLE: &[&str] =
 
 /// A flag as it is written.
 struct Use<'a> {
-    flag: &'static Flag,
-    name: &'a str,
+    port: Port,
     word: Word<'a>,
     /// The next word, if that is the value.
     next: Option<Word<'a>>,
@@ -46,13 +42,12 @@ pub(super) fn notes(
             continue;
         };
         rest = &behind[usize::from(used.next.is_some())..];
-        let port = match used.flag.port {
+        let port = match used.port {
             // Behind `-g` it would take the rest of the debugging information away.
-            Port::To("-gline-tables-only") if has_debug => Some(Port::Needless),
-            Port::ByValue => by_value(used.name, used.value.map(unquoted)),
-            port => Some(port),
+            Port::To("-gline-tables-only") if has_debug => Port::Needless,
+            port => port,
         };
-        notes.extend(port.and_then(|port| note(&used, port, setting, choice)));
+        notes.extend(note(&used, port, setting, choice));
     }
     notes
 }
@@ -66,10 +61,7 @@ pub(super) fn asks_for_separate_compilation(words: &[Word]) -> bool {
     let mut uses = (0..words.len())
         .filter_map(|index| read(words[index], words.get(index + 1).copied(), true));
     words.iter().any(|word| word.text == "-fgpu-rdc")
-        || uses.any(|used| match used.name {
-            "rdc" | "relocatable-device-code" => used.value == Some("true"),
-            name => ["dc", "device-c"].contains(&name),
-        })
+        || uses.any(|used| matches!(used.port, Port::To(new) if new.contains("-fgpu-rdc")))
 }
 
 /// What is said where NVIDIA's architectures go. `span` is their place.
@@ -89,59 +81,22 @@ pub(super) fn architectures(span: Span, setting: &Setting, choice: &str) -> Note
     }
 }
 
+/// `None` for a word that is no flag of nvcc's, or that hipcc takes as it is.
 fn read<'a>(word: Word<'a>, next: Option<Word<'a>>, is_for_nvcc: bool) -> Option<Use<'a>> {
-    let text = word.unquoted().strip_prefix('-')?;
-    let text = text.strip_prefix('-').unwrap_or(text);
-    let (name, value) =
-        text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
-    let flag = FLAGS.iter().find(|flag| flag.names.split(' ').any(|each| each == name))?;
-    let passes_flags = name.starts_with('X') || name.ends_with("-options");
-    let next = next.filter(|next| {
-        flag.takes_value && value.is_none() && (passes_flags || !next.text.starts_with('-'))
-    });
-    // Without nvcc's values these are the flags that every compiler has.
-    let next = next.filter(|next| match name {
-        "O" | "m" => next.text.bytes().all(|byte| byte.is_ascii_digit()),
-        _ => true,
-    });
-    let value = value.or(next.map(|next| next.text));
+    let (name, attached) = flags::split(word.unquoted())?;
+    let written = Flag::named(name)?;
+    let next = next.filter(|next| attached.is_none() && written.takes_as_value(next.text));
+    let value = attached.or(next.map(|next| next.text));
+    let port = Flag::find(name, value)?.port;
     let names_gpu = value.is_some_and(|value| value.contains("sm_") || value.contains("compute_"));
-    let is_sure = !flag.is_ambiguous || is_for_nvcc || names_gpu || text.starts_with("arch=");
-    let is_whole = value.is_some() == flag.takes_value || !flag.is_ambiguous || name == "arch";
-    // clang takes these as they are.
-    let is_shared = text.starts_with("std=")
+    let is_sure =
+        !written.is_ambiguous || is_for_nvcc || names_gpu || name == "arch" && attached.is_some();
+    let takes_value = written.value != Value::None;
+    let is_whole = value.is_some() == takes_value || !written.is_ambiguous || name == "arch";
+    let is_shared = port == Port::Same
+        || name == "std" && attached.is_some()
         || name == "Xlinker" && next.is_some_and(|next| items(next.text).len() == 1);
-    (is_sure && is_whole && !is_shared).then_some(Use { flag, name, word, next, value })
-}
-
-/// `None` if hipcc takes the flag as it is.
-fn by_value(name: &str, value: Option<&str>) -> Option<Port> {
-    let nvcc_warnings = "all-warnings cross-execution-space-call default-stream-launch \
-                         missing-launch-bounds ext-lambda-captures-this";
-    let is_nvcc_warning = |item: &&str| nvcc_warnings.split(' ').any(|name| name == *item);
-    let is_report =
-        |item: &&str| item.contains("warn") || ["-v", "--verbose", "-O3"].contains(item);
-    Some(match (name, value.unwrap_or_default()) {
-        ("Xlinker", _) => Port::To("-Wl,{}"),
-        ("std", _) => Port::To("-std={}"),
-        ("x", "cu") => Port::To("-xhip"),
-        ("Werror", list) if items(list).iter().any(is_nvcc_warning) => Port::Needless,
-        ("x" | "Werror", _) => return None,
-        ("Xptxas" | "ptxas-options", list) if items(list).iter().all(is_report) => Port::Needless,
-        ("Xptxas" | "ptxas-options", list) if list.contains("maxrregcount") => {
-            Port::Lost(REGISTERS)
-        }
-        ("Xptxas" | "ptxas-options", _) => Port::Lost("it tunes NVIDIA's assembler"),
-        ("rdc" | "relocatable-device-code", "true") => Port::To("-fgpu-rdc"),
-        ("default-stream", "per-thread") => Port::To("-fgpu-default-stream=per-thread"),
-        ("ftz", "true") => Port::To("-fgpu-flush-denormals-to-zero"),
-        ("prec-div" | "prec-sqrt", "false") => {
-            Port::To("-fno-hip-fp32-correctly-rounded-divide-sqrt")
-        }
-        ("fmad", "false") => Port::To("-ffp-contract=off"),
-        (_, "true" | "false" | "legacy" | "null") => Port::Needless,
-        _ => Port::Lost("its value is not known here; choose hipcc's flag by hand"),
-    })
+    (is_sure && is_whole && !is_shared).then_some(Use { port, word, next, value })
 }
 
 fn note(used: &Use, port: Port, setting: &Setting, choice: &str) -> Option<Note> {
@@ -155,7 +110,9 @@ fn note(used: &Use, port: Port, setting: &Setting, choice: &str) -> Option<Note>
         first.into_iter().chain([Edit::replace(last.span, new)]).collect::<Vec<_>>()
     };
     Some(match port {
-        Port::To(pattern @ "{}") if used.value.is_some_and(|it| items(it).contains(&"-Werror")) => {
+        Port::To(pattern @ "{}")
+            if used.value.is_some_and(|it| items(it).iter().any(|item| item == "-Werror")) =>
+        {
             let message = "`-Werror` now holds for hipcc's warnings, such as that of each result of HIP's that is not checked";
             Note::warning(&NVCC_FLAG, span, message).with(edits(&filled(
                 pattern,
@@ -178,7 +135,7 @@ fn note(used: &Use, port: Port, setting: &Setting, choice: &str) -> Option<Note>
         }
         Port::Blocks(advice) => Note::blocker(span, format!("hipcc has no `{old}`; {advice}")),
         Port::Architecture => architectures(span, setting, choice).with(edits("")),
-        Port::ByValue => return None,
+        Port::Same => return None,
     })
 }
 
@@ -188,30 +145,10 @@ fn filled(pattern: &str, value: Option<&str>, separator: &str) -> String {
         return pattern;
     }
     let items = items(value.unwrap_or_default());
-    let filled = items.iter().map(|item| pattern.replace("{}", &item.replace("\\,", ",")));
+    let filled = items.iter().map(|item| pattern.replace("{}", item));
     match &*pattern {
         // The linker's flags and their values must stay together.
         "-Wl,{}" if !items.is_empty() => format!("-Wl,{}", items.join(",")),
         _ => filled.collect::<Vec<_>>().join(separator),
     }
-}
-
-/// nvcc splits a value at commas, and the shell that it runs splits it at blanks.
-fn items(value: &str) -> Vec<&str> {
-    let value = unquoted(value);
-    let (mut items, mut start, mut depth) = (Vec::new(), 0, 0usize);
-    for (at, character) in value.char_indices() {
-        match character {
-            '(' | '{' | '<' => depth += 1,
-            ')' | '}' | '>' => depth = depth.saturating_sub(1),
-            ',' if value[..at].ends_with('\\') || value[start..].starts_with("-Wl,") => {}
-            ',' | ' ' | '\t' if depth == 0 => {
-                items.push(&value[start..at]);
-                start = at + 1;
-            }
-            _ => {}
-        }
-    }
-    items.push(&value[start..]);
-    items.into_iter().map(unquoted).filter(|item| !item.is_empty()).collect()
 }

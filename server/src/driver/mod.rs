@@ -1,0 +1,247 @@
+//! The one way from a file of a project to what the compilers make of it. The editor, `cuhip asm`
+//! and `cuhip check --compile` all go through it, so they agree on the targets, the flags, the port
+//! and the file through which a header is compiled.
+//!
+//! Everything here blocks: call it from a thread that may wait.
+
+mod diagnostic;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use diagnostic::{Diagnostic, Location};
+
+use crate::listing::{Kernel, Listing, Target};
+use crate::port;
+use crate::project::Project;
+use crate::syntax::FileKind;
+use crate::toolchain::{self, Cancel, CompileError, Flags, Request, Toolchains};
+use crate::unit::{Unit, Vendor};
+
+/// How many of the files that include a header are tried.
+const MOST_INCLUDERS: usize = 3;
+
+/// Compiles one file, as its project has it. Make a new one when the project has changed.
+pub(crate) struct Driver {
+    project: Arc<Project>,
+    toolchains: Arc<Toolchains>,
+    path: PathBuf,
+    /// In the order in which they are tried. There is at least one.
+    main_files: Vec<MainFile>,
+}
+
+/// A file to hand to the compilers: the driver's own, or one that includes it.
+struct MainFile {
+    path: PathBuf,
+    flags: Flags,
+    /// For NVIDIA and for AMD, each ported when it is first needed.
+    units: [OnceLock<Unit>; 2],
+}
+
+pub(crate) struct Output {
+    /// That of the whole translation unit.
+    pub listing: Listing,
+    /// The file through which a header was compiled.
+    pub includer: Option<PathBuf>,
+    /// Why a header was compiled alone although a file includes it.
+    pub includer_failure: Option<Box<Failure>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Failure {
+    pub error: CompileError,
+    /// The errors of a [`CompileError::Rejected`] in full.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The file through which a header was compiled.
+    pub includer: Option<PathBuf>,
+}
+
+pub(crate) type Outcome = Result<Output, Box<Failure>>;
+
+impl Driver {
+    /// A header goes through a file that includes it, since only that instantiates its templates
+    /// and supplies what it takes for granted. The `preferred` files come first among those.
+    pub fn new(
+        project: Arc<Project>,
+        toolchains: Arc<Toolchains>,
+        path: &Path,
+        preferred: &[PathBuf],
+    ) -> Driver {
+        let may_be_included = FileKind::of(path).is_none_or(FileKind::is_header);
+        let mut paths = if may_be_included { project.includers(path) } else { Vec::new() };
+        paths.sort_by_key(|includer| !preferred.contains(includer));
+        paths.truncate(MOST_INCLUDERS);
+        // Where one includer fails the others often do, and the header alone is the quickest.
+        paths.insert(paths.len().min(1), path.to_owned());
+        let main_file = |path: PathBuf| MainFile {
+            flags: project.flags(&path),
+            path,
+            units: Default::default(),
+        };
+        let main_files = paths.into_iter().map(main_file).collect();
+        Driver { project, toolchains, path: path.to_owned(), main_files }
+    }
+
+    /// Those of the project's settings, each once. With no such setting they are the defaults, for
+    /// which the compilers may run.
+    pub fn targets(&self, cancel: &Cancel) -> Vec<Target> {
+        let Some(mut targets) = self.project.config().targets.clone() else {
+            return self.toolchains.default_targets(self.flags(), cancel);
+        };
+        let mut seen = rustc_hash::FxHashSet::default();
+        targets.retain(|target| seen.insert(target.clone()));
+        targets
+    }
+
+    /// One vendor's targets, which are the defaults if the settings name only the other's.
+    pub fn targets_of(&self, vendor: Vendor, cancel: &Cancel) -> Vec<Target> {
+        let of_vendor = |mut targets: Vec<Target>| {
+            targets.retain(|target| target.vendor() == vendor);
+            targets
+        };
+        Some(of_vendor(self.targets(cancel)))
+            .filter(|targets| !targets.is_empty())
+            .unwrap_or_else(|| of_vendor(self.toolchains.default_targets(self.flags(), cancel)))
+    }
+
+    /// The flags of the file that is tried first.
+    pub fn flags(&self) -> &Flags {
+        &self.main_files[0].flags
+    }
+
+    /// Whether it is a header that no file includes, and so may fail for no fault of its own.
+    pub fn is_lone_header(&self) -> bool {
+        self.main_files.len() == 1 && FileKind::of(&self.path).is_some_and(FileKind::is_header)
+    }
+
+    /// The files that an outcome may come from, as far as they are known without a compiler.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let of = |main: &MainFile| [self.with_headers(&main.path), main.flags.sources().to_vec()];
+        self.main_files.iter().flat_map(of).flatten().collect()
+    }
+
+    /// The file and the project's headers that it reaches. What else a listing or an error names
+    /// belongs to an includer.
+    pub fn own_files(&self) -> Vec<PathBuf> {
+        self.with_headers(&self.path)
+    }
+
+    /// `instantiate` names kernel templates to instantiate besides those that the code does. `early`
+    /// gets a [`Listing::partial`] as soon as the resources are known, where the rest takes longer.
+    pub fn compile(
+        &self,
+        target: &Target,
+        instantiate: &[String],
+        cancel: &Cancel,
+        early: &mut dyn FnMut(Listing),
+    ) -> Outcome {
+        self.first_with_code(target, instantiate, |request| {
+            self.toolchains.compile_in_full(request, cancel, &mut |partial| {
+                if self.has_code(&partial) {
+                    early(partial);
+                }
+            })
+        })
+    }
+
+    /// As [`Driver::compile`], but the listing may be partial, which saves the disassembler's time.
+    pub fn compile_for_resources(&self, target: &Target, instantiate: &[String]) -> Outcome {
+        self.first_with_code(target, instantiate, |request| {
+            let (cancel, mut resources) = (Cancel::default(), None);
+            let whole = self.toolchains.compile_in_full(request, &cancel, &mut |partial| {
+                resources = Some(partial);
+                cancel.cancel();
+            });
+            resources.map_or(whole, Ok)
+        })
+    }
+
+    /// As [`Driver::compile`], and the errors that only the host's pass finds fail it too.
+    pub fn compile_with_host_code(&self, target: &Target, cancel: &Cancel) -> Outcome {
+        self.first_with_code(target, &[], |request| self.toolchains.check_in_full(request, cancel))
+    }
+
+    /// What [`Driver::compile`] would give, if that is known without running a program.
+    pub fn cached(&self, target: &Target, instantiate: &[String]) -> Option<Outcome> {
+        if let Err(missing) = self.toolchains.compiler(target.vendor()) {
+            return Some(Err(CompileError::from(missing.clone()).into()));
+        }
+        let from_cache = |request: Request| {
+            Ok(self.toolchains.cached(request).ok_or(CompileError::Cancelled)?)
+        };
+        self.first_with_code(target, instantiate, from_cache).ok().map(Ok)
+    }
+
+    /// Tries the main files until one gives code for the file, or an error in it. With neither, the
+    /// first success counts, and else the first failure.
+    fn first_with_code(
+        &self,
+        target: &Target,
+        instantiate: &[String],
+        mut compile: impl FnMut(Request) -> Result<Listing, toolchain::Failure>,
+    ) -> Outcome {
+        let (mut success, mut first_failure) = (None::<Output>, None::<Box<Failure>>);
+        for main in &self.main_files {
+            let unit = main.unit(&self.project, target.vendor());
+            let request = Request { unit, target, flags: &main.flags, instantiate };
+            let includer = (main.path != self.path).then(|| main.path.clone());
+            match compile(request) {
+                Ok(listing) => {
+                    let has_code = self.has_code(&listing);
+                    let includer_failure = first_failure.take_if(|_| includer.is_none());
+                    let output = Output { listing, includer, includer_failure };
+                    if has_code {
+                        return Ok(output);
+                    }
+                    success.get_or_insert(output);
+                }
+                Err(failure) => {
+                    let diagnostics =
+                        diagnostic::in_users_text(&self.project, unit, failure.errors());
+                    let is_in_file = diagnostics.iter().any(|error| error.is_in(&self.path));
+                    let error = failure.to_error(request);
+                    let failure = Box::new(Failure { error, diagnostics, includer });
+                    // The header alone may lack what its includer supplies, so that says little.
+                    let is_own_fault = is_in_file && failure.includer.is_some();
+                    match failure.error {
+                        CompileError::Rejected(_) if !is_own_fault => {}
+                        _ => return Err(failure),
+                    }
+                    first_failure.get_or_insert(failure);
+                }
+            }
+        }
+        success.ok_or_else(|| first_failure.expect("a main file has succeeded or failed"))
+    }
+
+    /// Whether the listing has one of the file's kernels, or the file has none to give.
+    fn has_code(&self, listing: &Listing) -> bool {
+        let is_own =
+            |kernel: &Kernel| kernel.definition.as_ref().is_some_and(|at| *at.file == *self.path);
+        self.main_files.len() == 1
+            || listing.kernels.iter().any(is_own)
+            || self
+                .project
+                .source(&self.path)
+                .is_none_or(|source| source.kernels().iter().all(|kernel| kernel.body.is_none()))
+    }
+
+    fn with_headers(&self, path: &Path) -> Vec<PathBuf> {
+        let headers = self.project.file(path).map(|file| self.project.headers(&file));
+        let headers = headers.iter().flatten().map(|header| header.path.clone());
+        [path.to_owned()].into_iter().chain(headers).collect()
+    }
+}
+
+impl MainFile {
+    fn unit(&self, project: &Project, vendor: Vendor) -> &Unit {
+        self.units[usize::from(vendor == Vendor::Amd)]
+            .get_or_init(|| port::unit(project, &self.path, vendor))
+    }
+}
+
+impl From<CompileError> for Box<Failure> {
+    fn from(error: CompileError) -> Box<Failure> {
+        Box::new(Failure { error, diagnostics: Vec::new(), includer: None })
+    }
+}

@@ -1,0 +1,207 @@
+//! The compilers' flags: how each is written, what a port makes of it, and what it means for a
+//! compile in memory. It does no I/O.
+//!
+//! `build_file` and `toolchain` both go by the one [table](table::FLAGS). What hipcc gets in memory
+//! for a flag of nvcc's is that flag's [`Port`], so a listing shows the code of the ported build.
+
+mod table;
+
+use table::FLAGS;
+pub(crate) use table::PTXAS_FLAGS;
+
+/// One row of the table.
+#[derive(Clone, Copy)]
+pub(crate) struct Flag {
+    /// Without their dashes, and with blanks between them. `ftz=true` holds for that value only.
+    spellings: &'static str,
+    /// What the value must pass for the row to hold.
+    condition: Option<fn(&str) -> bool>,
+    pub value: Value,
+    /// Other programs have a flag of this name, so a port touches it only where nvcc gets it.
+    pub is_ambiguous: bool,
+    pub port: Port,
+    pub effect: Effect,
+}
+
+/// Which next word is the value of a flag that has no `=`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Value {
+    None,
+    Number,
+    /// Any word that is no flag.
+    Word,
+    /// Any word, since it may be another program's flag.
+    Any,
+}
+
+/// What a build for hipcc has in place of a flag.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Port {
+    /// hipcc takes it as it is.
+    Same,
+    /// These flags mean the same. `{}` stands for each item of the value.
+    To(&'static str),
+    /// The nearest flags, and how they differ.
+    Near(&'static str, &'static str),
+    /// hipcc does this anyway, or it only concerns nvcc's own work.
+    Needless,
+    /// It is dropped; with advice.
+    Lost(&'static str),
+    /// It stays, since a build without it would make something else; with advice.
+    Blocks(&'static str),
+    Architecture,
+}
+
+/// What a compile in memory takes from a flag. A repository is not trusted, so that is nothing
+/// unless the row says otherwise.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Dropped,
+    /// Every compile has it.
+    Implied,
+    /// It changes the code. Each pair is a setting and nvcc's argument for it, which may be empty.
+    /// A later flag for a setting replaces an earlier one. hipcc gets the flag's port.
+    Code(&'static [(&'static str, &'static str)]),
+    /// The same, but hipcc gets nothing.
+    NvccCode(&'static [(&'static str, &'static str)]),
+    Folder(Search),
+    ForcedInclude,
+    /// With `-D` or `-U`.
+    Macro(&'static str),
+    Standard,
+    Optimisation,
+    Targets,
+    RegisterLimit,
+    BlockSizeLimit,
+    PtxasFlags,
+    HostFlags,
+    ResponseFiles,
+}
+
+/// Which includes look in a folder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Search {
+    Quoted,
+    All,
+    System,
+}
+
+impl Flag {
+    /// A row with this name, whatever the value. It tells how the flag is written.
+    pub fn named(name: &str) -> Option<&'static Flag> {
+        FLAGS.iter().find(|flag| flag.spellings().any(|(each, _)| each == name))
+    }
+
+    /// The first row that holds for this name and value.
+    pub fn find(name: &str, value: Option<&str>) -> Option<&'static Flag> {
+        let value = value.map(unquoted);
+        FLAGS.iter().find(|flag| {
+            flag.spellings().any(|(each, own)| each == name && (own.is_none() || own == value))
+                && flag.condition.is_none_or(|passes| passes(value.unwrap_or_default()))
+        })
+    }
+
+    pub fn takes_as_value(&self, next: &str) -> bool {
+        match self.value {
+            Value::None => false,
+            Value::Number => next.bytes().all(|byte| byte.is_ascii_digit()),
+            Value::Word => !next.starts_with('-'),
+            Value::Any => true,
+        }
+    }
+
+    /// hipcc's arguments for a flag that has the effect [`Effect::Code`]. They are the table's own
+    /// words, and so safe in a shell.
+    pub fn for_hipcc(&self) -> Vec<String> {
+        match self.port {
+            Port::Same => {
+                Vec::from_iter(self.spellings.split(' ').take(1).map(|it| format!("-{it}")))
+            }
+            Port::To(words) | Port::Near(words, _) => words.split(' ').map(Into::into).collect(),
+            Port::Needless | Port::Lost(_) | Port::Blocks(_) | Port::Architecture => Vec::new(),
+        }
+    }
+
+    /// Each name, with the value that it is limited to.
+    pub fn spellings(&self) -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
+        self.spellings.split(' ').map(name_and_value)
+    }
+
+    #[cfg(test)]
+    pub fn all() -> &'static [Flag] {
+        FLAGS
+    }
+}
+
+impl Search {
+    pub fn flag(self) -> &'static str {
+        match self {
+            Search::Quoted => "-iquote",
+            Search::All => "-I",
+            Search::System => "-isystem",
+        }
+    }
+}
+
+/// A flag's name without its dashes, and what follows its `=`. `None` for a word that is no flag.
+pub(crate) fn split(word: &str) -> Option<(&str, Option<&str>)> {
+    let text = word.strip_prefix('-')?;
+    Some(name_and_value(text.strip_prefix('-').unwrap_or(text)))
+}
+
+fn name_and_value(text: &str) -> (&str, Option<&str>) {
+    text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)))
+}
+
+/// The items of a list, such as the value of `-Xcompiler`. nvcc splits it at commas, and the shell
+/// that nvcc runs splits it at blanks.
+pub(crate) fn items(value: &str) -> Vec<String> {
+    let value = unquoted(value);
+    let (mut items, mut start, mut depth) = (Vec::new(), 0, 0usize);
+    for (at, character) in value.char_indices() {
+        match character {
+            '(' | '{' | '<' => depth += 1,
+            ')' | '}' | '>' => depth = depth.saturating_sub(1),
+            ',' if value[..at].ends_with('\\') || value[start..].starts_with("-Wl,") => {}
+            ',' | ' ' | '\t' if depth == 0 => {
+                items.push(&value[start..at]);
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    items.push(&value[start..]);
+    let items = items.into_iter().map(unquoted).filter(|item| !item.is_empty());
+    items.map(|item| item.replace("\\,", ",")).collect()
+}
+
+pub(crate) fn unquoted(text: &str) -> &str {
+    let inside = |quote: &str| text.strip_prefix(quote)?.strip_suffix(quote);
+    ["\\\"", "\"", "'"].into_iter().find_map(inside).unwrap_or(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rows_of_one_name_agree_on_how_it_is_written() {
+        for flag in FLAGS {
+            for (name, _) in flag.spellings() {
+                let first = Flag::named(name).unwrap();
+                let written = |flag: &Flag| (flag.value, flag.is_ambiguous);
+                assert_eq!(written(flag), written(first), "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn no_row_is_hidden_by_an_earlier_one() {
+        for flag in FLAGS.iter().filter(|flag| flag.condition.is_none()) {
+            for (name, value) in flag.spellings() {
+                let found = Flag::find(name, value.or(Some("other"))).unwrap();
+                assert_eq!(found.spellings, flag.spellings, "{name}");
+            }
+        }
+    }
+}
