@@ -60,9 +60,13 @@ editor.call(function(server)
   vim.lsp.config('cuhip', { cmd = { server, 'lsp' }, settings = settings })
 end, vim.env.CUHIP_TEST_SERVER)
 
-test('the findings of closed files come on request, and go', function()
+test('the findings of closed files come on request, follow a folder, and go', function()
   editor.command('Cuhip check')
   expect_list('^src/sum%.cu:3 [^\n]*__launch_bounds__')
+  assert(vim.uv.fs_rename(folder .. '/src', folder .. '/lib'))
+  expect_list('^lib/sum%.cu:3 ', '\nlib/[^\n]*$')
+  assert(vim.uv.fs_rename(folder .. '/lib', folder .. '/src'))
+  expect_list('^src/sum%.cu:3 ', '\nsrc/[^\n]*$')
   editor.command('Cuhip clear')
   expect_list('^$')
   expect_value('the number of diagnostics', function()
@@ -134,9 +138,13 @@ test('the port is that of the command line, unsaved text included', function()
   editor.command('Cuhip port workspace')
   expect('the preview', editor.text, '\n%+hipEvent_t typed;', '\n%+%+%+ b/cuhip_compat%.h')
   editor.type('a')
-  expect_value('the notice', function()
-    return vim.g.notice
-  end, 'Ported %d+ files, %d of them new%. Left for you: 1 warning')
+  editor.expect_notice(
+    'Ported %d+ files, %d of them new',
+    'Not saved yet: src/main%.cu',
+    '1 warning'
+  )
+  expect_list('^src/sum%.cu:%d+ [^\n]*__launch_bounds__')
+  editor.command('cclose')
   expect_one_tab()
   expect('the buffer', editor.text, 'hipFree', 'hipEvent_t typed')
   assert(files_in(folder)['src/main.cu']:find('cudaFree'), 'unsaved changes were written')

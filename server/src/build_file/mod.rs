@@ -13,6 +13,7 @@ mod note;
 mod provenance;
 mod removal;
 pub(crate) mod rename;
+mod silence;
 mod switch;
 #[cfg(test)]
 pub(crate) mod testing;
@@ -25,6 +26,8 @@ pub(crate) use kind::Kind;
 pub(crate) use make::included;
 use note::Note;
 pub(crate) use provenance::generated_files;
+pub(crate) use silence::silencers;
+pub(crate) use toolkit::mentions_cuda;
 
 use crate::api::HipVersion;
 use crate::rules::build_files::LEFT_ALONE;

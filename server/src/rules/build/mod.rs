@@ -4,3 +4,4 @@ pub(crate) mod build_files;
 pub(super) mod compiled;
 pub(crate) mod missing_generated;
 pub(super) mod stale_headers;
+pub(super) mod unported_header;
