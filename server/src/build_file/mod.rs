@@ -17,7 +17,7 @@ pub(crate) mod rename;
 mod silence;
 mod switch;
 #[cfg(test)]
-mod testing;
+pub(crate) mod testing;
 mod toolkit;
 
 use std::collections::BTreeSet;
@@ -28,14 +28,13 @@ pub(crate) use kind::Kind;
 pub(crate) use make::defaults::defaults as make_defaults;
 pub(crate) use make::included;
 use note::Note;
-pub(crate) use note::is_silenced;
 pub(crate) use provenance::{generated_files, has_own_hip_build};
 pub(crate) use silence::silencers;
 pub(crate) use toolkit::mentions_cuda;
 
 use crate::api::HipVersion;
-use crate::rules::Finding;
 use crate::rules::build_files::LEFT_ALONE;
+use crate::rules::{Finding, Silenced};
 use crate::text::{Edit, Span};
 
 /// What a build file is ported for, and what the rest of the project says of it.
@@ -81,9 +80,8 @@ pub(crate) fn port(kind: Kind, text: &str, setting: &Setting) -> Ported {
         Kind::Make => make::port(text, setting),
         Kind::Other => left_alone(text, 0, "cuhip ports only CMake files and Makefiles"),
     };
-    if text.contains("cuhip-ignore") {
-        ported.findings.retain(|finding| !note::is_silenced(text, finding));
-    }
+    let silenced = Silenced::of_build_file(text);
+    ported.findings.retain(|finding| !silenced.covers(finding));
     ported
 }
 

@@ -1,6 +1,7 @@
 //! One thing to say about a statement of a build file, with the edits that port it.
 
 use super::{Ported, toolkit};
+use crate::flags::unquoted;
 use crate::rules::build_files::{BUILD_FILE, LEFT_ALONE, UNSUPPORTED};
 use crate::rules::{Finding, Fix, Rule, Severity};
 use crate::text::{Edit, Span};
@@ -77,11 +78,6 @@ impl<'a> Word<'a> {
     }
 }
 
-pub(super) fn unquoted(text: &str) -> &str {
-    let inside = |quote: &str| text.strip_prefix(quote)?.strip_suffix(quote);
-    ["\\\"", "\"", "'"].into_iter().find_map(inside).unwrap_or(text)
-}
-
 /// Keeps the first of the notes whose edits would collide.
 pub(super) fn drop_collisions(notes: &mut Vec<Note>) {
     let mut taken: Vec<Span> = Vec::new();
@@ -113,21 +109,6 @@ pub(super) fn for_file_with_hip<'a>(
         }
     }
     Ported { findings, ..Ported::default() }
-}
-
-/// Whether a `# cuhip-ignore:` comment on the finding's line or alone above it, or a
-/// `# cuhip-ignore-file:` comment, names its rule.
-pub(crate) fn is_silenced(text: &str, finding: &Finding) -> bool {
-    let names_rule = |line: &str, mark: &str| {
-        let list = line.split_once(mark).and_then(|(_, list)| list.split(" --").next());
-        list.is_some_and(|list| list.split([',', ' ', '\r']).any(|name| name == finding.rule))
-    };
-    let start = text[..finding.span.start].rfind('\n').map_or(0, |end| end + 1);
-    let own = text[start..].lines().next();
-    let above = text[..start].lines().next_back().filter(|line| line.trim().starts_with('#'));
-    own.into_iter().chain(above).any(|line| names_rule(line, "cuhip-ignore:"))
-        || text.contains("cuhip-ignore-file:")
-            && text.lines().any(|line| names_rule(line, "cuhip-ignore-file:"))
 }
 
 /// In a file that is ported, a line that is still CUDA's breaks the HIP build.

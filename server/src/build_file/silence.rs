@@ -37,7 +37,7 @@ fn takes_comment(kind: Kind, text: &str, line: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::build_file::is_silenced;
+    use crate::rules::Silenced;
     use crate::text::{Span, apply};
 
     /// The text after each silencer of a finding on `nppc`.
@@ -48,7 +48,10 @@ mod tests {
         };
         let fixes = silencers(kind, text, &finding(text));
         let texts = Vec::from_iter(fixes.iter().map(|fix| apply(text, &fix.edits)));
-        assert!(texts.iter().all(|text| is_silenced(text, &finding(text))), "{texts:?}");
+        assert!(
+            texts.iter().all(|text| Silenced::of_build_file(text).covers(&finding(text))),
+            "{texts:?}"
+        );
         texts
     }
 

@@ -9,8 +9,8 @@ use crate::listing::Target;
 use crate::lsp::documents::{DocumentKey, SourceDocument};
 use crate::lsp::scheduler::Trigger;
 use crate::lsp::settings::Settings;
-use crate::lsp::stamp::Stamp;
 use crate::syntax::Source;
+use crate::toolchain::StampedPath;
 
 impl State {
     /// Reads a source buffer after its rope has changed.
@@ -76,7 +76,7 @@ impl State {
         const LONGEST_COMPILE: Duration = Duration::from_secs(600);
         let on_disk = self.projects.get(root).and_then(|project| project.source(path));
         on_disk.is_some_and(|on_disk| on_disk.text() == source.text())
-            && Stamp::of_file_read_since(path.to_owned(), SystemTime::now() - LONGEST_COMPILE)
+            && StampedPath::of_file_read_since(path.to_owned(), SystemTime::now() - LONGEST_COMPILE)
                 .holds()
     }
 
@@ -109,7 +109,8 @@ impl State {
         if self.projects.is_config_outdated(&document.root) {
             return self.reload_projects();
         }
-        let has_changed = |stamp: &&Stamp| !self.is_read_from_buffer(&stamp.path) && !stamp.holds();
+        let has_changed =
+            |stamp: &&StampedPath| !self.is_read_from_buffer(&stamp.path) && !stamp.holds();
         let changed = document.build.dependencies().iter().filter(has_changed);
         for path in changed.map(|stamp| stamp.path.clone()).collect::<Vec<_>>() {
             self.disk_changed(&path);

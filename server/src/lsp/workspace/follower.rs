@@ -18,8 +18,8 @@ use crate::build_file;
 use crate::lsp::documents::file_name;
 use crate::lsp::progress::Meter;
 use crate::lsp::server::{Server, in_background};
-use crate::lsp::stamp::Stamp;
 use crate::project::{Project, is_generated};
+use crate::toolchain::StampedPath;
 
 /// The time between two looks at the disk.
 const INTERVAL: Duration = Duration::from_secs(2);
@@ -31,7 +31,7 @@ pub(super) struct Follower {
     /// For each checked file, the files that its findings depend on.
     sights: HashMap<PathBuf, Vec<PathBuf>>,
     /// Those of all these files, of their folders, and of the project's settings.
-    stamps: HashMap<PathBuf, Stamp>,
+    stamps: HashMap<PathBuf, StampedPath>,
 }
 
 pub(super) async fn run(server: Arc<Server>, mut follower: Follower) {
@@ -84,7 +84,7 @@ impl Follower {
     fn catch_up(&mut self, server: &Arc<Server>, mut changed: BTreeSet<PathBuf>) {
         let now = Workspace::now(&mut server.state(), self.workspace.folder.clone());
         for stamp in self.stamps.values_mut().filter(|stamp| !stamp.holds()) {
-            *stamp = Stamp::of(stamp.path.clone());
+            *stamp = StampedPath::of(stamp.path.clone());
             changed.insert(stamp.path.clone());
         }
         let has_new_settings = !now.has_settings_of(&self.workspace)
@@ -143,7 +143,7 @@ impl Follower {
             if self.stamps.contains_key(path) {
                 return;
             }
-            let stamp = Stamp::of_file_read_since(path.to_owned(), self.workspace.moment);
+            let stamp = StampedPath::of_file_read_since(path.to_owned(), self.workspace.moment);
             self.stamps.insert(path.to_owned(), stamp);
         }
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::build_file;
 use crate::port::Left;
 use crate::project::Project;
-use crate::rules::Finding;
+use crate::rules::{Finding, Silenced};
 use crate::syntax::Source;
 use crate::text::{Span, indent_of};
 
@@ -61,8 +61,8 @@ pub(in crate::lsp) fn findings(
         let line = same.min_by_key(|line| line.abs_diff(remark.line))?;
         Some(Finding { span: content_of(source, line), ..remark.finding.clone() })
     });
-    let is_build_file = build_file::Kind::of(path).is_some();
-    let heard = placed.filter(|it| !is_build_file || !build_file::is_silenced(source.text(), it));
+    let silenced = build_file::Kind::of(path).map(|_| Silenced::of_build_file(source.text()));
+    let heard = placed.filter(|it| silenced.as_ref().is_none_or(|silenced| !silenced.covers(it)));
     project.reported(source, heard.collect())
 }
 
