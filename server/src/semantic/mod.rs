@@ -63,6 +63,7 @@ pub(crate) struct Semantics<'a> {
 struct Memos<'a> {
     macros: Memo<&'a str, Rc<[Macro<'a>]>>,
     globals: Memo<&'a str, Rc<[Symbol<'a>]>>,
+    by_owner: Memo<&'a str, Rc<symbols::ByOwner<'a>>>,
     functions: Memo<&'a str, Rc<[Routine<'a>]>>,
     /// By a name, whether it is a member's, and whether it stands in a macro.
     namesake_types: Memo<(&'a str, bool, bool), Vec<Option<Type<'a>>>>,

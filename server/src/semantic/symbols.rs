@@ -3,9 +3,13 @@
 use std::iter::successors;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Semantics, back_to};
 use crate::syntax::{Declaration, DeclarationKind, Macro, Run, Source, Token};
 use crate::text::Span;
+
+pub(super) type ByOwner<'a> = FxHashMap<&'a str, Option<Symbol<'a>>>;
 
 /// A declared name.
 #[derive(Debug, Clone, Copy)]
@@ -64,17 +68,18 @@ impl<'a> Symbol<'a> {
         all.filter(move |&name| name != self.name && !name.is_member())
     }
 
-    /// Whether it is declared right in a namespace or a class of this name.
-    fn belongs_to(self, owner: &str) -> bool {
+    /// The name of the class or the namespace that it is declared right in.
+    fn owner(self) -> Option<&'a str> {
+        let source = self.name.source();
         if !self.declaration.is_member {
-            let namespace = self.name.source().namespace_at(self.name.span().start);
-            return namespace.rsplit("::").nth(1) == Some(owner);
+            return source.namespace_at(self.name.span().start).rsplit("::").nth(1);
         }
-        let brace = self.declaration.scope.and_then(|body| self.name.source().token_at(body.start));
-        brace.is_some_and(|brace| {
-            let head = back_to(brace, &[";"]).through(brace).outermost();
-            head.take_while(|word| !word.is(":")).any(|word| word.is(owner))
-        })
+        let brace = source.token_at(self.declaration.scope?.start)?;
+        let head = back_to(brace, &[";"]).through(brace);
+        let keyword =
+            head.outermost().filter(|it| it.is_any(&["struct", "class", "union"])).last()?;
+        let mut words = keyword.between(brace).outermost();
+        words.find(|word| word.is_identifier() && word.next_text() != "(").map(Token::text)
     }
 
     pub(super) fn is_meant_by(self, name: Token) -> bool {
@@ -88,17 +93,27 @@ impl<'a> Semantics<'a> {
         if !name.is_identifier() || name.is_member() || name.is_macro_parameter() {
             return None;
         }
-        let only =
-            |all: &mut dyn Iterator<Item = Symbol<'a>>| all.next().filter(|_| all.next().is_none());
         let owner = name.preceded_by("::").and_then(Token::callee);
-        let owned = owner.and_then(|owner| {
-            only(&mut self.globals_for(name).filter(|found| found.belongs_to(owner.text())))
-        });
+        let owned = owner.and_then(|owner| *self.by_owner(name).get(owner.text())?);
         let nearest = || {
             let found = Symbol::new(name.source(), name.resolve()?)?;
             (name.previous_text() != "::" || !found.is_local()).then_some(found)
         };
-        owned.or_else(nearest).or_else(|| only(&mut self.globals_for(name)))
+        owned.or_else(nearest).or_else(|| {
+            let mut all = self.globals_for(name);
+            all.next().filter(|_| all.next().is_none())
+        })
+    }
+
+    /// For a qualified name, each class's and namespace's only declaration of it.
+    fn by_owner(&self, name: Token<'a>) -> Rc<ByOwner<'a>> {
+        self.memos.by_owner.get(name.text(), || {
+            let mut all = ByOwner::default();
+            for (owner, found) in self.globals_for(name).filter_map(|it| Some((it.owner()?, it))) {
+                all.entry(owner).and_modify(|only| *only = None).or_insert(Some(found));
+            }
+            all.into()
+        })
     }
 
     /// The declarations outside functions that a name can mean from anywhere.

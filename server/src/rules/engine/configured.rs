@@ -7,6 +7,7 @@ use crate::rules::names::{
 use crate::rules::names::{standard_library, struct_field};
 use crate::rules::preprocessor::{architecture_test, compiler_macro, version_test};
 use crate::rules::unsupported::{advisory_call, inline_ptx, unsupported_header, unsupported_name};
+use crate::rules::warp::size_at_compile_time;
 use crate::rules::{Context, Finding, Rule, Severity, Sharing};
 use crate::rules::{hardware, missing_generated, synchronisation};
 use crate::semantic::configuration::{Cause, Layer, Question, Reason};
@@ -112,7 +113,7 @@ fn fit_to_layer(context: &Context, layer: &Layer, finding: &mut Finding) -> bool
 
 /// Whether a token is in an argument that a macro drops, as a layer does with one that HIP lacks.
 fn is_discarded(context: &Context, token: Token) -> bool {
-    let brackets = std::iter::successors(token.enclosing(), |open| open.enclosing());
+    let brackets = token.brackets_around();
     let mut calls =
         brackets.take_while(|open| open.is("(")).filter_map(|open| open.previous()?.call());
     calls.any(|call| {
@@ -142,6 +143,8 @@ fn spare_amd_branches(context: &Context, finding: &mut Finding) {
     let is_inside = finding.safe_fix().is_some() && is_for_amd(finding.span.start);
     let mut edits = finding.fixes.iter().filter(|fix| fix.safe).flat_map(|fix| &fix.edits);
     if !is_inside && !edits.any(|edit| is_for_amd(edit.span.start))
+        // Such a branch was written for an older HIP, and does not build as it stands.
+        || !has_layer && finding.rule == size_at_compile_time::RULE.name
         // In a source that is translated, the branches for AMD are cuhip's own.
         || !has_layer && (is_among(finding, OF_MISSING_NAMES) || configuration.is_translated())
     {

@@ -85,6 +85,18 @@ mod tests {
     }
 
     #[test]
+    fn a_branch_for_amd_that_no_longer_builds_is_mended() {
+        let text = |size| {
+            let lanes = format!(
+                "#ifdef __HIP_PLATFORM_AMD__\n#define LANES {size}\n#else\n#define LANES 32\n#endif\n"
+            );
+            format!("{HIP}{lanes}{}", kernel("__shared__ int a[256 / LANES];"))
+        };
+        let ported = Case::new(&[("a.h", &text("warpSize"))], "hip_version = '7.0'").ported();
+        assert_eq!(ported.replace("#include \"cuhip_compat.h\"\n", ""), text("CUHIP_WARP_SIZE"));
+    }
+
+    #[test]
     fn older_hip_and_values_at_run_time_are_quiet() {
         let old = "constexpr int a = warpSize + __AMDGCN_WAVEFRONT_SIZE;";
         assert_eq!(found(&RULE, &on("6.4", old)), [""; 0]);
