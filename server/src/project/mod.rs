@@ -225,6 +225,7 @@ impl Project {
         let places_with = |name: &str| visible.places_with(name);
         let others = visible.headers.iter().chain(&visible.inherited).map(Arc::as_ref);
         let scope = Scope::new(file, others).with_index(&places_with);
+        let remembered = self.remembered().by_texts;
         work(&Context {
             file,
             source: &file.source,
@@ -232,6 +233,7 @@ impl Project {
             inherited: &visible.inherited,
             places_with: &places_with,
             configuration: Configuration::new(scope, self, layer).into(),
+            runtime_supplies: &remembered.runtime_supplies,
             target: &self.hip_target,
             gpus: &self.gpus,
             mappings: &self.config.mappings,

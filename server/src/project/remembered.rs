@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use rustc_hash::FxHashMap;
 
 use super::defaults::Build;
-use crate::rules::File;
+use crate::rules::{File, RuntimeSupplies};
 use crate::semantic::configuration::{Cause, Choice, ChoiceKey, Layer, Question};
 use crate::syntax::{FileKind, Source};
 use crate::text::Span;
@@ -42,6 +42,7 @@ pub(super) struct ByDirectives {
 
 #[derive(Debug, Default)]
 pub(super) struct ByTexts {
+    pub runtime_supplies: RuntimeSupplies,
     pub flags: Memo<PathBuf, Arc<Flags>>,
     pub choices: Memo<(PathBuf, ChoiceKey), (Weak<Source>, Choice)>,
     pub inclusion: Inclusion,

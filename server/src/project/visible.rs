@@ -124,9 +124,11 @@ impl Project {
 
 impl Visible {
     pub fn retain(&mut self, is_kept: impl Fn(&Arc<File>) -> bool) {
+        let mut all = self.headers.iter().chain(&self.inherited);
+        self.numbers.retain(|_| all.next().is_some_and(&is_kept));
         self.headers.retain(&is_kept);
         self.inherited.retain(&is_kept);
-        self.shared = None;
+        self.places.take();
     }
 
     /// Adds headers that `file` gets with no include of its own.
@@ -134,7 +136,6 @@ impl Visible {
         let known = self.headers.iter().chain(&self.inherited).map(|it| &it.path);
         let mut known: FxHashSet<PathBuf> = known.chain([&file.path]).cloned().collect();
         self.inherited.extend(headers.filter(|header| known.insert(header.path.clone())));
-        self.shared = None;
     }
 
     /// The places among the headers and then the inherited files of those that may have an

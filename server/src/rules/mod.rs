@@ -29,6 +29,7 @@ pub use engine::runner::check;
 pub(crate) use engine::runner::obstacles;
 #[cfg(test)]
 pub(crate) use engine::testing;
+pub(crate) use names::implicit_include::RuntimeSupplies;
 pub(crate) use names::torch_name::is_torchs;
 use support::{namespaces, own_names, signatures, strings, switch_case};
 

@@ -57,6 +57,7 @@ pub struct Context<'a> {
     /// Which of those two lists' files may have an identifier, if an index says so.
     pub(crate) places_with: &'a dyn Fn(&str) -> Option<Vec<usize>>,
     pub(crate) configuration: Rc<Configuration<'a>>,
+    pub(crate) runtime_supplies: &'a crate::rules::RuntimeSupplies,
     pub target: &'a HipTarget,
     /// The AMD GPUs that the project builds for. None means any.
     pub gpus: &'a [Target],

@@ -1,4 +1,7 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use crate::rules::names::cuda_include::hip_path;
 use crate::rules::{
@@ -161,9 +164,9 @@ pub(in crate::rules) fn runtime_comes_late(context: &Context) -> Option<Span> {
     };
     let first_code = first_code.map(|token| token.span());
     let early = |include: &Include| first_code.is_none_or(|code| include.span.start < code.start);
-    let mut seen = Vec::new();
+    let mut search = Search { context, in_cycles: FxHashMap::default(), cycles: 0 };
     for (include, own) in context.file.includes().filter(|(include, _)| early(include)) {
-        match supply(context, context.file, include, own.map(|path| &**path), &mut seen) {
+        match search.of_include(context.file, include, own) {
             Supply::Gives => return None,
             Supply::Takes if is_open(include.span.start) => return Some(include.path_span),
             Supply::Takes | Supply::Neither => {}
@@ -176,6 +179,7 @@ pub(in crate::rules) fn runtime_comes_late(context: &Context) -> Option<Span> {
 }
 
 /// What an include does with the runtime header.
+#[derive(Debug, Clone, Copy)]
 enum Supply {
     Gives,
     /// It uses the runtime before it includes it.
@@ -183,43 +187,71 @@ enum Supply {
     Neither,
 }
 
-fn supply<'a>(
-    context: &Context<'a>,
-    from: &File,
-    include: &Include,
-    own: Option<&'a Path>,
-    seen: &mut Vec<&'a Path>,
-) -> Supply {
-    let offset = include.span.start;
-    let is_certain = from.source.is_unconditional(offset) || include.path.starts_with("hip/");
-    let Some(path) = own else {
-        let hip = hip_path(context, &include.path).unwrap_or(&include.path);
-        return match hip {
-            RUNTIME_HEADER if is_certain => Supply::Gives,
-            GROUPS_HEADER => Supply::Takes,
-            _ => Supply::Neither,
+/// What each of a project's headers does with it. All their includers ask, so it is worked out once.
+#[derive(Debug, Default)]
+pub(crate) struct RuntimeSupplies(Mutex<FxHashMap<PathBuf, Supply>>);
+
+struct Search<'c, 'a> {
+    context: &'c Context<'a>,
+    /// In a cycle of includes the answer depends on where the search began, and so is not shared.
+    in_cycles: FxHashMap<&'a Path, Supply>,
+    /// How often the search has met such a header.
+    cycles: usize,
+}
+
+impl<'a> Search<'_, 'a> {
+    fn of_include(&mut self, from: &File, include: &Include, own: Option<&'a PathBuf>) -> Supply {
+        let supply = match own {
+            Some(path) => self.of_header(path),
+            None => match hip_path(self.context, &include.path).unwrap_or(&include.path) {
+                RUNTIME_HEADER => Supply::Gives,
+                GROUPS_HEADER => Supply::Takes,
+                _ => Supply::Neither,
+            },
         };
-    };
-    let header = context.headers.iter().find(|header| header.path == path);
-    let Some(header) = header.filter(|_| !seen.contains(&path)) else { return Supply::Neither };
-    seen.push(path);
-    let code = header.source.tokens().iter().find(|token| !token.in_directive());
-    let is_plain = header.source.dialect() == Dialect::Plain
-        && !["float2", "float3", "float4", "int2", "uint", "uchar4"]
-            .iter()
-            .any(|name| header.source.mentions(name));
-    for (inner, own) in header.includes() {
-        if !is_plain && code.is_some_and(|code| code.span().start < inner.span.start) {
-            break;
-        }
-        match supply(context, header, inner, own.map(|path| &**path), seen) {
-            Supply::Gives if is_certain => return Supply::Gives,
-            Supply::Gives => return Supply::Neither,
-            Supply::Takes => return Supply::Takes,
-            Supply::Neither => {}
-        }
+        let is_certain =
+            || from.source.is_unconditional(include.span.start) || include.path.starts_with("hip/");
+        if matches!(supply, Supply::Gives) && !is_certain() { Supply::Neither } else { supply }
     }
-    if is_plain { Supply::Neither } else { Supply::Takes }
+
+    fn of_header(&mut self, path: &'a Path) -> Supply {
+        let context = self.context;
+        let shared = || context.runtime_supplies.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&known) = shared().get(path) {
+            return known;
+        }
+        let header = context.headers.iter().find(|it| it.path.as_os_str() == path.as_os_str());
+        let Some(header) = header.filter(|_| !self.in_cycles.contains_key(path)) else {
+            self.cycles += 1;
+            return self.in_cycles.get(path).copied().unwrap_or(Supply::Neither);
+        };
+        self.in_cycles.insert(path, Supply::Neither);
+        let cycles = self.cycles;
+        let supply = self.of_text(header);
+        self.in_cycles.insert(path, supply);
+        if self.cycles == cycles {
+            shared().insert(path.to_owned(), supply);
+        }
+        supply
+    }
+
+    fn of_text(&mut self, header: &'a File) -> Supply {
+        let code = header.source.tokens().iter().find(|token| !token.in_directive());
+        let is_plain = header.source.dialect() == Dialect::Plain
+            && !["float2", "float3", "float4", "int2", "uint", "uchar4"]
+                .iter()
+                .any(|name| header.source.mentions(name));
+        for (include, own) in header.includes() {
+            if !is_plain && code.is_some_and(|code| code.span().start < include.span.start) {
+                break;
+            }
+            match self.of_include(header, include, own) {
+                Supply::Neither => {}
+                supply => return supply,
+            }
+        }
+        if is_plain { Supply::Neither } else { Supply::Takes }
+    }
 }
 
 #[cfg(test)]

@@ -52,6 +52,9 @@ struct Signs {
     cuda_runtime: bool,
 }
 
+/// A conditional, and the index of one of its branches.
+type BranchOf<'a> = (&'a Conditional, usize);
+
 struct Search<'s, 'a> {
     scope: &'s Scope<'a>,
     target: &'s HipTarget,
@@ -128,8 +131,7 @@ impl Search<'_, '_> {
             }
         }
         // `#ifdef A_CUDA … #endif` beside `#ifdef A_ROCM … #endif` is a choice too.
-        let mut one_sided: BTreeMap<Option<usize>, [Option<(&Conditional, usize)>; 2]> =
-            BTreeMap::new();
+        let mut one_sided: BTreeMap<Option<usize>, [Option<BranchOf>; 2]> = BTreeMap::new();
         for (conditional, signs) in all.into_values() {
             let amd = signs.iter().position(|signs| signs.hip && !signs.cuda);
             let nvidia = signs.iter().position(|signs| signs.cuda && !signs.hip).or_else(|| {
