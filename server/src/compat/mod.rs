@@ -71,6 +71,11 @@ impl Piece {
         self.definition().until.is_none_or(|until| target.version() < until)
     }
 
+    /// The macro that a header with this piece defines.
+    pub(crate) fn guard(self) -> String {
+        format!("CUHIP_HAS_{}", self.name().to_uppercase())
+    }
+
     fn definition(self) -> &'static Definition {
         &PIECES.all[self.0]
     }
@@ -86,9 +91,9 @@ pub fn render(pieces: &BTreeSet<Piece>, strategy: WarpStrategy) -> String {
         }
     }
     let mut text = include_str!("pieces/opening.h").to_owned();
-    for definition in wanted.iter().map(|piece| piece.definition()) {
+    for piece in wanted {
         // A guard for each piece lets a build include the headers of several projects.
-        let guard = guard(definition);
+        let (definition, guard) = (piece.definition(), piece.guard());
         let _ = match definition.condition {
             Some(condition) => writeln!(text, "\n#if {condition} && !defined({guard})"),
             None => writeln!(text, "\n#ifndef {guard}"),
@@ -102,7 +107,7 @@ pub fn render(pieces: &BTreeSet<Piece>, strategy: WarpStrategy) -> String {
 /// The pieces that a header written by [`render`] holds, however it has been formatted since.
 pub fn pieces_in(header: &str) -> BTreeSet<Piece> {
     let words = words(header);
-    Piece::all().filter(|piece| words.contains(guard(piece.definition()).as_str())).collect()
+    Piece::all().filter(|piece| words.contains(piece.guard().as_str())).collect()
 }
 
 /// Whether [`render`] wrote this header, even if it has been formatted or given a licence since.
@@ -118,10 +123,6 @@ pub fn strategy_in(header: &str) -> Option<WarpStrategy> {
         ("CUHIP_NATIVE_WARPS", WarpStrategy::Native),
     ];
     marks.into_iter().find(|(mark, _)| words.contains(mark)).map(|(_, strategy)| strategy)
-}
-
-fn guard(definition: &Definition) -> String {
-    format!("CUHIP_HAS_{}", definition.name.to_uppercase())
 }
 
 fn words(header: &str) -> BTreeSet<&str> {

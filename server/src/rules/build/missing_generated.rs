@@ -22,6 +22,11 @@ chosen anew from the code; if you had chosen one yourself, set `warp` in `cuhip.
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let is_compat = |include: &Include| include.path.ends_with(compat::FILE_NAME);
+    let used = compat::pieces_named(context.source.names());
+    let include = context.source.includes().iter().find(|include| is_compat(include));
+    if used.is_empty() && include.is_none() {
+        return;
+    }
     let mut includes = context.files().flat_map(File::includes);
     let Some((_, found)) = includes.find(|(include, _)| is_compat(include)) else { return };
     let header = context.files().find(|file| Some(&file.path) == found).map(|it| it.source.text());
@@ -29,7 +34,6 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     if header.is_some_and(|text| !compat::is_generated(text)) {
         return;
     }
-    let used = compat::pieces_named(context.source.names());
     let held = if used.is_empty() {
         BTreeSet::new()
     } else {
@@ -39,7 +43,6 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         |name: &&str| compat::pieces_named([*name]).iter().any(|it| !held.contains(it));
     let names = context.source.names().filter(is_lacking);
     let lacking = names.filter_map(|name| context.uses(name).next()).min_by_key(|at| at.span());
-    let include = context.source.includes().iter().find(|include| is_compat(include));
 
     let (span, message) = match (header, include, lacking) {
         (None, Some(include), _) => {

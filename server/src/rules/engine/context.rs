@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::api::HipTarget;
 use crate::compat::{self, Piece, WarpStrategy};
 use crate::listing::Target;
@@ -75,6 +77,7 @@ pub struct Context<'a> {
 #[derive(Default)]
 pub(crate) struct Memos<'a> {
     semantics: OnceCell<Semantics<'a>>,
+    system_includes: OnceCell<Vec<&'a Include>>,
     has_piece: Memo<Piece, bool>,
 }
 
@@ -147,9 +150,28 @@ impl<'a> Context<'a> {
 
     /// Whether any visible file includes a header that is not the project's and passes the test.
     pub fn includes_any(&self, test: impl Fn(&str) -> bool) -> bool {
-        self.files().any(|file| {
-            let mut found = file.system_includes().filter(|include| test(&include.path));
-            found.any(|it| !self.configuration.excludes(Vendor::Amd, &file.source, it.span.start))
+        self.system_includes().iter().any(|include| test(&include.path))
+    }
+
+    /// Of each such header, the first include that AMD's compiler may see.
+    pub(crate) fn system_includes(&self) -> &[&'a Include] {
+        self.memos.system_includes.get_or_init(|| {
+            let (mut paths, mut firsts) = (FxHashSet::default(), Vec::new());
+            for file in self.files() {
+                for (include, _) in file.includes().filter(|(_, own)| own.is_none()) {
+                    if !paths.contains(&*include.path)
+                        && !self.configuration.excludes(
+                            Vendor::Amd,
+                            &file.source,
+                            include.span.start,
+                        )
+                    {
+                        paths.insert(&*include.path);
+                        firsts.push(include);
+                    }
+                }
+            }
+            firsts
         })
     }
 
@@ -168,12 +190,11 @@ impl<'a> Context<'a> {
 
     /// The fix that brings in a piece of the compatibility header, unless the file has it already.
     pub fn supply(&self, piece: Piece) -> Option<Fix> {
-        let files = std::iter::once(self.file).chain(self.headers.iter().map(Arc::as_ref));
         // A filter's output has the header's text inside it.
-        let mut headers =
-            files.filter(|file| file.source.names().any(|name| name.starts_with("CUHIP_HAS_")));
+        let mut files = std::iter::once(self.file).chain(self.headers.iter().map(Arc::as_ref));
         let is_there = self.memos.has_piece.get(piece, || {
-            headers.any(|header| compat::pieces_in(header.source.text()).contains(&piece))
+            let guard = piece.guard();
+            files.any(|file| file.source.mentions(&guard))
         });
         let title = format!("Take it from `{}`", compat::FILE_NAME);
         (!is_there).then(|| Fix::safe(title, []).needing([Need::Compat(piece)]))

@@ -90,7 +90,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         return;
     }
     // Only the toolkit's other headers can have supplied the rest.
-    let supplier = (context.files().flat_map(File::system_includes))
+    let supplier = (context.system_includes().iter())
         .find(|include| hip_path(context, &include.path).is_some_and(|hip| hip != RUNTIME_HEADER));
     if supplier.is_none() && !context.includes_any(|path| path.starts_with("thrust/")) {
         return;

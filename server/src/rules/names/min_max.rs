@@ -30,19 +30,15 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     else {
         return;
     };
-    let is_macro = context.files().any(|file| {
-        ["min", "max"].iter().any(|name| file.source.macros_named(name).next().is_some())
+    let is_macro = ["min", "max"].iter().any(|name| {
+        context.files_with(name).any(|file| file.source.macros_named(name).next().is_some())
     });
     let Some(fix) = context.supply(piece).filter(|_| !is_macro) else { return };
-    let has_std = context.files().any(|file| {
-        file.source
-            .occurrences("std")
-            .any(|std| matches!(std.previous_text(), "namespace" if std.next_text() == ";"))
-            || file
-                .source
-                .occurrences("max")
-                .any(|max| max.qualifier().is_some_and(|std| std.previous_text() == "using"))
-    });
+    let occurrences = |name| context.semantics().occurrences(name);
+    let has_std = occurrences("std")
+        .any(|std| (std.previous_text(), std.next_text()) == ("namespace", ";"))
+        || occurrences("max")
+            .any(|max| max.qualifier().is_some_and(|std| std.previous_text() == "using"));
     for call in calls {
         let ([left, right], Some(space)) = (&call.arguments[..], call.name.space()) else {
             continue;

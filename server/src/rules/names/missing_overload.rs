@@ -13,10 +13,7 @@ the rest from `cuhip_compat.h`, whose versions step aside for a HIP that has its
 };
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let is_visible = |name: &str| {
-        let mut own = context.files().filter(|file| !file.is_compat_header());
-        own.any(|file| file.source.mentions(name))
-    };
+    let is_visible = |name: &str| context.files_with(name).any(|file| !file.is_compat_header());
     let mut uses: Vec<(Token, compat::Piece)> = Vec::new();
     for name in context.source.names() {
         // What HIP lacks altogether, `min` and `max` have rules of their own.

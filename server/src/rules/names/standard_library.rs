@@ -1,4 +1,4 @@
-use crate::rules::{Context, File, Finding, Fix, Rule};
+use crate::rules::{Context, Finding, Fix, Rule};
 use crate::syntax::{Include, Token};
 use crate::text::{Edit, Span};
 use crate::translation::Translation;
@@ -78,7 +78,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             "Use `std::`",
             [Edit::delete(Span::new(cuda.span().start, std.span().start))],
         )
-        .or_translated(context.files().flat_map(File::system_includes).find_map(stand_in));
+        .or_translated(context.system_includes().iter().copied().find_map(stand_in));
         findings.push(
             Finding::hint(cuda.span().to(std.span()), "`cuda::std` is `std` in HIP").with_fix(fix),
         );

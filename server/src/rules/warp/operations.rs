@@ -105,8 +105,13 @@ pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Operation<'a>> {
     for (row, &(toolkit_name, our_name, kind)) in NAMES.iter().enumerate() {
         let is_first_row = NAMES[..row].iter().all(|earlier| earlier.1 != our_name);
         for spelling in [toolkit_name, our_name].into_iter().take(1 + usize::from(is_first_row)) {
-            let all = context.semantics().occurrences(spelling);
-            let mut all = all.filter(|name| is_seen(context, *name)).peekable();
+            // The compatibility header's own text is no use of anything.
+            let files = context.files_with(spelling).filter(|file| !file.is_compat_header());
+            let all = files.flat_map(|file| file.source.occurrences(spelling));
+            let is_live = |name: &Token| {
+                !context.configuration.excludes(Vendor::Amd, name.source(), name.span().start)
+            };
+            let mut all = all.filter(|name| !name.is_pasted() && is_live(name)).peekable();
             let Some(own) = all.peek().map(|_| OwnName::find(context, spelling)) else { continue };
             found.extend(all.filter_map(|name| {
                 let kind = kind_of(context, name, kind, &own)?;
@@ -116,15 +121,6 @@ pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Operation<'a>> {
     }
     found.sort_by_key(|operation| operation.name.span());
     found
-}
-
-/// The compatibility header's own text is no use of anything.
-fn is_seen(context: &Context, name: Token) -> bool {
-    let source = name.source();
-    let file = context.files().find(|file| std::ptr::eq(&*file.source, source));
-    !name.is_pasted()
-        && !file.is_some_and(|file| file.is_compat_header())
-        && !context.configuration.excludes(Vendor::Amd, source, name.span().start)
 }
 
 fn kind_of<'a>(

@@ -43,6 +43,8 @@ const SHAPES: &[Shape] = &[
     ("makefile", 5000, makefile),
 ];
 
+const NO_COMPILERS: [(&str, &str); 2] = [("CUHIP_NVCC", "/none"), ("CUHIP_HIPCC", "/none")];
+
 const KEYS: &str = "// typed";
 
 /// A server is at rest when it has used no CPU for this long.
@@ -50,6 +52,7 @@ const REST: Duration = Duration::from_millis(30);
 
 pub(crate) fn run(options: Options) -> Result<()> {
     if options.write.is_none() {
+        crate::setup::require_programs(&[("time", "time")])?;
         println!("A tenth of the size, the full size, and their ratio. Times are of the CPU.");
         println!("{:<17}{:<29}{:<29}a keystroke, ms", "", "cuhip check, ms", "its peak memory, MB");
     }
@@ -72,17 +75,17 @@ pub(crate) fn run(options: Options) -> Result<()> {
 fn cost(options: &Options, files: &Files) -> Result<[f64; 3]> {
     let folder = tempfile::tempdir()?;
     write(folder.path(), files)?;
-    let command = || {
-        let mut command = options.cuhip.command()?;
-        command.current_dir(&folder).env("CUHIP_HIPCC", "/none").env("CUHIP_NVCC", "/none");
-        anyhow::Ok(command)
-    };
+    let mut check = options.cuhip.command()?;
+    check.args(["check", "--format=json"]).arg(folder.path());
     let mut checks = Vec::new();
     for _ in 0..options.runs {
-        checks.push(seconds_and_megabytes(command()?.args(["check", "--format=json"]))?);
+        checks.push(seconds_and_megabytes(&check)?);
     }
 
-    let mut client = Client::start(command()?.arg("lsp"), json!({"targets": []}))?;
+    let mut client = Client::start(
+        options.cuhip.command()?.arg("lsp").envs(NO_COMPILERS),
+        json!({"targets": []}),
+    )?;
     let (name, text) = &files[0];
     client.open(&folder.path().join(name), text)?;
     client.diagnostics()?;
@@ -97,10 +100,16 @@ fn cost(options: &Options, files: &Files) -> Result<[f64; 3]> {
     Ok([of_checks(|it| it.0) * 1e3, of_checks(|it| it.1), median(keystrokes) * 1e3])
 }
 
-fn seconds_and_megabytes(check: &mut Command) -> Result<(f64, f64)> {
-    let ended = check.stdout(Stdio::null()).spawn()?.wait4()?;
+/// A child starts with its parent's peak of memory, so GNU time, which is small, starts the check.
+fn seconds_and_megabytes(check: &Command) -> Result<(f64, f64)> {
+    let peak = tempfile::NamedTempFile::new()?;
+    let mut timed = Command::new("time");
+    timed.args(["--quiet", "--format=%M", "--output"]).arg(peak.path());
+    timed.arg(check.get_program()).args(check.get_args()).envs(NO_COMPILERS);
+    let ended = timed.stdout(Stdio::null()).spawn()?.wait4()?;
     ensure!(matches!(ended.status.code(), Some(0 | 1)), "cuhip check failed");
-    Ok(((ended.rusage.utime + ended.rusage.stime).as_secs_f64(), ended.rusage.maxrss as f64 / 1e6))
+    let kilobytes: f64 = fs::read_to_string(&peak)?.trim().parse()?;
+    Ok(((ended.rusage.utime + ended.rusage.stime).as_secs_f64(), kilobytes * 1024.0 / 1e6))
 }
 
 fn write(folder: &Path, files: &Files) -> Result<()> {
@@ -116,7 +125,7 @@ fn write(folder: &Path, files: &Files) -> Result<()> {
 /// A header with a constant, a device function, a kernel and a host function that calls the runtime.
 fn header(at: usize, includes: &str) -> String {
     format!(
-        "#pragma once\n{includes}\
+        "#pragma once\n#include <stdio.h>\n{includes}\
          constexpr int BLOCK_{at} = 128;\n\
          __device__ inline float scale_{at}(float x) {{ return x * {at}; }}\n\
          __global__ void kernel_{at}(float* v) {{ v[threadIdx.x] = scale_{at}(v[threadIdx.x]); }}\n\
