@@ -121,7 +121,7 @@ impl Explained {
     /// A rule that is silenced has still explained its error, so this goes by all findings.
     fn of(project: &Project, path: &Path) -> Option<Explained> {
         let source = project.source(path)?;
-        let mut findings = project.check(path, &source, Vendor::Amd, None);
+        let mut findings = project.check(path, &source, Vendor::Amd, None, false);
         findings.retain(|finding| finding.blocks || finding.severity == Severity::Error);
         let (mut statements, mut names) = (Vec::new(), Vec::new());
         for Finding { span, .. } in findings {

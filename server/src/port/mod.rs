@@ -143,7 +143,8 @@ fn round(
     form: &Form,
 ) -> (Ported, bool) {
     let is_chosen = |span: Span| options.within.is_none_or(|within| within.touches(span));
-    let mut findings = project.check(path, source, options.to, options.warp);
+    let mut findings =
+        project.check(path, source, options.to, options.warp, matches!(form, Form::Single(_)));
     if findings.first().is_some_and(Finding::is_refusal) {
         return (Ported { left: findings, ..Ported::default() }, true);
     }

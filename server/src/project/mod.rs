@@ -179,7 +179,7 @@ impl Project {
             return self
                 .reported(source, self.port_build_file(kind, path, source, &around).findings);
         }
-        let findings = self.check(path, source, Vendor::Amd, None);
+        let findings = self.check(path, source, Vendor::Amd, None, false);
         let findings = match self.form_of(path) {
             Form::Rewritten => findings,
             Form::Layered => reported::for_amd_alone(findings),
@@ -190,19 +190,26 @@ impl Project {
     }
 
     /// Everything that the rules find for a port, with the project's warp strategy or another.
+    /// A port may be to a single source before the project has the headers that show it.
     pub(crate) fn check(
         &self,
         path: &Path,
         source: &Arc<Source>,
         to: Vendor,
         warp: Option<WarpStrategy>,
+        is_single_source: bool,
     ) -> Vec<Finding> {
         if self.is_excluded(path) {
             return Vec::new();
         }
         let file = self.file_with(path, source);
         let strategy = || warp.unwrap_or_else(|| self.warp_strategy(&file));
-        self.with_context_for(to, &file, strategy, |context| rules::check(context, to))
+        self.with_context_for(to, &file, strategy, |context| {
+            if is_single_source {
+                context.configuration.note_translated();
+            }
+            rules::check(context, to)
+        })
     }
 
     pub(crate) fn with_context<T>(

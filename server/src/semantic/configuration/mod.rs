@@ -82,6 +82,7 @@ pub(crate) struct Configuration<'a> {
     answers: [Answers; 3],
     exclusions: [OnceCell<Option<Cause>>; 3],
     tells_vendors_apart: OnceCell<bool>,
+    is_translated: OnceCell<bool>,
     obstacles: OnceCell<Arc<[Span]>>,
     /// The conditionals whose choice is under way, by their files' addresses.
     choosing: RefCell<Vec<(*const Source, ChoiceKey)>>,
@@ -100,6 +101,7 @@ impl<'a> Configuration<'a> {
             answers: Default::default(),
             exclusions: Default::default(),
             tells_vendors_apart: OnceCell::new(),
+            is_translated: OnceCell::new(),
             obstacles: OnceCell::new(),
             choosing: RefCell::default(),
         }
@@ -166,8 +168,13 @@ impl<'a> Configuration<'a> {
         self.obstacles.get_or_init(|| obstacles.into());
     }
 
+    pub fn note_translated(&self) {
+        self.is_translated.get_or_init(|| true);
+    }
+
+    /// Whether the file keeps its CUDA names, so that its branches for AMD may be a port's own.
     pub fn is_translated(&self) -> bool {
-        self.project.is_translated(&self.scope.main().path)
+        *self.is_translated.get_or_init(|| self.project.is_translated(&self.scope.main().path))
     }
 
     fn is_dead_for(&self, vendor: Vendor, source: &Source, offset: usize) -> bool {
