@@ -25,6 +25,8 @@ struct Nodes {
     /// For each identifier, the files that have it, of the first `indexed` ones.
     mentions: FxHashMap<Box<str>, Vec<usize>>,
     indexed: usize,
+    /// For an identifier, how many of those files have been looked into, and which may declare it.
+    declarers: FxHashMap<Box<str>, (usize, Vec<usize>)>,
     /// For a file name that many files have, the includers of each of those.
     includers: FxHashMap<PathBuf, Arc<OnceLock<Includers>>>,
 }
@@ -34,11 +36,23 @@ pub(super) type Includers = FxHashMap<PathBuf, Vec<PathBuf>>;
 impl Graph {
     /// The headers that a file includes, directly or not, in the order first met.
     pub fn reached(&self, project: &Project, file: &File) -> Vec<usize> {
-        self.add_headers(project, file);
+        // The includes of a header that many files ask about are numbers already.
+        let is_whole = |nodes: &Nodes, number: usize| {
+            std::ptr::eq(&*nodes.files[number], file) && nodes.included[number].is_some()
+        };
+        let known = self.number(&file.path).filter(|&number| is_whole(&self.read(), number));
+        if known.is_none() {
+            self.add_headers(project, file);
+        }
         let nodes = self.read();
+        let mut pending = match known.and_then(|number| nodes.included[number].as_ref()) {
+            Some(included) => included.to_vec(),
+            None => nodes.numbers_in(file).collect(),
+        };
+        pending.reverse();
         let mut is_seen = vec![false; nodes.files.len()];
         nodes.number(&file.path).into_iter().for_each(|own| is_seen[own] = true);
-        let (mut pending, mut reached) = (Vec::from_iter(nodes.numbers_in(file).rev()), Vec::new());
+        let mut reached = Vec::new();
         while let Some(number) = pending.pop() {
             if !std::mem::replace(&mut is_seen[number], true) {
                 reached.push(number);
@@ -72,6 +86,20 @@ impl Graph {
     /// What `place` gives for each file that has an identifier.
     pub fn mentioning(&self, name: &str, place: impl Fn(usize) -> Option<usize>) -> Vec<usize> {
         self.read().mentions.get(name).into_iter().flatten().filter_map(|&it| place(it)).collect()
+    }
+
+    /// The same for each file that may declare or define it, which far fewer do than use it.
+    pub fn declaring(&self, name: &str, place: impl Fn(usize) -> Option<usize>) -> Vec<usize> {
+        let nodes = &mut *self.write();
+        let Some(all) = nodes.mentions.get(name) else { return Vec::new() };
+        let (looked_into, found) = nodes.declarers.entry(name.into()).or_default();
+        found.extend(all[*looked_into..].iter().filter(|&&number| {
+            let source = &nodes.files[number].source;
+            source.macros_named(name).next().is_some()
+                || source.possible_declarations(name).next().is_some()
+        }));
+        *looked_into = all.len();
+        found.iter().filter_map(|&number| place(number)).collect()
     }
 
     /// The includers of all files of one name, which are found together and once.
@@ -127,7 +155,7 @@ impl Nodes {
         *self.numbers.get(path)?
     }
 
-    fn numbers_in<'a>(&'a self, file: &'a File) -> impl DoubleEndedIterator<Item = usize> + 'a {
+    fn numbers_in<'a>(&'a self, file: &'a File) -> impl Iterator<Item = usize> + 'a {
         file.included.iter().flatten().filter_map(|path| self.number(path))
     }
 }

@@ -239,6 +239,7 @@ impl Project {
             headers: &visible.headers,
             inherited: &visible.inherited,
             places_with: &places_with,
+            places_declaring: &|name| visible.places_declaring(name),
             configuration: Configuration::new(scope, self, layer).into(),
             runtime_supplies: &remembered.runtime_supplies,
             target: &self.hip_target,

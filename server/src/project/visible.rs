@@ -141,6 +141,18 @@ impl Visible {
     /// The places among the headers and then the inherited files of those that may have an
     /// identifier, in order. `None` if there is no index, so that any of them may.
     pub fn places_with(&self, name: &str) -> Option<Vec<usize>> {
+        self.places(|graph, place| graph.mentioning(name, place))
+    }
+
+    /// The same for those that may declare it, or define it as a macro.
+    pub fn places_declaring(&self, name: &str) -> Option<Vec<usize>> {
+        self.places(|graph, place| graph.declaring(name, place))
+    }
+
+    fn places(
+        &self,
+        look_up: impl Fn(&Graph, &dyn Fn(usize) -> Option<usize>) -> Vec<usize>,
+    ) -> Option<Vec<usize>> {
         let graph = self.shared.as_ref()?;
         let places = self.places.get_or_init(|| {
             graph.index_names();
@@ -148,7 +160,7 @@ impl Visible {
             (0..).zip(&self.numbers).for_each(|(place, &number)| places[number] = Some(place));
             places
         });
-        let mut found = graph.mentioning(name, |number| Some((*places.get(number)?)? as usize));
+        let mut found = look_up(graph, &|number| Some((*places.get(number)?)? as usize));
         found.sort_unstable();
         found.extend(self.numbers.len()..self.headers.len() + self.inherited.len());
         Some(found)

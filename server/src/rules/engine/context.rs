@@ -12,7 +12,7 @@ use crate::api::HipTarget;
 use crate::compat::{self, Piece, WarpStrategy};
 use crate::listing::Target;
 use crate::rules::{Fix, Need, Related, Severity};
-use crate::semantic::configuration::Configuration;
+use crate::semantic::configuration::{Configuration, NameIndex};
 use crate::semantic::{Constant, Memo, Semantics};
 use crate::syntax::{Dialect, FileKind, Include, Run, Source, Token};
 use crate::text::Span;
@@ -57,7 +57,9 @@ pub struct Context<'a> {
     /// For a header: the files that all its includers are, or include.
     pub inherited: &'a [Arc<File>],
     /// Which of those two lists' files may have an identifier, if an index says so.
-    pub(crate) places_with: &'a dyn Fn(&str) -> Option<Vec<usize>>,
+    pub(crate) places_with: NameIndex<'a>,
+    /// The same for those that may declare it.
+    pub(crate) places_declaring: NameIndex<'a>,
     pub(crate) configuration: Rc<Configuration<'a>>,
     pub(crate) runtime_supplies: &'a crate::rules::RuntimeSupplies,
     pub target: &'a HipTarget,
@@ -92,13 +94,19 @@ impl<'a> Context<'a> {
 
     /// Those of [`Context::files`] that have an identifier. It does not look into each of them.
     pub(crate) fn files_with(&self, name: &str) -> std::vec::IntoIter<&'a File> {
-        self.file_lookup()(name).into_iter()
+        self.file_lookup(self.places_with)(name).into_iter()
+    }
+
+    /// Some of those, among them all that declare the identifier or define it as a macro.
+    pub(crate) fn files_declaring(&self, name: &str) -> std::vec::IntoIter<&'a File> {
+        self.file_lookup(self.places_declaring)(name).into_iter()
     }
 
     /// What the code of all those files means.
     pub(crate) fn semantics(&self) -> &Semantics<'a> {
         self.memos.semantics.get_or_init(|| {
-            let (files_with, configuration) = (self.file_lookup(), self.configuration.clone());
+            let (files_with, configuration) =
+                (self.file_lookup(self.places_with), self.configuration.clone());
             Semantics::new(
                 move |name| files_with(name).into_iter().map(|file| &*file.source).collect(),
                 move |token| {
@@ -118,15 +126,15 @@ impl<'a> Context<'a> {
         self.semantics().dimensions(expression)
     }
 
-    fn file_lookup(&self) -> impl Fn(&str) -> Vec<&'a File> + use<'a> {
-        let Context { file, headers, inherited, places_with, .. } = *self;
+    fn file_lookup(&self, index: NameIndex<'a>) -> impl Fn(&str) -> Vec<&'a File> + use<'a> {
+        let Context { file, headers, inherited, .. } = *self;
         let all = self.files();
         move |name| {
             let at = |place: usize| {
                 &**headers.get(place).unwrap_or_else(|| &inherited[place - headers.len()])
             };
             let has_it = |file: &&File| file.source.mentions(name);
-            match places_with(name) {
+            match index(name) {
                 Some(places) => {
                     [file].into_iter().chain(places.into_iter().map(at)).filter(has_it).collect()
                 }

@@ -1,7 +1,8 @@
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rules::names::cuda_include::hip_path;
 use crate::rules::{
@@ -89,13 +90,19 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     if context.configuration.layer().is_some() {
         return;
     }
+    let of_thrust = namespaces::members(context, "thrust");
+    if of_thrust.is_empty()
+        && !SILENT.iter().flat_map(|row| row.2).any(|it| context.source.mentions(it))
+    {
+        return;
+    }
     // Only the toolkit's other headers can have supplied the rest.
     let supplier = (context.system_includes().iter())
         .find(|include| hip_path(context, &include.path).is_some_and(|hip| hip != RUNTIME_HEADER));
     if supplier.is_none() && !context.includes_any(|path| path.starts_with("thrust/")) {
         return;
     }
-    for name in namespaces::members(context, "thrust") {
+    for name in of_thrust {
         let header = THRUST.iter().find(|row| row.1.contains(&name.text())).map(|row| row.0);
         if let Some(header) = header.filter(|&header| {
             !context.includes_any(|path| path == header || path == "thrust/execution_policy.h")
@@ -164,7 +171,8 @@ pub(in crate::rules) fn runtime_comes_late(context: &Context) -> Option<Span> {
     };
     let first_code = first_code.map(|token| token.span());
     let early = |include: &Include| first_code.is_none_or(|code| include.span.start < code.start);
-    let mut search = Search { context, in_cycles: FxHashMap::default(), cycles: 0 };
+    let mut search =
+        Search { context, in_cycles: FxHashMap::default(), cycles: 0, has_giver: OnceCell::new() };
     for (include, own) in context.file.includes().filter(|(include, _)| early(include)) {
         match search.of_include(context.file, include, own) {
             Supply::Gives => return None,
@@ -197,6 +205,7 @@ struct Search<'c, 'a> {
     in_cycles: FxHashMap<&'a Path, Supply>,
     /// How often the search has met such a header.
     cycles: usize,
+    has_giver: OnceCell<bool>,
 }
 
 impl<'a> Search<'_, 'a> {
@@ -235,12 +244,27 @@ impl<'a> Search<'_, 'a> {
         supply
     }
 
+    /// Where no header includes the runtime's, none needs to be followed in search of it.
+    fn has_giver(&self) -> bool {
+        let context = self.context;
+        let is_runtimes = |path: &str| hip_path(context, path).unwrap_or(path) == RUNTIME_HEADER;
+        *self.has_giver.get_or_init(|| {
+            let includes = context.headers.iter().flat_map(|header| header.includes());
+            let foreign = includes.filter(|(_, own)| own.is_none());
+            let paths: FxHashSet<&str> = foreign.map(|(include, _)| &*include.path).collect();
+            paths.into_iter().any(is_runtimes)
+        })
+    }
+
     fn of_text(&mut self, header: &'a File) -> Supply {
         let code = header.source.tokens().iter().find(|token| !token.in_directive());
         let is_plain = header.source.dialect() == Dialect::Plain
             && !["float2", "float3", "float4", "int2", "uint", "uchar4"]
                 .iter()
                 .any(|name| header.source.mentions(name));
+        if !is_plain && !self.has_giver() {
+            return Supply::Takes;
+        }
         for (include, own) in header.includes() {
             if !is_plain && code.is_some_and(|code| code.span().start < include.span.start) {
                 break;

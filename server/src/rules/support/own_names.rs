@@ -19,8 +19,9 @@ impl<'a> OwnName<'a> {
         // The way back undoes the compatibility header's names, so they are not the project's.
         let is_ours =
             name.starts_with("cuhip_") || name.starts_with("CUHIP_") || name.starts_with("__hip_");
-        let files = context.files_with(name).filter(|file| !is_ours || !file.is_compat_header());
-        for source in files.map(|file| &*file.source).filter(|s| s.mentions(name)) {
+        let files =
+            context.files_declaring(name).filter(|file| !is_ours || !file.is_compat_header());
+        for source in files.map(|file| &*file.source) {
             own.macros
                 .extend(source.macros_named(name).filter(|found| is_own_macro(context, *found)));
             let is_here = std::ptr::eq(source, context.source);

@@ -66,7 +66,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 fn is_a_use(context: &Context, entry: Entry, token: Token) -> bool {
     let is_tested =
         context.source.directive_at(token.span().start).is_some_and(|line| line.is_test());
-    let has_fallback = context.files_with(entry.cuda).any(|file| {
+    let has_fallback = context.files_declaring(entry.cuda).any(|file| {
         let source = &file.source;
         let definitions = source.macros_named(entry.cuda).map(|found| found.name.span());
         let declared = source.declared_outside_functions(entry.cuda).iter();

@@ -30,7 +30,7 @@ pub(crate) use choice::{Choice, ChoiceKey};
 use evaluator::{Answers, Evaluator, Knowledge};
 pub(crate) use layer::{Acceptance, Layer};
 pub(crate) use scale::{Scale, VERSION_MACROS, is_compared};
-pub(crate) use scope::Scope;
+pub(crate) use scope::{NameIndex, Scope};
 
 use crate::rules::File;
 use crate::syntax::{Conditional, Meaning, Source, Token, is_hip_macro};

@@ -9,7 +9,7 @@ use crate::rules::File;
 use crate::syntax::{Macro, Source, Token};
 
 /// For an identifier, the places among the other files of those that may have it, if that is known.
-type NameIndex<'a> = &'a dyn Fn(&str) -> Option<Vec<usize>>;
+pub(crate) type NameIndex<'a> = &'a dyn Fn(&str) -> Option<Vec<usize>>;
 
 pub(crate) struct Scope<'a> {
     files: Vec<&'a File>,
