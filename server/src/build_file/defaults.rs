@@ -44,6 +44,8 @@ pub(super) struct Walk {
     conditionals: Vec<Conditional>,
     /// Whoever ports a project turns its GPU build on, so the defaults of these do not count.
     gpu_switches: FxHashSet<String>,
+    /// Variables that are set in some way that the walk does not follow.
+    unfollowed: FxHashSet<String>,
 }
 
 struct Conditional {
@@ -96,7 +98,10 @@ impl Walk {
     pub fn value(&self, name: &str) -> Option<&str> {
         let mut words = name.rsplit('_').map(str::to_ascii_uppercase);
         let last = words.find(|word| !SWITCH_WORDS.contains(&&**word)).unwrap_or_default();
-        if GPU_WORDS.contains(&&*last) || self.gpu_switches.contains(name) {
+        if GPU_WORDS.contains(&&*last)
+            || self.gpu_switches.contains(name)
+            || self.unfollowed.contains(name)
+        {
             return None;
         }
         self.variables.get(name).map_or(Some(""), Option::as_deref)
@@ -111,6 +116,11 @@ impl Walk {
             None => value.filter(|new| self.value(name) == Some(new)),
         };
         self.variables.insert(name.to_owned(), value);
+    }
+
+    /// Makes a variable unknown from here on, whatever is assigned to it later.
+    pub fn stop_following(&mut self, name: &str) {
+        self.unfollowed.insert(name.to_owned());
     }
 
     /// Takes note that the current statement is one that only a GPU build has.
@@ -154,12 +164,22 @@ impl Walk {
         let behind = |flag: &'static str| {
             let found = text.match_indices(flag).filter(move |&(at, _)| starts_word(at));
             found.map(move |(at, _)| {
-                let rest = text[at + flag.len()..].trim_start_matches([' ', '"', '\'']);
+                let rest = text[at + flag.len()..].trim_start_matches([' ', '=', '"', '\'']);
                 &rest[..rest.find([' ', '\t', '\r', '\n', '"', '\'', ';']).unwrap_or(rest.len())]
             })
         };
-        self.defaults.forced_includes.extend(behind("-include").map(str::to_owned));
-        behind("-D").filter_map(|word| self.definition(word)).collect()
+        let forced =
+            ["-include", "--include ", "--include=", "--pre-include"].into_iter().flat_map(behind);
+        self.defaults.forced_includes.extend(forced.map(str::to_owned));
+        let mut found = Vec::new();
+        for word in ["-D", "--define-macro"].into_iter().flat_map(behind) {
+            // nvcc splits the value at commas. So does a call of make's, whose other parts are no names.
+            let mut items = word.split(',');
+            found.extend(items.next().and_then(|first| self.definition(first)));
+            let names = items.filter(|item| item.starts_with(|it: char| it.is_ascii_alphabetic()));
+            found.extend(names.filter_map(|item| self.definition(item)));
+        }
+        found
     }
 
     /// `NAME` or `NAME=VALUE`, with whatever closes a function call around it.

@@ -67,11 +67,11 @@ pub(super) fn of(text: &str, setting: &Setting) -> Provenance {
     if has_own_hip_word(text, &switch) { Provenance::Foreign } else { Provenance::MaybePorted }
 }
 
-/// Whether a person has written a HIP build into this file.
+/// Whether a person has written a HIP build into this file. A path into ROCm may be for OpenCL.
 pub(crate) fn has_own_hip_build(text: &str) -> bool {
     !MARKS.iter().any(|mark| text.contains(mark))
         && toolkit::mentions_hip(text)
-        && has_own_hip_word(text, &[])
+        && has_own_hip_word(text, &["rocm"])
 }
 
 /// The branches of a conditional in a ported file that are for one vendor alone, and so stay as they

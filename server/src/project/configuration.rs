@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Project;
+use super::index::Index;
 use super::remembered::Remembered;
+use super::{Project, absolute};
 use crate::compat::WarpStrategy;
 use crate::rules::{self, File};
 use crate::semantic::configuration::{Cause, Choice, ChoiceKey, ProjectFacts, Question, Setting};
@@ -17,15 +18,32 @@ impl ProjectFacts for Project {
     fn setting(&self, file: &Path, name: &str) -> Setting {
         let flags =
             self.remembered().by_texts.flags.get(file.to_owned(), || self.flags(file).into());
-        let Some(flag) = flags.last_for_macro(name) else {
-            return self.build_of(file.parent().unwrap_or(file)).setting(name);
-        };
+        let build = self.build_of(file.parent().unwrap_or(file));
+        let forced = flags.forced_includes().iter().map(PathBuf::as_path);
+        if forced.chain(build.forced_includes()).any(|header| self.may_define(header, name)) {
+            return Setting::Unknown;
+        }
+        let Some(flag) = flags.last_for_macro(name) else { return build.setting(name) };
         let meaning = match flag.split_once('=') {
             _ if flag.starts_with("-U") => Meaning::Undefined,
             Some((_, value)) => integer_literal(value).map_or(Meaning::Defined, Meaning::Value),
             None => Meaning::Value(1),
         };
         Setting::Given(meaning, format!("the flags have `{flag}`"))
+    }
+
+    fn is_guessed(&self, includer: &File, header: &Path) -> bool {
+        let index = self.index();
+        let mut includes =
+            includer.includes().filter(|(_, found)| found.is_some_and(|it| it == header));
+        includes.any(|(include, _)| {
+            absolute(&includer.path.with_file_name(&include.path)) != header
+                && self
+                    .namesakes(&index, header)
+                    .filter(|it| it.ends_with(&include.path))
+                    .nth(1)
+                    .is_some()
+        })
     }
 
     fn visible(&self, file: &File) -> Vec<Arc<File>> {
@@ -160,5 +178,26 @@ impl Project {
             )
         });
         dead.get(header).cloned()
+    }
+}
+
+impl Project {
+    /// Whether a header that the build includes before every source may define a macro.
+    fn may_define(&self, header: &Path, name: &str) -> bool {
+        let index = self.index();
+        let files = self.namesakes(&index, header).filter_map(|path| self.file(&path));
+        let mut all = files.flat_map(|file| self.headers(&file).into_iter().chain([file]));
+        all.any(|file| file.source.macros_named(name).next().is_some())
+    }
+
+    /// The project's files with this one's name, on the disk or only in the editor.
+    fn namesakes<'a>(
+        &self,
+        index: &'a Index,
+        path: &'a Path,
+    ) -> impl Iterator<Item = PathBuf> + 'a {
+        let is_unsaved = |it: &PathBuf| it.file_name() == path.file_name() && !index.contains(it);
+        let unsaved = self.buffer_paths().into_iter().filter(is_unsaved);
+        index.files_named_like(path).cloned().chain(unsaved)
     }
 }

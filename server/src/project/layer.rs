@@ -69,7 +69,7 @@ impl Project {
         let others = visible.headers.iter().chain(&visible.inherited).map(|it| &**it);
         let acceptance = || match file.path.parent() {
             Some(folder) if self.has_hip_build(folder) => Acceptance::Always,
-            _ if self.single_source_folder(&file.path).is_some() => Acceptance::Never,
+            _ if self.single_source_folder(&file.path).is_some() => Acceptance::IfAliasesAreUsed,
             // A header goes with its source, so that one translation unit is ported in one way.
             _ => match self.chain_of_includers(file).find(|includer| !is_header(includer)) {
                 Some(source) if self.layer_seen_by(&source).is_some() => Acceptance::Always,
@@ -134,7 +134,7 @@ impl Project {
             self.file(&on_disk.or_else(|| self.buffer_paths().into_iter().find(is_candidate))?)?;
         let headers = self.headers(&header);
         let scope = Scope::new(&header, headers.iter().map(|it| &**it));
-        let mut layer = Layer::find(&scope, &self.hip_target, || Acceptance::Never)?;
+        let mut layer = Layer::find(&scope, &self.hip_target, || Acceptance::IfAliasesAreUsed)?;
         layer.brought_by_build.push(header.path.clone());
         if STAND_INS.iter().any(|it| name == Path::new(it)) {
             let home = header.path.parent()?;

@@ -16,12 +16,13 @@ mod to_cuda;
 mod unsupported;
 pub(crate) mod warp;
 
+pub use crate::semantic::File;
 pub(crate) use build::compiled::{EMPTY_KERNEL, HIPCC_ERROR, ONE_SIDED_SPILLS};
 pub(crate) use build::stale_headers::STALE_HEADERS;
 pub(crate) use build::unported_header::UNPORTED_HEADER;
 pub(crate) use build::{build_files, missing_generated};
 pub use engine::catalogue::UnknownRule;
-pub use engine::context::{Context, File};
+pub use engine::context::Context;
 pub use engine::finding::{Finding, Fix, Need, Related, Severity, Sharing};
 pub(crate) use engine::ignore_comment::Silenced;
 pub use engine::levels::Levels;

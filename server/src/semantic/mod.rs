@@ -13,6 +13,7 @@ pub(crate) mod configuration;
 mod constant_contexts;
 mod constants;
 mod expressions;
+mod file;
 mod launches;
 mod layout;
 mod memo;
@@ -32,6 +33,7 @@ mod walk;
 use std::rc::Rc;
 
 pub use constants::Constant;
+pub use file::File;
 pub(crate) use launches::{KernelMention, MentionRole, kernel_mentions};
 pub(crate) use memo::Memo;
 pub(crate) use numbers::{Number, Scalar};

@@ -37,6 +37,10 @@ fn run(walk: &mut Walk, text: &str, command: &Command, has_one_target: bool) {
         }
         "else" => walk.branch(Some(true), []),
         "function" | "macro" | "foreach" | "while" => {
+            // A loop over the names of variables may set each.
+            let looped =
+                words.iter().filter(|word| command.name == "foreach" && walk.is_assigned(word));
+            Vec::from_iter(looped).into_iter().for_each(|name| walk.stop_following(name));
             walk.open();
             walk.branch(None, []);
         }
@@ -54,6 +58,10 @@ fn definitions(walk: &mut Walk, command: &Command, words: &[&str], has_one_targe
         && words.iter().any(|word| ["CUDA", "CUDAToolkit", "HIP", "hip"].contains(word));
     if enables_gpu || words.iter().any(|word| word.ends_with(".cu") || word.ends_with(".hip")) {
         walk.note_gpu_build();
+    }
+    if name == "target_precompile_headers" {
+        let headers = words.iter().skip(1).filter(|word| word.contains('.'));
+        walk.defaults.forced_includes.extend(headers.map(|it| it.trim_end_matches('>').to_owned()));
     }
     let is_everywhere = match name {
         "add_definitions" | "add_compile_definitions" => true,

@@ -86,7 +86,8 @@ impl Translator<'_> {
             return Some(note);
         }
         if name == "CUDA" && before.is_empty() && behind.starts_with("::") {
-            let is_known = libraries::is_nvidias(&behind[2..]) || command.is_condition();
+            let is_known =
+                libraries::is_nvidias(behind[2..].trim_end_matches('>')) || command.is_condition();
             return (!is_known).then(|| unknown_target(argument));
         }
         let is_reference = before.ends_with("${") && behind.starts_with(['}', '$']);

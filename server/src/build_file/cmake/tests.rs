@@ -107,6 +107,10 @@ fn a_library_is_found_in_the_branch_that_links_it() {
          target_link_libraries(b hip::hipfft hip::host hip::hiprand)\nlink_libraries(hip::hipfft)\n",
     );
     CMAKE.check(
+        "link_libraries($<$<BOOL:${A}>:CUDA::cudart CUDA::cudart>)",
+        "link_libraries($<$<BOOL:${A}>:hip::host hip::host>)",
+    );
+    CMAKE.check(
         "link_directories(/usr/local/cuda-12.1/lib64)",
         "link_directories(${hip_LIB_INSTALL_DIR})",
     );

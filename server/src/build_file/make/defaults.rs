@@ -2,7 +2,7 @@
 
 use makefile_lossless::{
     Conditional, ConditionalBranch, ConditionalItem, Include, Makefile, MakefileItem,
-    MakefileVariant, Recipe, VariableDefinition,
+    MakefileVariant, Recipe, SyntaxKind, VariableDefinition,
 };
 use rowan::ast::AstNode;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -79,6 +79,8 @@ impl Reader<'_> {
             include.paths().for_each(|path| self.include(&path, include.is_optional(), depth));
         } else if Recipe::can_cast(node.kind()) {
             self.recipe(node.text().to_string());
+        } else if node.kind() == SyntaxKind::EXPRESSION_STATEMENT {
+            self.note_evaluated(&node.text().to_string());
         } else {
             node.children().for_each(|child| self.node(child, depth + 1));
         }
@@ -113,6 +115,12 @@ impl Reader<'_> {
     fn assignment(&mut self, variable: &VariableDefinition) {
         let (Some(name), Some(text)) = (variable.name(), variable.raw_value()) else { return };
         let operator = variable.assignment_operator().unwrap_or_default();
+        if variable.is_override() && self.walk.is_live() != Some(false) {
+            self.walk.stop_following(&name);
+        }
+        if variable.is_define() || text.contains("eval ") {
+            self.note_evaluated(&text);
+        }
         if operator == "?=" && self.walk.is_assigned(&name) {
             let definitions = self.walk.definitions_in(&text);
             return definitions.iter().for_each(|it| self.walk.define(it.0, MacroDefault::Unknown));
@@ -137,6 +145,19 @@ impl Reader<'_> {
         let is_known = !variable.is_target_specific() && !matches!(&*operator, "+=" | "!=");
         let value = self.expanded(&text).filter(|_| is_known);
         self.walk.assign(&name, value.map(|value| value.trim().to_owned()));
+    }
+
+    /// `$(eval …)` may run the assignments in a text.
+    fn note_evaluated(&mut self, text: &str) {
+        for (name, _) in self.walk.definitions_in(text) {
+            let default = self.walk.default_here(None, None);
+            self.walk.define(name, default);
+        }
+        let is_name = |it: char| it.is_ascii_alphanumeric() || it == '_';
+        for (at, _) in text.match_indices('=') {
+            let before = text[..at].trim_end_matches([' ', ':', '?', '+']);
+            self.walk.stop_following(&before[before.trim_end_matches(is_name).len()..]);
+        }
     }
 
     fn include(&mut self, path: &str, is_optional: bool, depth: usize) {

@@ -99,7 +99,8 @@ fn is_own(context: &Context, name: Token, found: &Declaration) -> bool {
 fn is_stand_in(context: &Context, name: Token) -> bool {
     let (source, offset) = (name.source(), name.span().start);
     let is_a_choice = |conditional: &Conditional| {
-        conditional.tested_names(source).any(|tested| !tested.is_any(&["defined", "__cplusplus"]))
+        let mut tested = conditional.tested_names(source).peekable();
+        tested.peek().is_none() || tested.any(|name| !name.is_any(&["defined", "__cplusplus"]))
     };
     let mut around =
         source.branches_at(offset).filter(|(conditional, _)| is_a_choice(conditional)).peekable();

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::evaluator::{Answers, Evaluator, Knowledge};
 use super::{Configuration, Scale, Scope};
 use crate::api;
-use crate::rules::File;
+use crate::semantic::File;
 use crate::syntax::{Conditional, DeclarationKind, DirectiveKind, FileKind, Source, Token};
 use crate::text::Span;
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::cause::Known;
 use super::scope::Definition;
 use super::{Cause, Layer, Liveness, ProjectFacts, Reason, Scale, Scope};
-use crate::rules::File;
+use crate::semantic::File;
 use crate::syntax::{Branch, Conditional, Directive, DirectiveKind, Logic, Run, evaluate};
 use crate::unit::Vendor;
 

@@ -1,8 +1,8 @@
 //! Recognises a project's own HIP layer: the code by which one source builds for both vendors.
 //!
 //! No name tells it. A layer either defines one vendor's names as the other's, or chooses between the
-//! vendors' headers with a conditional. Libraries that a CUDA project bundles do the latter too, so
-//! there it takes a second sign.
+//! vendors' headers with a conditional. Libraries that a CUDA project bundles do both too, so
+//! it takes a second sign: a HIP build, or a file that relies on the layer.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::BitOrAssign;
@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Scope;
 use super::switches::Switches;
 use crate::api::{self, HeaderPort, HipTarget};
-use crate::rules::{File, RUNTIME_HEADER};
+use crate::semantic::File;
 use crate::syntax::{Conditional, Source, Token};
 use crate::text::Span;
 use crate::translation::FOLDER;
@@ -21,6 +21,9 @@ use crate::unit::Vendor;
 
 /// How many headers may lie between a branch and the vendor's header that it leads to.
 const DEEPEST: usize = 4;
+
+/// A header with this many aliases was written to carry a whole project.
+const WHOLE_LAYER: usize = 32;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Layer {
@@ -33,14 +36,16 @@ pub(crate) struct Layer {
     pub brought_by_build: Vec<PathBuf>,
 }
 
-/// Whether a choice between the vendors' headers is enough to show a layer.
+/// Whether aliases, or a choice between the vendors' headers, are enough to show a layer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Acceptance {
     /// The project has a HIP build of its own.
     Always,
     /// Only if the file relies on that choice more than on CUDA's names.
     IfUsed,
-    /// cuhip writes such choices into this project itself.
+    /// cuhip writes such choices into this project itself, so only aliases that are relied on count.
+    IfAliasesAreUsed,
+    /// The source that includes this header has no layer.
     Never,
 }
 
@@ -92,14 +97,19 @@ impl Layer {
 
         let count = |file: &File| file.source.hip_signs().aliases.len();
         let header = match with_aliases.iter().rev().max_by_key(|(_, file)| count(file)) {
-            Some(&(_, file)) => file,
+            Some(&(_, file)) => match acceptance() {
+                Acceptance::Always => file,
+                Acceptance::Never => return None,
+                _ if count(file) >= WHOLE_LAYER || search.uses_aliases(&with_aliases) => file,
+                _ => return None,
+            },
             None => {
                 let choosers = search.for_amd.iter().map(|&(file, _)| file);
                 let header = scope.file(choosers.min_by_key(|&file| file == Scope::MAIN)?);
                 match acceptance() {
                     Acceptance::Always => header,
                     Acceptance::IfUsed if search.is_used() => header,
-                    Acceptance::IfUsed | Acceptance::Never => return None,
+                    _ => return None,
                 }
             }
         };
@@ -222,10 +232,7 @@ impl Search<'_, '_> {
         Signs {
             hip: port.is_none() && api::hip_header(path).is_some(),
             cuda: matches!(port, Some(HeaderPort::Replace(_) | HeaderPort::Drop)),
-            cuda_runtime: matches!(
-                port,
-                Some(HeaderPort::Replace(RUNTIME_HEADER | "hip/hip_runtime_api.h"))
-            ),
+            cuda_runtime: is_runtime(port),
         }
     }
 
@@ -262,6 +269,43 @@ impl Search<'_, '_> {
         api::by_cuda(name).is_some_and(|entry| {
             entry.kind != api::Kind::Namespace && entry.partner(self.target).name().is_some()
         })
+    }
+
+    /// Whether the code could build for HIP through these files' aliases: its source does not ask
+    /// for CUDA's runtime itself, and they come with HIP's header or cover half of the CUDA
+    /// names in use.
+    fn uses_aliases(&self, with_aliases: &[(usize, &File)]) -> bool {
+        let is_source = |file: &File| file.kind().is_some_and(|kind| !kind.is_header());
+        let includes_runtime = |file: &File| {
+            let foreign = file.includes().filter(|(_, own)| own.is_none()).map(|(it, _)| it);
+            let mut open = foreign.filter(|it| file.source.is_unconditional(it.span.start));
+            open.any(|it| is_runtime(api::cuda_header(&it.path, self.target)))
+        };
+        if self.scope.files().any(|file| is_source(file) && includes_runtime(file)) {
+            return false;
+        }
+        let brings_hip = |file: &File| {
+            let mut paths = file.source.includes().iter().map(|include| &include.path);
+            paths.any(|path| path.starts_with("hip/"))
+        };
+        if with_aliases
+            .iter()
+            .any(|(_, file)| file.source.hip_signs().aliases.len() > 1 && brings_hip(file))
+        {
+            return true;
+        }
+        let is_of_layer = |file: &&File| self.layer.files.contains(&file.path);
+        let mut used = FxHashSet::default();
+        for source in self.scope.files().filter(|file| !is_of_layer(file)).map(|it| &it.source) {
+            let is_open = |name: &&str| {
+                source.occurrences(name).any(|at| source.is_unconditional(at.span().start))
+            };
+            used.extend(source.names().filter(|name| self.has_partner(name)).filter(is_open));
+        }
+        let is_covered = |name: &&&str| {
+            with_aliases.iter().any(|(_, file)| file.source.occurrences(name).next().is_some())
+        };
+        used.iter().filter(is_covered).count() * 2 >= used.len()
     }
 
     fn is_used(&self) -> bool {
@@ -310,6 +354,10 @@ impl BitOrAssign for Signs {
         self.cuda |= other.cuda;
         self.cuda_runtime |= other.cuda_runtime;
     }
+}
+
+fn is_runtime(port: Option<HeaderPort>) -> bool {
+    matches!(port, Some(HeaderPort::Replace("hip/hip_runtime.h" | "hip/hip_runtime_api.h")))
 }
 
 /// One alias alone may be what a port has made of `#define cudaError_t CUresult`.

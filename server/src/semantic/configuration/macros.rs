@@ -3,7 +3,7 @@
 use super::cause::Known;
 use super::evaluator::{Evaluator, Knowledge};
 use super::scope::Definition;
-use super::{Cause, Liveness, Reason, Scale, Setting};
+use super::{Cause, Liveness, Reason, Scale, Scope, Setting};
 use crate::api;
 use crate::syntax::{
     Conditional, FileKind, Meaning, Token, asks_for_either, is_hip_macro, is_nvidia_macro,
@@ -89,7 +89,7 @@ impl Evaluator<'_> {
         {
             if is_certain_here {
                 break;
-            } else if count == MOST_DEFINITIONS {
+            } else if count == MOST_DEFINITIONS || self.is_in_doubt(definition) {
                 return None;
             }
             // The branches that hold the test too are taken whenever it is read.
@@ -127,6 +127,18 @@ impl Evaluator<'_> {
             _ => naming(name, meaning, cause),
         };
         Some((meaning, cause))
+    }
+
+    /// Whether the build may read another header in its place, or take the definition back.
+    fn is_in_doubt(&self, definition: Definition) -> bool {
+        let header = self.scope.file(definition.file);
+        let is_guessed = || {
+            let mut includers = self.scope.includers(definition.file).iter();
+            includers.any(|&(file, _)| self.project.is_guessed(self.scope.file(file), &header.path))
+        };
+        matches!(self.knowledge, Knowledge::Build(_))
+            && (header.source.mentions("pop_macro")
+                || definition.file != Scope::MAIN && is_guessed())
     }
 
     fn defined_by(&self, definition: Definition, cause: Cause) -> (Meaning, Cause) {

@@ -32,7 +32,7 @@ pub(crate) use layer::{Acceptance, Layer};
 pub(crate) use scale::{Scale, VERSION_MACROS, is_compared};
 pub(crate) use scope::{NameIndex, Scope};
 
-use crate::rules::File;
+use crate::semantic::File;
 use crate::syntax::{Conditional, Meaning, Source, Token, is_hip_macro};
 use crate::text::Span;
 use crate::unit::Vendor;
@@ -41,6 +41,8 @@ use crate::unit::Vendor;
 pub(crate) trait ProjectFacts {
     /// What the flags and the build files of a file say of a macro.
     fn setting(&self, file: &Path, name: &str) -> Setting;
+    /// Whether a file's include of a header could as well lead to another file of that name.
+    fn is_guessed(&self, includer: &File, header: &Path) -> bool;
     /// The other files that a file sees.
     fn visible(&self, file: &File) -> Vec<Arc<File>>;
     /// The other files of all the translation units that a file is part of.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::rules::File;
+use crate::semantic::File;
 use crate::syntax::{Macro, Source, Token};
 
 /// For an identifier, the places among the other files of those that may have it, if that is known.

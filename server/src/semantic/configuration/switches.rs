@@ -78,6 +78,7 @@ impl Switches {
             }
             // What the compilers define is known, and differs between the passes of one build.
             Logic::Term(term) if term.iter().any(is_compilers) => {}
+            Logic::Term(term) if !term.iter().any(|word| word.is_identifier()) => {}
             Logic::Term(term) => {
                 self.terms.entry(key(term)).or_default()[side(vendor)].get_or_insert(holds);
             }

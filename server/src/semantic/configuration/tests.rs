@@ -443,3 +443,66 @@ fn the_way_back_and_a_single_source_leave_a_layer_alone() {
     let (main, case) = with_layer("void f() { cudaFree(p); }\n");
     case.with(Options { single_source: true, ..Options::default() }).check_port(&main);
 }
+
+#[test]
+fn a_switch_that_the_build_sets_in_a_roundabout_way_may_be_on() {
+    let off = "N ?= 0\nifeq ($(N),1)\nF += -DFAST\nendif\na:\n\tnvcc $(F) a.cu\n";
+    check_build("Makefile", off, "#ifdef FAST", Some("the Makefile has `N=0` by default"));
+    for start in [
+        "F = --define-macro FAST\n",
+        "F = -DA,FAST\n",
+        "override N = 1\nN = 0\n",
+        "N = 0\n$(eval N = 1)\n",
+        "N = 0\ndefine on\nN := 1\nendef\n$(eval $(on))\n",
+        "$(eval F += -DFAST)\n",
+    ] {
+        check_build("Makefile", &format!("{start}{off}"), "#ifdef FAST", None);
+    }
+    let lists = "option(N \"\" OFF)\nforeach(o N)\nset(${o} ON)\nendforeach()\n\
+                 if(N)\nadd_compile_definitions(FAST)\nendif()\n";
+    check_build("CMakeLists.txt", lists, "#ifdef FAST", None);
+}
+
+#[test]
+fn a_definition_that_another_may_replace_decides_nothing() {
+    let with_default = format!("#ifndef FAST\n#define FAST 0\n#endif\n{}", under("#if FAST"));
+    for build in [
+        ("Makefile", "a:\n\tnvcc -include on.h a.cu\n"),
+        ("Makefile", "a:\n\tnvcc --pre-include=on.h a.cu\n"),
+        ("CMakeLists.txt", "target_precompile_headers(a PRIVATE on.h)\n"),
+    ] {
+        let files = |on| [("a.cu", &*with_default), ("on.h", on), build];
+        assert_eq!(why_dead(&files("#define FAST 1\n"), ""), None, "{build:?}");
+        assert!(why_dead(&files("#define OTHER 1\n"), "").is_some(), "{build:?}");
+    }
+
+    let including = format!("#include <cfg.h>\n{}", under("#if FAST"));
+    let files =
+        [("a.cu", &*including), ("cpu/cfg.h", "#define FAST 0"), ("gpu/cfg.h", "#define FAST 1")];
+    assert_eq!(why_dead(&files, ""), None);
+    assert!(why_dead(&files[..2], "").is_some());
+
+    let popped = "#pragma push_macro(\"FAST\")\n#define FAST 0\n#pragma pop_macro(\"FAST\")\n";
+    assert_eq!(why_dead(&[("a.cu", &format!("{popped}{}", under("#if FAST")))], ""), None);
+}
+
+#[test]
+fn a_few_aliases_in_a_cuda_project_are_no_layer() {
+    const CODE: &str = "#include \"u.h\"\n\
+        __global__ void k(float* p) { *p = __shfl_down_sync(0xffffffff, *p, 16); }\n\
+        void f(void* p) { cudaDeviceSynchronize(); cudaDeviceReset(); cudaFree(p); }\n";
+    let with_runtime = format!("#include <cuda_runtime.h>\n{CODE}");
+    let bundled = "#ifdef USE_HIP\n#define cudaFree hipFree\n#define cudaDeviceReset hipDeviceReset\n#endif\n";
+    let choice = "#ifdef __HIPCC__\n#include <hip/hip_runtime.h>\n#else\n#include <cuda_runtime.h>\n#endif\n";
+    for (code, header, makefile) in [
+        (&*with_runtime, bundled, ""),
+        (CODE, "#if 0\n#define cudaFree hipFree\n#endif\n", ""),
+        (CODE, "#ifdef __HIPCC__\n#define cudaStream_t hipStream_t\n#endif\n", ""),
+        (CODE, choice, "OPENCL = -I/opt/rocm/opencl/include\n"),
+    ] {
+        let ported =
+            project(&[("a.cu", code), ("u.h", header), ("Makefile", makefile)], "").ported();
+        assert!(ported.contains("cuhip_shfl_down_sync") && !ported.contains("#if"), "{ported}");
+        assert!(header == bundled || ported.contains("hipFree(p)"), "{ported}");
+    }
+}
