@@ -148,7 +148,7 @@ fn headers(size: usize, next: impl Fn(usize) -> Option<usize>, listed: usize) ->
 /// Every second folder has its `common.h` where only a search of the project finds it.
 fn folders(size: usize) -> Files {
     let each = |at: usize| {
-        let place = if at % 2 == 0 { "" } else { "include/" };
+        let place = if at.is_multiple_of(2) { "" } else { "include/" };
         [
             (format!("f{at}/{place}common.h"), header(at, "")),
             (format!("f{at}/main.cu"), source("common.h")),
