@@ -21,6 +21,12 @@ let user: User;
 const path = (name: string) => join(workbench.folder, name);
 const onDisk = (name: string) => readFile(path(name), "latin1").catch(String);
 
+/** An undo during an auto save leaves VS Code sure that the file is saved, so this saves again. */
+async function saved(name: string): Promise<string> {
+  await user.page.keyboard.press("Control+S");
+  return onDisk(name);
+}
+
 before(async () => {
   await workbench.create();
   // Two projects, so that each starts with no generated header.
@@ -82,7 +88,7 @@ step("with auto save, one undo restores a source whose port has made the header"
   await expect(() => onDisk("automatic/reduce.cu"), /hipFree/);
   await user.clicks("reduce.cu", "int main");
   await user.page.keyboard.press("Control+Z");
-  assert.equal(await expect(() => onDisk("automatic/reduce.cu"), /cudaFree/), before);
+  assert.equal(await expect(() => saved("automatic/reduce.cu"), /cudaFree/), before);
   await rm(path("automatic/cuhip_compat.h"));
 });
 
@@ -95,9 +101,9 @@ step("the light bulb fixes one rule, and then ports the file", async () => {
   await expect(() => onDisk("automatic/reduce.cu"), /cuhip_shfl_down_sync/);
   await expect(() => onDisk("automatic/cuhip_compat.h"), /cuhip_shfl_down_sync/);
   await user.page.keyboard.press("Control+Z");
-  assert.equal(await expect(() => onDisk("automatic/reduce.cu"), / __shfl_down/), before);
+  assert.equal(await expect(() => saved("automatic/reduce.cu"), / __shfl_down/), before);
   await user.page.keyboard.press("Control+Y");
-  await expect(() => onDisk("automatic/reduce.cu"), /cuhip_shfl_down_sync/);
+  await expect(() => saved("automatic/reduce.cu"), /cuhip_shfl_down_sync/);
 });
 
 step("the include of an unported header is marked, and its page is rendered", async () => {
@@ -145,11 +151,12 @@ step("an unticked file is not counted, and what is left is among the problems", 
   await row.first().getByRole("checkbox").uncheck();
   await user.presses(preview, "Apply");
   await user.presses(toasts, "Leave as it is");
-  await user.runs("Notifications: Show Notifications");
-  await user.seesIn(
-    ".notifications-center .notification-list-item-message",
-    /Ported 2 files\. Not ported: manual\/reduce\.cu, manual\/latin1\.cu\./,
-  );
+  // The Problems view takes the focus when it opens, which may close the list again.
+  const messages = user.page.locator(".notifications-center .notification-list-item-message");
+  await expect(async () => {
+    await user.runs("Notifications: Show Notifications");
+    return (await messages.allTextContents()).join("\n");
+  }, /Ported 2 files\. Not ported: manual\/reduce\.cu, manual\/latin1\.cu\./);
   assert.match(await onDisk("manual/reduce.cu"), /cudaFree/);
   await user.runs("View: Toggle Maximized Panel");
   await user.seesIn(problems, /bounds\.cu\s*old/, /Makefile\s*manual/);

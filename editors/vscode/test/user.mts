@@ -10,6 +10,9 @@ import { patience } from "./workbench.mts";
 /** The milliseconds after which a step that can be tried again is. */
 const oneTry = 15_000;
 
+/** VS Code shows no toast for a fourth notification within this many milliseconds. */
+const toastInterval = 800;
+
 /** Waits until the text that `read` returns matches every pattern, and returns it. */
 export async function expect(read: () => Promise<string>, ...patterns: RegExp[]): Promise<string> {
   const deadline = Date.now() + patience;
@@ -68,6 +71,9 @@ export class User {
   }
 
   async runs(command: string): Promise<void> {
+    if (command.startsWith("cuhip:")) {
+      await setTimeout(toastInterval);
+    }
     await this.searches(`>${command}`, this.#choice(command));
     await this.picks(command);
   }
