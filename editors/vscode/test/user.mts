@@ -117,7 +117,10 @@ export class User {
   }
 
   async presses(within: string, button: string): Promise<void> {
-    await this.page.locator(within).getByRole("button", { name: button, exact: true }).click();
+    const target = this.page.locator(within).getByRole("button", { name: button, exact: true });
+    await target.waitFor();
+    await setTimeout(toastInterval);
+    await target.click();
   }
 
   /** Applies a code action. The menu is opened again if it lacked it, or new findings closed it. */
