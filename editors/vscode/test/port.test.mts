@@ -151,6 +151,7 @@ step("an unticked file is not counted, and what is left is among the problems", 
   await row.first().getByRole("checkbox").uncheck();
   await user.presses(preview, "Apply");
   await user.presses(toasts, "Leave as it is");
+  await user.seesIn(problems, /launch-bounds/);
   // The Problems view takes the focus when it opens, which may close the list again.
   const messages = user.page.locator(".notifications-center .notification-list-item-message");
   await expect(async () => {

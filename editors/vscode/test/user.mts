@@ -74,8 +74,12 @@ export class User {
     if (command.startsWith("cuhip:")) {
       await setTimeout(toastInterval);
     }
-    await this.searches(`>${command}`, this.#choice(command));
-    await this.picks(command);
+    // A view that opens late may also close the palette between the search and the click.
+    const row = this.#choice(command);
+    await expect(async () => {
+      await this.searches(`>${command}`, row);
+      return row.click({ timeout: oneTry }).then(() => "ran", String);
+    }, /^ran$/);
   }
 
   async opens(path: string): Promise<void> {
