@@ -20,6 +20,7 @@ mod limits;
 mod lsp;
 mod port;
 mod recorded;
+mod repairs;
 mod report;
 mod safety;
 mod selection;

@@ -25,6 +25,10 @@ fn findings_and_diffs_are_as_recorded() {
         let diff = format!("\n{diff}");
         let files = diff.split("\n--- ").skip(1).filter(|file| !file.starts_with("/dev/null"));
         let diff: String = files.map(|file| format!("--- {}\n", file.trim_end())).collect();
+        // The line on the HIP and on compiling is the same for every case.
+        let summary =
+            summary.split_inclusive('\n').filter(|line| !line.starts_with("The port is for"));
+        let summary: String = summary.collect();
         (case, format!("$ cuhip check --hints\n{findings}\n$ cuhip port .\n{diff}{summary}"))
     });
     let seen: Vec<_> = seen.collect();

@@ -5,6 +5,7 @@ mod cache;
 mod check;
 mod completions;
 mod doctor;
+mod judge;
 mod lsp;
 mod opcode;
 mod port;

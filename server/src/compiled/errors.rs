@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use super::code_on;
 use crate::api;
-use crate::driver::{Diagnostic, Failure, Location};
+use crate::diagnostic::{Diagnostic, Location};
+use crate::driver::Failure;
 use crate::project::Project;
+use crate::repair::{Repair, Repairs};
 use crate::rules::{Finding, HIPCC_ERROR, Related, Severity};
 use crate::syntax::{Dialect, Source, Token};
 use crate::text::{Edit, Span};
@@ -19,6 +21,8 @@ use crate::unit::Vendor;
 const MOST_OWN_NOTES: usize = 8;
 const MOST_FOREIGN_NOTES: usize = 2;
 
+const SUGGESTS: &str = "hipcc suggests";
+
 /// What the rules have said of one file that hipcc would say again.
 struct Explained {
     source: Arc<Source>,
@@ -28,14 +32,14 @@ struct Explained {
     names: Vec<String>,
 }
 
+/// Each failure comes with the file that it is of.
 pub(super) fn findings<'a>(
     project: &Project,
-    path: &Path,
-    failures: impl Iterator<Item = &'a Failure>,
+    failures: impl Iterator<Item = (&'a Path, &'a Failure)>,
 ) -> Vec<(PathBuf, Finding)> {
     let mut explained: HashMap<PathBuf, Option<Explained>> = HashMap::new();
     let mut found = Vec::new();
-    for failure in failures {
+    for (path, failure) in failures {
         for error in &failure.diagnostics {
             let place = error.location.as_ref().and_then(|location| place_of(project, location));
             let file = place.map_or(path, |(file, _)| file);
@@ -47,7 +51,7 @@ pub(super) fn findings<'a>(
                 .or_else(|| kernel_named_by(&known.source, error))
                 .or_else(|| failure.includer.is_none().then(|| code_on(&known.source, 1)));
             if let Some(span) = span.filter(|&span| !known.covers(span, error)) {
-                let finding = finding(&known.source, span, error, failure);
+                let finding = finding(&known.source, span, error, advice_on(error, failure));
                 found.push((
                     file.to_owned(),
                     finding.with_related(related(project, error, file, span)),
@@ -58,12 +62,39 @@ pub(super) fn findings<'a>(
     found
 }
 
-fn finding(source: &Source, span: Span, error: &Diagnostic, failure: &Failure) -> Finding {
-    let lead = if source.dialect() == Dialect::Hip { "hipcc" } else { "hipcc, after the port" };
-    let advice = match &failure.error {
+/// The errors that repairs mend. One stands where its repair is, if that is another file.
+pub(super) fn mendable(project: &Project, repairs: &Repairs) -> Vec<(PathBuf, Finding)> {
+    let of = |repair: &Repair| {
+        let Repair { path, source, fix, error, .. } = repair;
+        project.source(path).filter(|now| repair.is_for(now))?;
+        let place = error.location.as_ref().and_then(|location| place_of(project, location));
+        let span = match (place, fix.edits.first()) {
+            (Some((file, span)), _) if file == path => span,
+            (_, Some(edit)) => code_on(source, source.lines().line_of(edit.span.start) as u32 + 1),
+            (_, None) => code_on(source, 1),
+        };
+        let origin = place.filter(|(file, _)| file != path).map(|(file, span)| Related {
+            path: file.to_owned(),
+            span,
+            message: "hipcc reports it here".to_owned(),
+        });
+        let related = origin.into_iter().chain(related(project, error, path, span));
+        let related = related.filter(|it| !it.message.starts_with(SUGGESTS));
+        let finding = Finding { blocks: false, ..finding(source, span, error, None) };
+        Some((path.clone(), finding.with_fix(fix.clone()).with_related(related)))
+    };
+    repairs.iter().filter_map(of).collect()
+}
+
+fn advice_on<'a>(error: &Diagnostic, failure: &'a Failure) -> Option<&'a String> {
+    match &failure.error {
         CompileError::Rejected(it) if error.text.contains("not found") => it.advice.as_ref(),
         _ => None,
-    };
+    }
+}
+
+fn finding(source: &Source, span: Span, error: &Diagnostic, advice: Option<&String>) -> Finding {
+    let lead = if source.dialect() == Dialect::Hip { "hipcc" } else { "hipcc, after the port" };
     let (severity, text) = match advice {
         Some(advice) => (Severity::Warning, format!("{lead}: {}; {advice}", error.text)),
         None => (Severity::Error, format!("{lead}: {}", error.text)),
@@ -78,9 +109,9 @@ fn related(project: &Project, error: &Diagnostic, path: &Path, span: Span) -> Ve
     let suggestion = |(path, Edit { span, text }): &(PathBuf, Edit)| {
         project.source(path)?.text().get(span.start..span.end)?;
         let message = match text.trim() {
-            "" => "hipcc suggests removing this".to_owned(),
-            text if span.is_empty() => format!("hipcc suggests inserting `{text}` here"),
-            text => format!("hipcc suggests `{text}` in place of this"),
+            "" => format!("{SUGGESTS} removing this"),
+            text if span.is_empty() => format!("{SUGGESTS} inserting `{text}` here"),
+            text => format!("{SUGGESTS} `{text}` in place of this"),
         };
         Some(at((path, *span), message))
     };
@@ -100,7 +131,7 @@ fn related(project: &Project, error: &Diagnostic, path: &Path, span: Span) -> Ve
 /// The tokens that the compiler marks, or else the code on its line. `None` in the compatibility
 /// header, and in a file that cannot be read.
 fn place_of<'a>(project: &Project, location: &'a Location) -> Option<(&'a Path, Span)> {
-    let Location { path, line, span } = location;
+    let Location { path, line, span, .. } = location;
     let source = project.source(path).filter(|_| !path.ends_with(crate::compat::FILE_NAME))?;
     let tokens = span.and_then(|span| {
         Some(source.token_at(span.start)?.span().to(source.token_at(span.end - 1)?.span()))
@@ -143,7 +174,7 @@ impl Explained {
         };
         let line = self.source.lines().span(self.source.lines().line_of(span.start));
         self.statements.iter().any(|statement| statement.overlaps(line))
-            || quoted(error).take(1).any(is_known)
+            || error.quoted().take(1).any(is_known)
             || self.source.tokens_in(line).iter().any(uses_known_macro)
     }
 }
@@ -158,11 +189,6 @@ fn statement_around(source: &Source, span: Span) -> Span {
     let earlier = std::iter::successors(start, |token| token.previous()).take_while(is_inside);
     let later = std::iter::successors(start, |token| token.next()).take_while(is_inside);
     earlier.chain(later).fold(span, |all, token| all.to(token.span()))
-}
-
-/// What stands in single quotes, less any namespaces.
-fn quoted(error: &Diagnostic) -> impl Iterator<Item = &str> {
-    error.text.split('\'').skip(1).step_by(2).filter_map(|text| text.rsplit("::").next())
 }
 
 /// Whether the user's word is this name of the ported text.

@@ -5,15 +5,20 @@
 
 mod errors;
 mod kernels;
+mod port;
 
 use std::path::{Path, PathBuf};
+
+pub(crate) use port::JudgedPort;
 
 use crate::driver::Failure;
 use crate::listing::{Listing, Target};
 use crate::project::Project;
+use crate::repair::Repairs;
 use crate::rules::{Finding, Related};
 use crate::syntax::Source;
 use crate::text::Span;
+use crate::toolchain::without_guess;
 use crate::unit::Vendor;
 
 /// What the compilers made of one file, as the project has it now.
@@ -21,6 +26,8 @@ use crate::unit::Vendor;
 pub(crate) struct Outcomes<'a> {
     pub listings: Vec<&'a Listing>,
     pub failures: Vec<(&'a Target, &'a Failure)>,
+    /// What the listings and the failures needed besides the rules' fixes.
+    pub repairs: Vec<&'a Repairs>,
     /// Whether it is a header that was compiled with no file around it.
     pub is_lone_header: bool,
 }
@@ -36,13 +43,21 @@ pub(crate) fn findings(
         return Vec::new();
     }
     let of_hipcc = outcomes.failures.iter().filter(|(target, _)| target.vendor() == Vendor::Amd);
-    let mut all = errors::findings(project, path, of_hipcc.map(|(_, failure)| *failure));
+    let mut all = errors::findings(project, of_hipcc.map(|(_, failure)| (path, *failure)));
+    all.extend(outcomes.repairs.iter().flat_map(|repairs| errors::mendable(project, repairs)));
     all.extend(kernels::findings(project, &outcomes.listings));
+    reported(project, all)
+}
+
+/// Each once, and less those that the user has silenced.
+fn reported(project: &Project, all: Vec<(PathBuf, Finding)>) -> Vec<(PathBuf, Finding)> {
+    let mut seen = rustc_hash::FxHashSet::default();
     let mut reported: Vec<(PathBuf, Finding)> = Vec::new();
     for (path, finding) in all.into_iter().filter(|(path, _)| !project.is_excluded(path)) {
         let heard = project.source(&path).map(|source| project.reported(&source, vec![finding]));
         for finding in heard.into_iter().flatten() {
-            if !reported.iter().any(|(other, said)| *other == path && is_repeated(said, &finding)) {
+            let complaint = without_guess(&finding.message).to_owned();
+            if seen.insert((path.clone(), finding.rule, finding.span, complaint)) {
                 reported.push((path.clone(), finding));
             }
         }
@@ -69,7 +84,8 @@ pub(crate) fn findings_in(project: &Project, path: &Path, outcomes: &Outcomes) -
             let message = format!("in {name}: {}", finding.message);
             let origin = Related { path: other, span: finding.span, message: finding.message };
             let related = [origin].into_iter().chain(finding.related).collect();
-            own.push(Finding { span, message, related, ..finding });
+            // Its fixes are edits of the header.
+            own.push(Finding { span, message, related, fixes: Vec::new(), ..finding });
         }
     }
     own

@@ -4,16 +4,19 @@
 //!
 //! Everything here blocks: call it from a thread that may wait.
 
-mod diagnostic;
+mod verdicts;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use diagnostic::{Diagnostic, Location};
+pub(crate) use verdicts::Verdicts;
 
+use crate::diagnostic::{self, Diagnostic};
 use crate::listing::{Kernel, Listing, Target};
-use crate::port;
+use crate::port::{self, InMemory};
 use crate::project::Project;
+use crate::repair::{Repairs, Trial, Trials};
 use crate::syntax::FileKind;
 use crate::toolchain::{self, Cancel, CompileError, Flags, Request, Toolchains};
 use crate::unit::{Unit, Vendor};
@@ -45,6 +48,8 @@ pub(crate) struct Output {
     pub includer: Option<PathBuf>,
     /// Why a header was compiled alone although a file includes it.
     pub includer_failure: Option<Box<Failure>>,
+    /// What hipcc needed besides the rules' fixes.
+    pub repairs: Repairs,
 }
 
 #[derive(Debug, PartialEq)]
@@ -52,6 +57,8 @@ pub(crate) struct Failure {
     pub error: CompileError,
     /// The errors of a [`CompileError::Rejected`] in full.
     pub diagnostics: Vec<Diagnostic>,
+    /// What has mended other errors than these.
+    pub repairs: Repairs,
     /// The file through which a header was compiled.
     pub includer: Option<PathBuf>,
 }
@@ -156,11 +163,6 @@ impl Driver {
         })
     }
 
-    /// As [`Driver::compile`], and the errors that only the host's pass finds fail it too.
-    pub fn compile_with_host_code(&self, target: &Target, cancel: &Cancel) -> Outcome {
-        self.first_with_code(target, &[], |request| self.toolchains.check_in_full(request, cancel))
-    }
-
     /// What [`Driver::compile`] would give, if that is known without running a program.
     pub fn cached(&self, target: &Target, instantiate: &[String]) -> Option<Outcome> {
         if let Err(missing) = self.toolchains.compiler(target.vendor()) {
@@ -182,25 +184,20 @@ impl Driver {
     ) -> Outcome {
         let (mut success, mut first_failure) = (None::<Output>, None::<Box<Failure>>);
         for main in &self.main_files {
-            let unit = main.unit(&self.project, target.vendor());
-            let request = Request { unit, target, flags: &main.flags, instantiate };
             let includer = (main.path != self.path).then(|| main.path.clone());
-            match compile(request) {
-                Ok(listing) => {
+            match main.compile_with_repairs(&self.project, target, instantiate, &mut compile) {
+                Ok((listing, repairs)) => {
                     let has_code = self.has_code(&listing);
                     let includer_failure = first_failure.take_if(|_| includer.is_none());
-                    let output = Output { listing, includer, includer_failure };
+                    let output = Output { listing, includer, includer_failure, repairs };
                     if has_code {
                         return Ok(output);
                     }
                     success.get_or_insert(output);
                 }
-                Err(failure) => {
-                    let diagnostics =
-                        diagnostic::in_users_text(&self.project, unit, failure.errors());
-                    let is_in_file = diagnostics.iter().any(|error| error.is_in(&self.path));
-                    let error = failure.to_error(request);
-                    let failure = Box::new(Failure { error, diagnostics, includer });
+                Err(mut failure) => {
+                    let is_in_file = failure.diagnostics.iter().any(|it| it.is_in(&self.path));
+                    failure.includer = includer;
                     // The header alone may lack what its includer supplies, so that says little.
                     let is_own_fault = is_in_file && failure.includer.is_some();
                     match failure.error {
@@ -234,14 +231,55 @@ impl Driver {
 }
 
 impl MainFile {
+    /// Compiles until no repair is left to try. nvcc's errors get none.
+    fn compile_with_repairs(
+        &self,
+        project: &Project,
+        target: &Target,
+        instantiate: &[String],
+        compile: &mut impl FnMut(Request) -> Result<Listing, toolchain::Failure>,
+    ) -> Result<(Listing, Repairs), Box<Failure>> {
+        let mut trials = Trials::default();
+        let mut unit = Cow::Borrowed(self.unit(project, target.vendor()));
+        loop {
+            let request = Request { unit: &unit, target, flags: &self.flags, instantiate };
+            let mut failure = match compile(request) {
+                Ok(listing) => return Ok((listing, trials.into_repairs())),
+                Err(failure) => Failure::of(project, request, &failure),
+            };
+            let trial = Trial { files: &paths_of(&unit), errors: &failure.diagnostics };
+            let may_mend = target.vendor() == Vendor::Amd && !trial.errors.is_empty();
+            if !may_mend || trials.advance(project, &[trial]).is_empty() {
+                failure.repairs = trials.into_repairs();
+                return Err(failure);
+            }
+            let port = InMemory::for_code(project, Vendor::Amd, trials.repairs());
+            unit = Cow::Owned(port.unit(&self.path));
+        }
+    }
+
     fn unit(&self, project: &Project, vendor: Vendor) -> &Unit {
         self.units[usize::from(vendor == Vendor::Amd)]
             .get_or_init(|| port::unit(project, &self.path, vendor))
     }
 }
 
+/// The main file first, then the user's headers.
+fn paths_of(unit: &Unit) -> Vec<PathBuf> {
+    unit.files.iter().filter(|file| !file.generated).map(|file| file.path.clone()).collect()
+}
+
+impl Failure {
+    fn of(project: &Project, request: Request, failure: &toolchain::Failure) -> Box<Failure> {
+        let mut own = Box::<Failure>::from(failure.to_error(request));
+        own.diagnostics = diagnostic::in_users_text(project, request.unit, failure.errors());
+        own
+    }
+}
+
 impl From<CompileError> for Box<Failure> {
     fn from(error: CompileError) -> Box<Failure> {
-        Box::new(Failure { error, diagnostics: Vec::new(), includer: None })
+        let (diagnostics, repairs) = Default::default();
+        Box::new(Failure { error, diagnostics, repairs, includer: None })
     }
 }

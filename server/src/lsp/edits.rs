@@ -14,7 +14,8 @@ use super::server::{Server, refusal};
 use crate::compat::WarpStrategy;
 use crate::port::{self, Changes};
 use crate::project;
-use crate::rules::Finding;
+use crate::repair::Repairs;
+use crate::rules::{Finding, HIPCC_ERROR};
 use crate::syntax::Source;
 use crate::text::{Edit, Span, apply};
 
@@ -63,16 +64,24 @@ impl Recipe {
         Recipe { rule: Some(rule.to_owned()), ..Recipe::new(snapshot, None, None) }
     }
 
-    pub(super) fn changes(&self, snapshot: &Snapshot) -> Changes {
-        if let Some(rule) = &self.rule {
-            return changes_of_rule(snapshot, rule);
+    /// `repairs` are those that the compiles in the background have found so far.
+    pub(super) fn changes(&self, snapshot: &Snapshot, repairs: &Repairs) -> Changes {
+        let Snapshot { project, path, source, .. } = snapshot;
+        match self.rule.as_deref() {
+            Some(rule) if rule == HIPCC_ERROR.name => {
+                return port::changes(project, path, source, repairs.fixes_for(path, source));
+            }
+            Some(rule) => return changes_of_rule(snapshot, rule),
+            None => {}
         }
         let options = port::Options {
             within: self.within.map(|(start, end)| Span::at(start).to(Span::at(end))),
             warp: self.native_warps.map(strategy),
             ..port::Options::default()
         };
-        port::file(&snapshot.project, &snapshot.path, &snapshot.source, &options).changes
+        let none = Repairs::default();
+        let repairs = if self.within.is_some() { &none } else { repairs };
+        port::repaired_file(project, path, source, &options, repairs).changes
     }
 }
 

@@ -37,6 +37,7 @@ pub(super) struct Task {
 #[derive(Default)]
 pub(super) struct Meter {
     done: AtomicUsize,
+    total: AtomicUsize,
     is_stopped: watch::Sender<bool>,
 }
 
@@ -83,9 +84,10 @@ impl Task {
         total: usize,
         work: impl FnOnce(&Meter) -> T + Send + 'static,
     ) -> Result<T> {
-        let meter = Arc::new(Meter { is_stopped: self.is_stopped.clone(), ..Meter::default() });
+        let (total, is_stopped) = (total.into(), self.is_stopped.clone());
+        let meter = Arc::new(Meter { total, is_stopped, ..Meter::default() });
         let (shared, mut stops) = (meter.clone(), self.is_stopped.subscribe());
-        let report = || self.bar.iter().for_each(|bar| bar.report(&meter, total));
+        let report = || self.bar.iter().for_each(|bar| bar.report(&meter));
         let mut outcome = std::pin::pin!(in_background(move || work(&shared)));
         loop {
             tokio::select! {
@@ -120,6 +122,12 @@ impl Meter {
         result
     }
 
+    /// For work that learns on its way how much there is to do.
+    pub(super) fn set(&self, done: usize, total: usize) {
+        self.done.store(done, Ordering::Relaxed);
+        self.total.store(total, Ordering::Relaxed);
+    }
+
     fn is_stopped(&self) -> bool {
         *self.is_stopped.borrow()
     }
@@ -132,8 +140,8 @@ impl Bar {
         bar
     }
 
-    fn report(&self, meter: &Meter, total: usize) {
-        let done = meter.done.load(Ordering::Relaxed);
+    fn report(&self, meter: &Meter) {
+        let [done, total] = [&meter.done, &meter.total].map(|it| it.load(Ordering::Relaxed));
         if let Some(percentage) = (done * 100).checked_div(total) {
             self.send(WorkDoneProgress::Report(WorkDoneProgressReport {
                 cancellable: Some(true),

@@ -22,11 +22,13 @@ pub(crate) use combine::edits_between;
 pub use header::HeaderChange;
 pub(crate) use header::HeaderNeeds;
 pub use memory::unit;
+pub(crate) use memory::{InMemory, Purpose};
 pub(crate) use rename::relinks;
 pub use tree::{FilePort, Left, Plan};
 
 use crate::compat::WarpStrategy;
 use crate::project::{Form, Generated, Project};
+use crate::repair::Repairs;
 use crate::rules::{Finding, Fix, Severity};
 use crate::syntax::Source;
 use crate::text::{Edit, Span, apply};
@@ -93,7 +95,18 @@ pub struct Ported {
 
 /// Ports one version of a file: all the safe fixes of the rules.
 pub fn file(project: &Project, path: &Path, source: &Arc<Source>, options: &Options) -> Ported {
-    in_form(project, path, source, options, &Form::of(project, path, options))
+    repaired_file(project, path, source, options, &Repairs::default())
+}
+
+/// The same, with the repairs that hipcc's errors have led to.
+pub(crate) fn repaired_file(
+    project: &Project,
+    path: &Path,
+    source: &Arc<Source>,
+    options: &Options,
+    repairs: &Repairs,
+) -> Ported {
+    in_form(project, path, source, options, &Form::of(project, path, options), repairs)
 }
 
 fn in_form(
@@ -102,8 +115,14 @@ fn in_form(
     source: &Arc<Source>,
     options: &Options,
     form: &Form,
+    repairs: &Repairs,
 ) -> Ported {
-    let (mut ported, is_whole) = round(project, path, source, options, form);
+    // Repairs are edits of this very text, so none of them can wait for a later round.
+    let repairs = Vec::from_iter(repairs.fixes_for(path, source));
+    let (mut ported, is_whole) = round(project, path, source, options, form, &repairs);
+    if !is_whole && !repairs.is_empty() {
+        ported.changes = form.combine(project, path, source, repairs).0;
+    }
     if is_whole || options.within.is_some() {
         return ported;
     }
@@ -111,7 +130,7 @@ fn in_form(
     let mut is_finished = false;
     for _ in 1..MOST_ROUNDS {
         let (next, is_whole) =
-            round(project, path, &Arc::new(Source::new(text.clone())), options, form);
+            round(project, path, &Arc::new(Source::new(text.clone())), options, form, &[]);
         text = apply(&text, &next.changes.edits);
         ported.changes.header_needs.extend(next.changes.header_needs);
         if is_whole {
@@ -141,6 +160,7 @@ fn round(
     source: &Arc<Source>,
     options: &Options,
     form: &Form,
+    repairs: &[&Fix],
 ) -> (Ported, bool) {
     let is_chosen = |span: Span| options.within.is_none_or(|within| within.touches(span));
     let mut findings =
@@ -163,7 +183,8 @@ fn round(
     let converts = (options.ggl || options.to == Vendor::Nvidia) && !project.is_excluded(path);
     let launches: Vec<Fix> = if converts { launches.collect() } else { Vec::new() };
 
-    let fixes = launches.iter().chain(findings.iter().filter_map(Finding::safe_fix));
+    let of_rules = launches.iter().chain(findings.iter().filter_map(Finding::safe_fix));
+    let fixes = repairs.iter().copied().chain(of_rules);
     let (changes, is_whole) = form.combine(project, path, source, fixes);
     findings.retain(|finding| finding.safe_fix().is_none());
     let mut left = project.reported(source, findings);

@@ -8,6 +8,7 @@ use super::build_files::BuildFile;
 use super::{FileChange, HeaderNeeds, Options, header, single_source, write};
 use crate::build_file::Kind;
 use crate::project::{Form, Project};
+use crate::repair::Repairs;
 use crate::rules::Finding;
 use crate::syntax::{FileKind, Source};
 use crate::text::{Edit, LineMap, apply};
@@ -57,6 +58,18 @@ impl FilePort {
         source: &Arc<Source>,
         options: &Options,
     ) -> anyhow::Result<FilePort> {
+        FilePort::repaired(project, path, source, options, &Repairs::default(), |_| {})
+    }
+
+    /// `amend` may change what is left for a person.
+    pub(crate) fn repaired(
+        project: &Project,
+        path: &Path,
+        source: &Arc<Source>,
+        options: &Options,
+        repairs: &Repairs,
+        amend: impl FnOnce(&mut Vec<Finding>),
+    ) -> anyhow::Result<FilePort> {
         if let Some(kind) = Kind::of(path) {
             let single_source_folder = single_source::folder(project, path, options);
             let file = BuildFile {
@@ -68,7 +81,8 @@ impl FilePort {
             let build_file = (options.to == Vendor::Amd).then_some(file);
             return Ok(FilePort { path: path.to_owned(), build_file, ..FilePort::default() });
         }
-        let ported = super::file(project, path, source, options);
+        let mut ported = super::repaired_file(project, path, source, options, repairs);
+        amend(&mut ported.left);
         let layer = project.layer_of(path);
         let of_layer = layer.iter().flat_map(|layer| layer.switches.of_hip_build());
         let switches = source.hip_switches().chain(of_layer).filter(|_| options.to == Vendor::Amd);

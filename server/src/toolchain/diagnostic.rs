@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::{CompileError, Message, Rejection, Request};
 use crate::listing::Place;
 
+/// How many errors the short form has.
+const MOST_MESSAGES: usize = 50;
+
 /// Why a compile gave no listing.
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -22,12 +25,16 @@ pub(crate) struct Diagnostic {
     pub text: String,
     /// For an error inside a system header, the line that includes or instantiates it.
     pub position: Option<Position>,
+    /// Whether it lies outside the user's files.
+    pub is_foreign: bool,
+    /// For an error inside a system header, the line that includes it.
+    pub included_at: Option<Position>,
     pub notes: Vec<Diagnostic>,
     pub fix_its: Vec<FixIt>,
 }
 
 /// A place in one of the user's files, as it was compiled. Columns count bytes from 1.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Position {
     pub place: Place,
     pub column: Option<u32>,
@@ -53,8 +60,8 @@ impl Failure {
         };
         match self {
             Failure::Rejected { errors, advice } => {
-                Rejection { messages: errors.iter().map(message).collect(), advice: advice.clone() }
-                    .into()
+                let messages = errors.iter().take(MOST_MESSAGES).map(message).collect();
+                Rejection { messages, advice: advice.clone() }.into()
             }
             Failure::Other(error) => error.clone(),
         }
@@ -73,4 +80,9 @@ impl<E: Into<CompileError>> From<E> for Failure {
     fn from(error: E) -> Failure {
         Failure::Other(error.into())
     }
+}
+
+/// A message less clang's guess at what was meant, which comes and goes between compiles.
+pub(crate) fn without_guess(text: &str) -> &str {
+    text.split_once("; did you mean").map_or(text, |(complaint, _)| complaint)
 }

@@ -7,9 +7,14 @@ use super::{CompileError, advice};
 use crate::listing::Place;
 use crate::unit::Vendor;
 
-const MOST_MESSAGES: usize = 50;
+/// It bounds a flood. No real file comes near it.
+const MOST_MESSAGES: usize = 10_000;
 const MOST_NOTES: usize = 50;
 const LONGEST_MESSAGE: usize = 1000;
+
+/// What a compiler adds to its errors, and is none itself.
+const LAST_WORDS: &[&str] =
+    &["aborted due to errors", "too many errors emitted", "command failed with exit code"];
 
 /// Gives the user's place for a compiler's, if any.
 type Locate<'a> = &'a dyn Fn(&Path, u32) -> Option<Place>;
@@ -47,7 +52,6 @@ fn read(log: &str, locate: Locate) -> Vec<Diagnostic> {
     let mut errors: Vec<Diagnostic> = Vec::new();
     // The include that leads to the next message, and the file of the last error.
     let (mut includer, mut last_file) = (None, "");
-    let mut includers = Vec::new();
     // Whether the notes that come now are the last error's, and not a warning's or a remark's.
     let mut is_in_error = false;
     for line in log.lines() {
@@ -67,8 +71,8 @@ fn read(log: &str, locate: Locate) -> Vec<Diagnostic> {
             if errors.len() == MOST_MESSAGES {
                 break;
             }
-            let (error, file) = diagnostic(prefix, text, locate);
-            includers.push(includer.take());
+            let (mut error, file) = diagnostic(prefix, text, locate);
+            error.included_at = includer.take().filter(|_| error.position.is_none());
             errors.push(error);
             (last_file, is_in_error) = (file, true);
         } else if let Some(note) = note(line, last_file, locate) {
@@ -81,11 +85,11 @@ fn read(log: &str, locate: Locate) -> Vec<Diagnostic> {
         }
     }
     // A note says more than an include does, and a precompiled include has no place.
-    for (error, includer) in errors.iter_mut().zip(includers) {
-        error.position = error.position.take().or(includer);
+    for error in &mut errors {
+        error.position = error.position.take().or_else(|| error.included_at.clone());
     }
     if errors.len() > 1 {
-        errors.retain(|error| !error.text.contains("aborted due to errors"));
+        errors.retain(|error| !LAST_WORDS.iter().any(|words| error.text.contains(words)));
     }
     errors.dedup_by(|next, one| (&next.text, &next.position) == (&one.text, &one.position));
     errors.iter_mut().for_each(|error| error.notes.truncate(MOST_NOTES));
@@ -103,7 +107,7 @@ fn diagnostic<'a>(prefix: &'a str, text: &str, locate: Locate) -> (Diagnostic, &
         let name = Path::new(file).file_name().unwrap_or_default().display();
         text += &format!(" (in {name}:{line})");
     }
-    (Diagnostic { text, position, ..Diagnostic::default() }, file)
+    (Diagnostic { text, is_foreign: position.is_none(), position, ..Diagnostic::default() }, file)
 }
 
 /// Reads a note of clang's or GCC's, or a line of nvcc's on where a template was instantiated.

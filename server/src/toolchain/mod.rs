@@ -37,12 +37,13 @@ use std::time::Duration;
 
 pub use cache::{Cache, cache_dir};
 pub use compiler::{Compiler, Version};
-pub(crate) use diagnostic::{Diagnostic, Failure, FixIt, Position};
+pub(crate) use diagnostic::{Diagnostic, Failure, FixIt, Position, without_guess};
 pub use error::{CompileError, Message, Missing, Rejection};
 pub(crate) use files::{real, tidy};
 pub use flags::Flags;
 pub use hip_headers::hip_target;
 pub(crate) use hip_headers::hip_target_and_failure;
+pub(crate) use hipcc::verdict::Language;
 pub use request::Request;
 pub(crate) use scratch::Scratch;
 pub(crate) use stamp::{Stamp, StampedPath};
@@ -199,21 +200,46 @@ impl Toolchains {
 
     /// Whether the code compiles, its host code included.
     pub fn check(&self, request: Request, cancel: &Cancel) -> Result<(), CompileError> {
-        self.check_in_full(request, cancel).map(drop).map_err(|failure| failure.to_error(request))
+        let verdict = match request.target.vendor() {
+            Vendor::Nvidia => self.compile_in_full(request, cancel, &mut drop).map(drop),
+            Vendor::Amd => self.verdict(request, Language::Hip, cancel),
+        };
+        verdict.map_err(|failure| failure.to_error(request))
     }
 
-    /// The same, with the listing, or with the notes and fix-its of each error.
-    pub(crate) fn check_in_full(
+    /// Whether hipcc builds the code, with every error of every pass, each once.
+    pub(crate) fn verdict(
         &self,
         request: Request,
+        language: Language,
         cancel: &Cancel,
-    ) -> Result<Listing, Failure> {
-        let listing = self.compile_in_full(request, cancel, &mut drop)?;
-        if request.target.vendor() == Vendor::Amd {
-            let (compiler, plan) = self.plan(request, cancel)?;
-            self.run(request, compiler, &plan, cancel, hipcc::check_host_code)?;
+    ) -> Result<(), Failure> {
+        let compiler = self.compiler(Vendor::Amd).map_err(Missing::clone)?;
+        let (mut all, mut first_advice) = (Vec::<Diagnostic>::new(), None);
+        for arguments in hipcc::verdict::passes(request, language, compiler, cancel)? {
+            let plan = compiler.plan(&arguments, cancel)?;
+            if results::has_passed(&self.cache, request, &plan) {
+                continue;
+            }
+            let pass = |compilation: &Compilation| hipcc::verdict::run(compilation, &arguments);
+            match self.run(request, compiler, &plan, cancel, pass) {
+                Ok(dependencies) => results::note_pass(&self.cache, request, &plan, &dependencies),
+                Err(Failure::Rejected { errors, advice }) => {
+                    all.extend(errors);
+                    first_advice = first_advice.or(advice);
+                }
+                Err(other) => return Err(other),
+            }
         }
-        Ok(listing)
+        let mut seen = rustc_hash::FxHashSet::default();
+        all.retain(|error| {
+            seen.insert((without_guess(&error.text).to_owned(), error.position.clone()))
+        });
+        if all.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure::Rejected { errors: all, advice: first_advice })
+        }
     }
 
     /// Runs one of a toolkit's programs as the compilers are run, and gives what it prints. The

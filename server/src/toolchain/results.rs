@@ -1,4 +1,5 @@
-//! Finished listings in the cache, found by the unit's text or, failing that, by its tokens.
+//! Finished listings in the cache, found by the unit's text or, failing that, by its tokens. The
+//! passes of a verdict that succeeded are kept too.
 
 use serde::{Deserialize, Serialize};
 
@@ -74,6 +75,18 @@ pub(super) fn keep(
         }
     }
     cache.put(&twin_key(request, plan, &sources(request)), &Twin { entry, texts });
+}
+
+pub(super) fn has_passed(cache: &Cache, request: Request, plan: &Plan) -> bool {
+    cache.get::<Dependencies>(&pass_key(request, plan)).is_some_and(|read| read.still_hold())
+}
+
+pub(super) fn note_pass(cache: &Cache, request: Request, plan: &Plan, read: &Dependencies) {
+    cache.put(&pass_key(request, plan), read);
+}
+
+fn pass_key(request: Request, plan: &Plan) -> Key {
+    Key::of(("pass", request.text_key(plan)))
 }
 
 pub(super) fn entry_key(request: Request, plan: &Plan) -> Key {

@@ -103,11 +103,17 @@ fn project_of(
 impl Compiles<'_> {
     /// The file's own kernels, with a note on how a header was compiled.
     fn listing(&self, target: &Target) -> Result<Listing, CompileError> {
-        let Output { mut listing, includer, includer_failure } =
+        let Output { mut listing, includer, includer_failure, repairs } =
             self.instantiated(target).map_err(|failure| failure.error)?;
         if let Some(Failure { includer: Some(includer), error, .. }) = includer_failure.as_deref() {
             let name = shown(includer).display();
             eprintln!("note: {name} includes it, but does not compile for {target}: {error}");
+        }
+        for repair in repairs.distinct() {
+            let (name, title) = (shown(&repair.path).display(), &repair.fix.title);
+            eprintln!(
+                "note: for {target}, {name} needs a repair that `port --compile` makes: {title}"
+            );
         }
         if let Some(includer) = includer {
             eprintln!("note: compiled for {target} as part of {}", shown(&includer).display());

@@ -71,17 +71,11 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let compiles = arguments.compile.then(Compiles::new).transpose()?;
     let (mut files, mut failures) = (Vec::new(), Vec::new());
     for (project, selection) in arguments.porting_for.select(&arguments.paths)? {
-        let (project, mut compiled) = (Arc::new(project), Vec::new());
-        if let Some(compiles) = &compiles {
-            let each = |path: &Path, source: &Arc<Source>| {
-                compiles.findings(&project, &selection, path, source)
-            };
-            for outcome in for_each_file(&project, &selection, each)? {
-                compiled.extend(
-                    outcome.map_err(|error| failures.push(error.to_string())).unwrap_or_default(),
-                );
-            }
-        }
+        let project = Arc::new(project);
+        let compiled = match &compiles {
+            Some(compiles) => compiles.findings(&project, &selection, &mut failures)?,
+            None => Vec::new(),
+        };
         files.extend(check_files(&project, &selection, compiled)?);
     }
     let mut report = Report { folder: std::env::current_dir()?, files };

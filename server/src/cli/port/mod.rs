@@ -7,9 +7,10 @@ mod summary;
 
 use std::path::{Path, PathBuf};
 
-use planned::Planned;
+use planned::{Places, Planned};
 
 use super::Outcome;
+use super::judge::Judge;
 use super::selection::{PortingFor, shown};
 use crate::port::write::{Journal, PortedCopy, Steps, Written};
 use crate::port::{self, Options, Plan};
@@ -43,6 +44,9 @@ pub(super) struct Arguments {
     /// Rename .cu files to .hip, and mend the includes and build files that name them
     #[arg(long, conflicts_with = "single_source")]
     rename: bool,
+    /// Compile the port with hipcc, mend the errors that can be mended, and report the rest
+    #[arg(long)]
+    compile: bool,
     #[command(flatten)]
     porting_for: PortingFor,
 }
@@ -76,7 +80,12 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         !arguments.rename || options.to == Vendor::Amd,
         "--rename turns .cu into .hip, so it does not go with --to cuda"
     );
+    anyhow::ensure!(
+        !arguments.compile || options.to == Vendor::Amd,
+        "--compile asks hipcc, so it does not go with --to cuda"
+    );
     if arguments.paths.iter().any(|path| path == Path::new("-")) {
+        anyhow::ensure!(!arguments.compile, "`-` is no file of a build; leave out --compile");
         anyhow::ensure!(!arguments.rename, "`-` has no name; leave out --rename");
         let is_alone = arguments.paths.len() == 1 && !arguments.write && arguments.out.is_none();
         anyhow::ensure!(
@@ -90,6 +99,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         return filter::run(&arguments.porting_for, &options);
     }
 
+    let judge = arguments.compile.then(Judge::new).transpose()?;
     let paths: Vec<PathBuf> = arguments.paths.iter().map(|path| absolute(path)).collect();
     let base = common_folder(
         paths.iter().filter_map(|path| if path.is_dir() { Some(&**path) } else { path.parent() }),
@@ -101,15 +111,15 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let settings = Vec::from_iter(
         selections.iter().map(|(project, _)| (project.config(), project.hip_target().version())),
     );
-    let journal =
-        Journal::of(&format!("{:?}", (&here, &paths, options, arguments.rename, settings)));
+    let command = (&here, &paths, options, arguments.rename, arguments.compile, settings);
+    let journal = Journal::of(&format!("{command:?}"));
     let is_resumed = arguments.write && finish_unfinished(&journal)?;
     // The projects have read files that are ported by now.
     let selections =
         if is_resumed { arguments.porting_for.select(&arguments.paths)? } else { selections };
 
-    let planned =
-        Planned::new(selections, &options, arguments.rename, &base, &here, copy.as_ref())?;
+    let places = Places { base: &base, here: &here, copy: copy.as_ref() };
+    let planned = Planned::new(selections, &options, arguments.rename, judge.as_ref(), places)?;
     refuse_what_is_past_a_limit(&planned.plan.left)?;
     if arguments.check {
         return Ok(check(&planned.plan));

@@ -1,12 +1,16 @@
 //! Makes the one plan of a port from the projects that its paths lie in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use crate::api::HipVersion;
 use crate::build_file::Kind;
+use crate::cli::judge::Judge;
 use crate::cli::selection::for_each_file;
+use crate::compiled::JudgedPort;
 use crate::port::write::PortedCopy;
-use crate::port::{FilePort, Options, Plan};
+use crate::port::{Options, Plan};
 use crate::project::{Project, Selection};
 use crate::toolchain::real;
 use crate::unit::Vendor;
@@ -21,17 +25,28 @@ pub(super) struct Planned {
     pub has_build_files: bool,
     /// The main headers of the projects' own HIP layers, each with how many files it serves.
     pub layers: BTreeMap<PathBuf, usize>,
+    /// The HIP that each project's port is written for.
+    pub hip_versions: BTreeSet<HipVersion>,
+    /// `None` if nothing was compiled.
+    pub judged: Option<JudgedPort>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Places<'a> {
+    /// The folder around the named paths.
+    pub base: &'a Path,
+    /// The working directory.
+    pub here: &'a Path,
+    pub copy: Option<&'a PortedCopy<'a>>,
 }
 
 impl Planned {
-    /// `base` is the folder around the named paths, and `here` the working directory.
     pub fn new(
         selections: Vec<(Project, Selection)>,
         options: &Options,
         renames: bool,
-        base: &Path,
-        here: &Path,
-        copy: Option<&PortedCopy>,
+        judge: Option<&Judge>,
+        Places { base, here, copy }: Places,
     ) -> anyhow::Result<Planned> {
         let mut planned = Planned::default();
         for (mut project, mut selection) in selections {
@@ -48,8 +63,11 @@ impl Planned {
                 planned.has_build_files |=
                     selection.files.extract_if(.., |it| Kind::of(it).is_some()).count() > 0;
             }
+            let project = Arc::new(project);
+            let judged = judge.map(|it| it.judge(&project, &selection, options)).transpose()?;
+            let judged = judged.unwrap_or_default();
             let files = for_each_file(&project, &selection, |path, source| {
-                FilePort::new(&project, path, source, options)
+                judged.file(&project, path, source, options)
             })?;
             planned.file_count += files.len();
             let served = selection.files.iter().filter(|_| options.to == Vendor::Amd);
@@ -57,6 +75,11 @@ impl Planned {
                 *planned.layers.entry(layer.header.clone()).or_default() += 1;
             }
             planned.plan.add(&project, files.into_iter().collect::<anyhow::Result<_>>()?)?;
+            planned.plan.left.extend(judged.left_outside(&project, &selection.files));
+            planned.hip_versions.insert(project.hip_target().version());
+            if judge.is_some() {
+                planned.judged.get_or_insert_default().extend(judged);
+            }
             let folders = copy.map_or(std::slice::from_ref(&selection.root), |copy| copy.paths);
             if renames {
                 planned.rename(&project, &selection, folders)?;

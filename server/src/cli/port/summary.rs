@@ -10,11 +10,13 @@ use crate::cli::selection::shown;
 use crate::port::single_source::{FOLDER, PRELUDE};
 use crate::port::write::Notice;
 use crate::port::{FileChange, Left};
+use crate::rules::HIPCC_ERROR;
 use crate::unit::Vendor;
 use crate::wording::count;
 
 /// How many different messages are shown for one cause.
 const EXAMPLES: usize = 3;
+const MOST_REPAIRS: usize = 10;
 
 pub(super) const OF_EXTENSION: &str = "\
 This is a PyTorch extension, whose build renames CUDA's names by itself. Only what it cannot do is \
@@ -77,11 +79,37 @@ pub(super) fn summary(planned: &Planned, written: Written, to: Vendor) -> String
     {
         writeln!(text, "The project has HIP branches of its own; build with -D{switch}.").ok();
     }
+    if to == Vendor::Amd {
+        text += &verdict(planned, written);
+    }
     let mut all = plan.left.clone();
     for left in all.iter_mut().filter(|_| !matches!(written, Written::Diff)) {
         left.path = plan.renames.get(&left.path).unwrap_or(&left.path).clone();
     }
     text + &left(&all, written, to)
+}
+
+/// For which HIP the port is, and what hipcc made of it.
+fn verdict(planned: &Planned, written: Written) -> String {
+    let versions = Vec::from_iter(planned.hip_versions.iter().map(ToString::to_string)).join(", ");
+    let Some(judged) = &planned.judged else {
+        return format!(
+            "The port is for HIP {versions}. Nothing was compiled; --compile asks hipcc, and mends \
+             what it can.\n"
+        );
+    };
+    let mut text = format!("The port is for HIP {versions}. {}\n", judged.sentence());
+    let repairs = Vec::from_iter(judged.repairs.distinct());
+    for repair in repairs.iter().take(MOST_REPAIRS) {
+        writeln!(text, "  {}: {}", place(&repair.path, written), repair.fix.title).ok();
+    }
+    if repairs.len() > MOST_REPAIRS {
+        writeln!(text, "  … and {} more.", repairs.len() - MOST_REPAIRS).ok();
+    }
+    for (path, cause) in &judged.accidents {
+        writeln!(text, "hipcc gave no verdict on {}: {cause}", place(path, written)).ok();
+    }
+    text
 }
 
 fn layers(planned: &Planned, written: Written) -> String {
@@ -150,7 +178,9 @@ pub(super) fn left(all: &[Left], written: Written, to: Vendor) -> String {
     } else if is_whole {
         format!("\nLeft for a person:\n{text}")
     } else {
-        format!("\nLeft for a person (`cuhip check` shows each place):\n{text}")
+        let has_errors = causes.iter().any(|(rule, _)| *rule == HIPCC_ERROR.name);
+        let check = if has_errors { "check --compile" } else { "check" };
+        format!("\nLeft for a person (`cuhip {check}` shows each place):\n{text}")
     }
 }
 

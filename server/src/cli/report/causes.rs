@@ -64,11 +64,15 @@ pub(super) fn of(survey: &Survey) -> Vec<Cause> {
         let source = survey.sources.get(path).cloned().unwrap_or_default();
         let mut places: Vec<Place> = group.iter().map(|left| Place::of(left, &source)).collect();
         places.sort_by_key(|place| place.span);
+        let builds = |path: &Path| survey.judged.as_ref()?.builds.get(path).copied();
+        let mut reached = survey.reached_from(path);
+        // An error in a header may be that of one includer's instantiation.
+        reached.retain(|other| !blocks || builds(other) != Some(true));
         Cause {
             path: survey.name_of(path),
             rule: group[0].finding.rule,
             blocks,
-            reaches: survey.reached_from(path).iter().map(|path| survey.name_of(path)).collect(),
+            reaches: reached.iter().map(|path| survey.name_of(path)).collect(),
             places,
             source,
         }

@@ -89,8 +89,8 @@ impl Page<'_> {
         self.report.files.iter().enumerate().filter(|(_, file)| file.state == *state).collect()
     }
 
-    fn states_by_gravity(&self) -> [State; 5] {
-        let mut states = State::ALL;
+    fn states_by_gravity(&self) -> Vec<State> {
+        let mut states = self.report.states();
         states.sort();
         states
     }

@@ -4,7 +4,7 @@
 
 use super::causes::Cause;
 use super::excerpt::first_line;
-use super::model::{Report, State};
+use super::model::Report;
 use crate::markdown::{Markdown, code, prose};
 
 /// Lists at most `most` causes that block, and as many that do not.
@@ -12,7 +12,7 @@ pub(super) fn render(report: &Report, most: usize) -> String {
     let mut page = Markdown::default();
     page.paragraph(format!("# {}", report.title_with(code)));
     page.paragraph(format!("**{}**", report.headline()));
-    let states = State::ALL.map(|state| {
+    let states = report.states().into_iter().map(|state| {
         format!("| {} | {} | {} |\n", report.totals.of_state(state), state.label(), state.meaning())
     });
     page.paragraph(table("| files | state | such a file |\n| ---: | --- | --- |", states));

@@ -15,6 +15,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::Outcome;
+use super::judge::Judge;
 use super::selection::PortingFor;
 use crate::port::Options;
 
@@ -29,6 +30,9 @@ pub(super) struct Arguments {
     /// Plan a port that leaves the CUDA spelling, as `port --single-source` does
     #[arg(long)]
     single_source: bool,
+    /// Compile the port with hipcc, as `port --compile` does [default: a forecast from the source]
+    #[arg(long)]
+    compile: bool,
     /// List every cause [default for text and markdown: the first 10 and 30 of each kind]
     #[arg(long)]
     all: bool,
@@ -51,7 +55,9 @@ enum Format {
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let options = Options { single_source: arguments.single_source, ..Options::default() };
-    let survey = survey::survey(&arguments.paths, &arguments.porting_for, &options)?;
+    let judge = arguments.compile.then(Judge::new).transpose()?;
+    let survey =
+        survey::survey(&arguments.paths, &arguments.porting_for, &options, judge.as_ref())?;
     let report = model::Report::new(&survey);
     let most = |usual| if arguments.all { usize::MAX } else { usual };
     let printed = match arguments.format {

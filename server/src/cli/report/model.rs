@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::causes::{self, Cause, RuleTotal};
 use super::survey::Survey;
 use crate::port::FileChange;
+use crate::syntax::FileKind;
 use crate::wording::count;
 
 #[derive(Serialize)]
@@ -16,6 +17,8 @@ pub(super) struct Report {
     pub name: String,
     pub hip_version: String,
     pub single_source: bool,
+    /// Whether hipcc was asked. If not, every state is a forecast.
+    pub compiled: bool,
     pub totals: Totals,
     /// Blockers first, then by the number of files that they reach.
     pub causes: Vec<Cause>,
@@ -25,6 +28,20 @@ pub(super) struct Report {
     /// Headers that were not named, and that the files need ported.
     pub outside_headers: Vec<String>,
     pub hip_switches: Vec<String>,
+    pub repairs: Vec<Repair>,
+    /// What hipcc made of the port, in sentences.
+    #[serde(skip)]
+    verdict: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Repair {
+    path: String,
+    /// It counts from 1, in the file as it is before the port.
+    line: usize,
+    title: String,
+    /// The error of hipcc's that it mends.
+    error: String,
 }
 
 #[derive(Default, Serialize)]
@@ -40,6 +57,8 @@ pub(super) struct Totals {
 pub(super) struct File {
     pub path: String,
     pub state: State,
+    /// What hipcc said: for a header, of the files that include it. `None` if it said nothing.
+    pub compiles: Option<bool>,
     pub lines: usize,
     pub changed_lines: usize,
     /// Indices in `causes`: the file's own, and the blockers in the headers that it includes.
@@ -53,6 +72,7 @@ pub(super) enum State {
     Blocked,
     HeldUp,
     Review,
+    Unknown,
     Ready,
     Plain,
 }
@@ -69,6 +89,9 @@ impl Report {
             name: folder.to_string_lossy().into_owned(),
             hip_version: versions.join(", "),
             single_source: survey.is_single_source,
+            compiled: survey.judged.is_some(),
+            repairs: repairs(survey),
+            verdict: verdict(survey),
             totals: Totals::of(&files),
             rules: causes::by_rule(&causes),
             causes,
@@ -98,8 +121,9 @@ impl Report {
             return format!("No GPU code in {}.", count(self.totals.files, "file"));
         }
         let verb = if ready == 1 { "ports by itself" } else { "port by themselves" };
+        let doubt = if self.compiled { "" } else { " This is a forecast: nothing was compiled." };
         // Rounding down keeps 100% for a port that needs no person.
-        format!("{ready} of {} {verb} ({}%).", count(all, "GPU file"), ready * 100 / all)
+        format!("{ready} of {} {verb} ({}%).{doubt}", count(all, "GPU file"), ready * 100 / all)
     }
 
     /// The causes that block, or those that do not, each with its index.
@@ -110,7 +134,8 @@ impl Report {
     /// What the port does and what else it needs, in sentences whose code stands in backticks.
     pub fn notes(&self) -> Vec<String> {
         let Totals { changed_files, changed_lines, .. } = self.totals;
-        let command = if self.single_source { "port --single-source" } else { "port" };
+        let form = if self.single_source { " --single-source" } else { "" };
+        let command = format!("port{form}{}", if self.compiled { " --compile" } else { "" });
         let mut notes = vec![match changed_files {
             0 => format!("`cuhip {command}` changes no file."),
             _ => {
@@ -128,8 +153,35 @@ impl Report {
         notes.extend(self.hip_switches.iter().map(|switch| {
             format!("The project has HIP branches of its own; build with `-D{switch}`.")
         }));
+        notes.extend(self.verdict.iter().cloned());
         notes
     }
+
+    /// Those to show, in order. A report with no compile knows of no unknown file.
+    pub fn states(&self) -> Vec<State> {
+        State::ALL.into_iter().filter(|&state| self.compiled || state != State::Unknown).collect()
+    }
+}
+
+fn repairs(survey: &Survey) -> Vec<Repair> {
+    let all = survey.judged.iter().flat_map(|judged| judged.repairs.distinct());
+    let all = all.map(|repair| Repair {
+        path: survey.name_of(&repair.path),
+        line: repair.source.lines().line_of(repair.span.start) + 1,
+        title: repair.fix.title.clone(),
+        error: repair.error.text.clone(),
+    });
+    all.collect()
+}
+
+fn verdict(survey: &Survey) -> Vec<String> {
+    let Some(judged) = &survey.judged else {
+        return vec!["`--compile` asks hipcc, and mends the errors that it can.".to_owned()];
+    };
+    let accidents = judged.accidents.iter().map(|(path, cause)| {
+        format!("hipcc gave no verdict on {}: {}.", quoted(&survey.name_of(path)), quoted(cause))
+    });
+    [judged.sentence()].into_iter().chain(accidents).collect()
 }
 
 fn files(survey: &Survey, causes: &[Cause]) -> Vec<File> {
@@ -141,6 +193,8 @@ fn files(survey: &Survey, causes: &[Cause]) -> Vec<File> {
         concerned.for_each(|name| causes_of.entry(name).or_default().push(index));
     }
     let files = survey.files.iter().map(|(path, file)| {
+        let compiles = survey.judged.as_ref().and_then(|judged| judged.builds.get(path).copied());
+        let needs_verdict = survey.judged.is_some() && FileKind::of(path).is_some();
         let (change, path) = (changes.get(&**path), survey.name_of(path));
         let own_causes = causes_of.remove(&*path).unwrap_or_default();
         let states = own_causes.iter().map(|&index| match &causes[index] {
@@ -149,8 +203,15 @@ fn files(survey: &Survey, causes: &[Cause]) -> Vec<File> {
             _ => State::HeldUp,
         });
         let is_ported = file.has_gpu_code || change.is_some();
+        let forecast = states.min().unwrap_or(if is_ported { State::Ready } else { State::Plain });
         File {
-            state: states.min().unwrap_or(if is_ported { State::Ready } else { State::Plain }),
+            state: match compiles {
+                // Its error is silenced, or lies in a file that is excluded.
+                Some(false) if forecast > State::HeldUp => State::Blocked,
+                None if needs_verdict && forecast == State::Ready => State::Unknown,
+                _ => forecast,
+            },
+            compiles,
             path,
             lines: file.lines,
             changed_lines: change.map_or(0, |change| change.changed_lines()),
@@ -183,14 +244,15 @@ impl Totals {
 
 impl State {
     /// In the order in which they are shown.
-    pub const ALL: [State; 5] =
-        [State::Ready, State::Review, State::HeldUp, State::Blocked, State::Plain];
+    pub const ALL: [State; 6] =
+        [State::Ready, State::Unknown, State::Review, State::HeldUp, State::Blocked, State::Plain];
 
     pub fn label(self) -> &'static str {
         match self {
             State::Blocked => "blocked",
             State::HeldUp => "held up",
             State::Review => "to review",
+            State::Unknown => "unknown",
             State::Ready => "ready",
             State::Plain => "no GPU code",
         }
@@ -201,6 +263,7 @@ impl State {
             State::Blocked => "will not build until a person mends it",
             State::HeldUp => "includes a blocked header",
             State::Review => "is ported, but may behave differently",
+            State::Unknown => "is ported, but is part of no file that compiled",
             State::Ready => "ports by itself",
             State::Plain => "stays as it is",
         }

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::api::HipVersion;
+use crate::cli::judge::Judge;
 use crate::cli::selection::{PortingFor, for_each_file};
-use crate::port::{FilePort, Left, Options, Plan, single_source};
+use crate::compiled::JudgedPort;
+use crate::port::{Left, Options, Plan, single_source};
 use crate::project::{self, Project};
 use crate::syntax::{Dialect, FileKind, Source};
 use crate::unit::Vendor;
@@ -19,6 +21,8 @@ pub(super) struct Survey {
     /// As asked for, or because the project already is one.
     pub is_single_source: bool,
     pub plan: Plan,
+    /// `None` if nothing was compiled.
+    pub judged: Option<JudgedPort>,
     pub files: BTreeMap<PathBuf, SurveyedFile>,
     /// The port of the headers that the files include, and that were not named. `cuhip port`
     /// leaves them alone, but what blocks them holds up the files all the same.
@@ -38,14 +42,18 @@ pub(super) fn survey(
     paths: &[PathBuf],
     porting_for: &PortingFor,
     options: &Options,
+    judge: Option<&Judge>,
 ) -> anyhow::Result<Survey> {
     let named: Vec<PathBuf> = paths.iter().map(|path| project::absolute(path)).collect();
     let folders =
         named.iter().filter_map(|path| if path.is_dir() { Some(&**path) } else { path.parent() });
     let mut survey = Survey { folder: project::common_folder(folders), ..Survey::default() };
     for (project, selection) in porting_for.select(paths)? {
+        let project = Arc::new(project);
+        let judged = judge.map(|it| it.judge(&project, &selection, options)).transpose()?;
+        let judged = judged.unwrap_or_default();
         let each = |path: &Path, source: &Arc<Source>| {
-            let port = FilePort::new(&project, path, source, options);
+            let port = judged.file(&project, path, source, options);
             (path.to_owned(), SurveyedFile::of(path, source), included(&project, path), port)
         };
         let mut ports = Vec::new();
@@ -57,7 +65,10 @@ pub(super) fn survey(
             headers.extend(included);
         }
         survey.plan.add(&project, ports)?;
-        survey.add_outside(&project, headers, options)?;
+        survey.add_outside(&project, headers, options, &judged)?;
+        if judge.is_some() {
+            survey.judged.get_or_insert_default().extend(judged);
+        }
         survey.keep_sources(&project);
         let form = |path: &PathBuf| single_source::folder(&project, path, options);
         survey.is_single_source |= selection.files.first().and_then(form).is_some();
@@ -100,6 +111,7 @@ impl Survey {
         project: &Project,
         mut pending: Vec<PathBuf>,
         options: &Options,
+        judged: &JudgedPort,
     ) -> anyhow::Result<()> {
         let mut seen = BTreeSet::new();
         let mut ports = Vec::new();
@@ -109,7 +121,7 @@ impl Survey {
                 && seen.insert(path.clone())
                 && let Some(source) = project.source(&path)
             {
-                ports.push(FilePort::new(project, &path, &source, options)?);
+                ports.push(judged.file(project, &path, &source, options)?);
                 let included = included(project, &path);
                 self.link(&path, &included);
                 pending.extend(included);

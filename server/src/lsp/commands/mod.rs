@@ -8,6 +8,7 @@ pub(super) mod compile;
 pub(super) mod create_header;
 mod focus;
 pub(super) mod instantiate;
+mod judging;
 pub(super) mod open_built_file;
 pub(super) mod pin;
 pub(super) mod port_file;
@@ -62,6 +63,7 @@ pub(super) struct Arguments {
     preview: Option<bool>,
     headers: Option<bool>,
     on_disk: Option<bool>,
+    compile: Option<bool>,
     rule: Option<String>,
     #[serde(default)]
     pieces: Vec<String>,

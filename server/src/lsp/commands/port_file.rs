@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::{MessageType, ProgressToken};
 
 use super::port_headers::{self, Headers};
 use super::source_port::SourcePort;
-use super::{Arguments, Outcome, Stop, failed, no_gpu_code, port_workspace};
+use super::{Arguments, Outcome, Stop, failed, judging, no_gpu_code, port_workspace};
 use crate::lsp::documents::{Snapshot, file_name};
 use crate::lsp::misreading::Misreading;
 use crate::lsp::server::{Server, in_background};
@@ -23,14 +23,16 @@ pub(in crate::lsp) async fn run(
     if snapshot.build_file.is_some() {
         return port_workspace::run_on_build_file(server, arguments, token, &snapshot.path).await;
     }
-    let (shared, own) = (server.clone(), snapshot.clone());
+    let judged = judging::of_file(server, &snapshot, &arguments, token).await?;
+    let judged = Arc::new(judged.unwrap_or_default());
+    let (shared, own, known) = (server.clone(), snapshot.clone(), judged.clone());
     let (port, misreading, headers) = in_background(move || {
         let misreading = own.misreading();
         let port = match misreading {
-            Some(misreading) => SourcePort::of_misread(&own, misreading)?,
-            None => SourcePort::of_buffer(&shared, &own)?,
+            Some(misreading) => SourcePort::of_misread(&own, misreading, &known)?,
+            None => SourcePort::of_buffer(&shared, &own, &known)?,
         };
-        Outcome::Ok((port, misreading, Headers::of(&own)))
+        Outcome::Ok((port, misreading, Headers::of(&own, &known)))
     })
     .await??;
     if let Some(misreading) = misreading.filter(|_| port.is_on_disk()) {
@@ -54,11 +56,16 @@ pub(in crate::lsp) async fn run(
     };
     let mut sentences = vec![outcome];
     if takes_headers {
-        let ported = port_headers::port(server, &snapshot.project, &headers).await?;
+        let ported = port_headers::port(server, &snapshot.project, &headers, &judged).await?;
         sentences.extend(ported.sentences);
         left += ported.left;
     }
     sentences.extend(headers.remark_on_outsiders());
+    let repairs =
+        judged.repairs.distinct().filter(|it| takes_headers || it.path == snapshot.path).count();
+    sentences.extend(
+        (repairs > 0).then(|| format!("hipcc's errors led to {}.", count(repairs, "repair"))),
+    );
     sentences.extend((left > 0).then(|| format!("Left for you: {}.", count(left, "warning"))));
     // A port of the buffer that leaves nothing shows for itself.
     if sentences.len() > 1 || !has_changed || is_on_disk {

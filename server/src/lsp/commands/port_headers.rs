@@ -7,12 +7,14 @@ use serde_json::json;
 use tower_lsp::lsp_types::MessageType;
 
 use super::source_port::SourcePort;
-use super::{Arguments, Outcome, no_gpu_code};
+use super::{Arguments, Outcome, judging, no_gpu_code};
+use crate::compiled::JudgedPort;
 use crate::lsp::documents::{DocumentKey, Snapshot, file_name, some_names};
 use crate::lsp::misreading::is_same_text;
 use crate::lsp::own_headers::{self, OwnHeader};
 use crate::lsp::server::{Server, in_background};
 use crate::project::{self, Project};
+use crate::repair::Repair;
 use crate::wording::count;
 
 /// A file's headers that need a port.
@@ -30,9 +32,11 @@ pub(super) struct Ported {
 
 pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> Outcome {
     let (snapshot, _) = server.settled_source(arguments.uri()?).await?.ok_or_else(no_gpu_code)?;
-    let own = snapshot.clone();
-    let headers = in_background(move || Headers::of(&own)).await?;
-    let Ported { mut sentences, left } = port(server, &snapshot.project, &headers).await?;
+    let judged = judging::of_file(server, &snapshot, &arguments, None).await?;
+    let judged = Arc::new(judged.unwrap_or_default());
+    let (own, known) = (snapshot.clone(), judged.clone());
+    let headers = in_background(move || Headers::of(&own, &known)).await?;
+    let Ported { mut sentences, left } = port(server, &snapshot.project, &headers, &judged).await?;
     sentences.extend(headers.remark_on_outsiders());
     sentences.extend((left > 0).then(|| format!("Left for you: {}.", count(left, "warning"))));
     if sentences.is_empty() {
@@ -48,9 +52,11 @@ pub(super) async fn port(
     server: &Arc<Server>,
     project: &Arc<Project>,
     headers: &Headers,
+    judged: &Arc<JudgedPort>,
 ) -> Outcome<Ported> {
     let (shared, project, paths) = (server.clone(), project.clone(), headers.inside.clone());
-    let plan = move || paths.iter().map(|path| port_of(&shared, &project, path)).collect();
+    let judged = judged.clone();
+    let plan = move || paths.iter().map(|path| port_of(&shared, &project, path, &judged)).collect();
     let ports: Outcome<Vec<SourcePort>> = in_background(plan).await?;
     let (mut on_disk, mut in_buffers, mut left) = (Vec::new(), Vec::new(), 0);
     for port in ports? {
@@ -68,30 +74,42 @@ pub(super) async fn port(
 
 /// A header is ported on the disk, so that saving its includer is enough. The exception is a buffer
 /// that would not follow. It blocks.
-fn port_of(server: &Arc<Server>, project: &Arc<Project>, path: &Path) -> Outcome<SourcePort> {
+fn port_of(
+    server: &Arc<Server>,
+    project: &Arc<Project>,
+    path: &Path,
+    judged: &JudgedPort,
+) -> Outcome<SourcePort> {
     let Some(open) = server.state().snapshot(&DocumentKey::File(path.to_owned())) else {
-        return SourcePort::of_file(project, path);
+        return SourcePort::of_file(project, path, judged);
     };
     let is_saved =
         project::read(path).is_ok_and(|(text, _)| is_same_text(&text, open.source.text()));
     match open.misreading() {
-        Some(misreading) => SourcePort::of_misread(&open, misreading),
+        Some(misreading) => SourcePort::of_misread(&open, misreading, judged),
         None if is_saved && server.editor.abilities().extensions.reloads_files => {
-            SourcePort::of_file(project, path)
+            SourcePort::of_file(project, path, judged)
         }
-        None => SourcePort::of_buffer(server, &open),
+        None => SourcePort::of_buffer(server, &open, judged),
     }
 }
 
 impl Headers {
     /// It blocks.
-    pub(super) fn of(snapshot: &Snapshot) -> Headers {
+    pub(super) fn of(snapshot: &Snapshot, judged: &JudgedPort) -> Headers {
         let Snapshot { project, path, source, .. } = snapshot;
         let headers = own_headers::unported(project, &project.file_with(path, source));
-        let paths = headers.into_iter().filter(OwnHeader::needs_port).map(|header| header.path);
+        let unported = headers.into_iter().filter(OwnHeader::needs_port).map(|header| header.path);
+        let mut paths = Vec::from_iter(unported);
+        let own = project.headers(&project.file_with(path, source));
+        for Repair { path, .. } in judged.repairs.iter() {
+            if !paths.contains(path) && own.iter().any(|header| header.path == *path) {
+                paths.push(path.clone());
+            }
+        }
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let root = real(project.root());
-        let (inside, outside) = paths.partition(|path| real(path).starts_with(&root));
+        let (inside, outside) = paths.into_iter().partition(|path| real(path).starts_with(&root));
         Headers { inside, outside }
     }
 

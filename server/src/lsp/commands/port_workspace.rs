@@ -1,6 +1,6 @@
 //! `cuhip.portWorkspace`: ports every file of a folder as one edit, which the user sees first.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::json;
@@ -8,6 +8,7 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
 use tower_lsp::lsp_types::{ApplyWorkspaceEditParams, MessageType, ProgressToken};
 
+use super::judging::Judge;
 use super::{Arguments, Outcome, Started, Stop, check_workspace};
 use crate::lsp::documents::file_name;
 use crate::lsp::editor::Abilities;
@@ -18,6 +19,9 @@ use crate::lsp::workspace::tally::Tally;
 use crate::lsp::workspace::{Workspace, findings};
 use crate::lsp::{disk, edits, views};
 use crate::port::Options;
+use crate::syntax::FileKind;
+
+const MOST_COMPILED_UNASKED: usize = 20;
 
 pub(in crate::lsp) async fn run(
     server: &Arc<Server>,
@@ -25,7 +29,7 @@ pub(in crate::lsp) async fn run(
     token: Option<ProgressToken>,
 ) -> Outcome {
     let abilities = server.editor.abilities();
-    let port = Arc::new(work_out(server, &arguments, token, abilities).await?);
+    let port = Arc::new(work_out(server, &arguments, token, abilities, true).await?);
     let has_work = port.changes().next().is_some();
     let is_asked = arguments.preview.unwrap_or(true);
     if has_work && is_asked {
@@ -56,7 +60,7 @@ pub(super) async fn run_on_build_file(
 ) -> Outcome {
     let mut abilities = server.editor.abilities();
     (abilities.extensions.workspace_port, abilities.extensions.ports_on_disk) = (false, false);
-    let port = Arc::new(work_out(server, &arguments, token, abilities).await?.only_of(path));
+    let port = Arc::new(work_out(server, &arguments, token, abilities, false).await?.only_of(path));
     let tally = carry_out(server, &port, abilities, arguments.on_disk).await?;
     let sentences = match port.changes().next() {
         Some(_) => port.outcome(&tally),
@@ -73,14 +77,42 @@ async fn work_out(
     arguments: &Arguments,
     token: Option<ProgressToken>,
     abilities: Abilities,
+    compiles: bool,
 ) -> Result<WorkspacePort> {
     let Started { task, workspace, project, files } =
         Started::new(server, arguments, "Porting the workspace", token).await?;
     let options = Options { single_source: arguments.single_source, ..Options::default() };
+    let project = Arc::new(project);
+    let lent_to = project.clone();
+    let workspace = task.run(0, move |_| WorkspacePort::lend_buffers(workspace, &lent_to)).await?;
+    let judged = match Judge::new(server, &project, arguments) {
+        Some(judge) if compiles && agrees_to_compile(server, arguments, &files).await => {
+            Some(judge.judge(&task, &project, files.clone(), options).await?)
+        }
+        _ => None,
+    };
     let total = files.len();
-    let work =
-        move |meter: &_| WorkspacePort::new(workspace, project, &files, &options, abilities, meter);
+    let work = move |meter: &_| {
+        WorkspacePort::new(workspace, project, &files, &options, judged, abilities, meter)
+    };
     task.run(total, work).await?
+}
+
+/// A compile takes seconds for each file, so the user is asked before a long wait.
+async fn agrees_to_compile(server: &Server, arguments: &Arguments, files: &[PathBuf]) -> bool {
+    let is_gpu_source = |path: &&PathBuf| {
+        matches!(FileKind::of(path), Some(FileKind::CudaSource | FileKind::HipSource))
+    };
+    let sources = files.iter().filter(is_gpu_source).count();
+    if sources <= MOST_COMPILED_UNASKED || arguments.compile.is_some() {
+        return true;
+    }
+    let question = format!(
+        "hipcc can compile the port of these {sources} files first, so that cuhip mends its errors. \
+         That takes a few seconds for each."
+    );
+    let buttons = ["Compile and port", "Port without compiling"];
+    arguments.preview != Some(false) && server.editor.ask(&question, &buttons).await == Ok(Some(0))
 }
 
 /// Ends the command unless the user accepts.

@@ -8,6 +8,7 @@ use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
 use tower_lsp::lsp_types::{ApplyWorkspaceEditParams, WorkspaceEdit};
 
 use super::{Outcome, failed, not_applied};
+use crate::compiled::JudgedPort;
 use crate::lsp::documents::{Snapshot, file_name};
 use crate::lsp::misreading::Misreading;
 use crate::lsp::server::{Server, failure, in_background};
@@ -35,8 +36,13 @@ enum Destination {
 
 impl SourcePort {
     /// It blocks.
-    pub(super) fn of_buffer(server: &Server, snapshot: &Snapshot) -> Outcome<SourcePort> {
-        let mut port = SourcePort::new(&snapshot.project, &snapshot.path, &snapshot.source)?;
+    pub(super) fn of_buffer(
+        server: &Server,
+        snapshot: &Snapshot,
+        judged: &JudgedPort,
+    ) -> Outcome<SourcePort> {
+        let mut port =
+            SourcePort::new(&snapshot.project, &snapshot.path, &snapshot.source, judged)?;
         let edit = edits::prepare(server, snapshot, &port.changes)?.edit;
         if !port.changes.edits.is_empty() {
             port.destination = Destination::Buffer(edit);
@@ -45,9 +51,13 @@ impl SourcePort {
     }
 
     /// It blocks.
-    pub(super) fn of_file(project: &Arc<Project>, path: &Path) -> Outcome<SourcePort> {
+    pub(super) fn of_file(
+        project: &Arc<Project>,
+        path: &Path,
+        judged: &JudgedPort,
+    ) -> Outcome<SourcePort> {
         let source = Arc::new(Source::new(read(path)?));
-        let mut port = SourcePort::new(project, path, &source)?;
+        let mut port = SourcePort::new(project, path, &source, judged)?;
         if !port.changes.edits.is_empty() {
             let new = apply(source.text(), &port.changes.edits);
             let change = FileChange::new(path, Some(source.text()), &new).map_err(failure)?;
@@ -58,7 +68,11 @@ impl SourcePort {
 
     /// The port of the file behind a misread buffer, unless that would pass over the user's edits.
     /// It blocks.
-    pub(super) fn of_misread(snapshot: &Snapshot, misreading: Misreading) -> Outcome<SourcePort> {
+    pub(super) fn of_misread(
+        snapshot: &Snapshot,
+        misreading: Misreading,
+        judged: &JudgedPort,
+    ) -> Outcome<SourcePort> {
         if misreading.is_edited(snapshot.source.text(), &read(&snapshot.path)?) {
             let (name, subject) = (file_name(&snapshot.path), misreading.subject());
             return Err(failed(format!(
@@ -66,12 +80,18 @@ impl SourcePort {
                  Revert or save it, and port it again."
             )));
         }
-        SourcePort::of_file(&snapshot.project, &snapshot.path)
+        SourcePort::of_file(&snapshot.project, &snapshot.path, judged)
     }
 
-    fn new(project: &Arc<Project>, path: &Path, source: &Arc<Source>) -> Outcome<SourcePort> {
-        let port::Ported { changes, left } =
-            port::file(project, path, source, &port::Options::default());
+    fn new(
+        project: &Arc<Project>,
+        path: &Path,
+        source: &Arc<Source>,
+        judged: &JudgedPort,
+    ) -> Outcome<SourcePort> {
+        let port::Ported { changes, mut left } =
+            port::repaired_file(project, path, source, &port::Options::default(), &judged.repairs);
+        judged.amend(path, &mut left);
         if let Some(past) = left.iter().find(|left| left.is_refusal()) {
             return Err(failed(format!("{}: {}.", file_name(path), past.message)));
         }

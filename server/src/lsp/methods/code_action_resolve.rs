@@ -13,10 +13,11 @@ pub(in crate::lsp) async fn handle(server: &Arc<Server>, action: CodeAction) -> 
     let Some(recipe) = recipe else { return Ok(action) };
     let source = server.settled_source(&recipe.uri).await?;
     let source = source.filter(|(snapshot, _)| snapshot.version == recipe.version);
-    let (snapshot, _) = source.ok_or_else(Error::content_modified)?;
+    let (snapshot, results) = source.ok_or_else(Error::content_modified)?;
     let shared = server.clone();
     let prepare = move || {
-        let prepared = edits::prepare(&shared, &snapshot, &recipe.changes(&snapshot))?;
+        let prepared =
+            edits::prepare(&shared, &snapshot, &recipe.changes(&snapshot, &results.repairs()))?;
         shared.require_newest(&snapshot).map(|()| prepared)
     };
     let Prepared { edit, command } = in_background(prepare).await??;

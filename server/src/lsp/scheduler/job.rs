@@ -75,8 +75,9 @@ impl Run {
                 let (run, shared) = (self.clone(), plan.clone());
                 let early = move |listing: Listing| {
                     let target = listing.target.clone();
+                    let (includer, includer_failure, repairs) = Default::default();
                     let compiled =
-                        shared.compiled(Output { listing, includer: None, includer_failure: None });
+                        shared.compiled(Output { listing, includer, includer_failure, repairs });
                     run.store_for(&target, Vec::new(), |result| result.early = Some(compiled));
                 };
                 Some(compile_in_turn(&self.server, plan.clone(), target, &self.cancel, early).await)

@@ -87,6 +87,7 @@ impl Plan {
             path: path.clone(),
             launches: self.launches.clone(),
             includer_error: output.includer_failure.map(|failure| failure.error.to_string()),
+            repairs: output.repairs,
         })
     }
 

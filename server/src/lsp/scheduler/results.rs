@@ -7,6 +7,7 @@ use crate::compiled::Outcomes;
 use crate::driver::Failure;
 use crate::listing::{Listing, Target};
 use crate::lsp::kernels::LaunchSite;
+use crate::repair::Repairs;
 use crate::syntax::Source;
 use crate::toolchain::CompileError;
 
@@ -53,6 +54,8 @@ pub(in crate::lsp) struct Compiled {
     pub(in crate::lsp) launches: Arc<[LaunchSite]>,
     /// For a header that was compiled alone: the first error of the file that includes it.
     pub(in crate::lsp) includer_error: Option<String>,
+    /// What hipcc needed besides the rules' fixes.
+    pub(in crate::lsp) repairs: Repairs,
 }
 
 impl Compiled {
@@ -64,6 +67,7 @@ impl Compiled {
             path: PathBuf::new(),
             launches: Arc::default(),
             includer_error: None,
+            repairs: Repairs::default(),
         }
     }
 }
@@ -83,11 +87,20 @@ impl Results {
         let mut outcomes = Outcomes { is_lone_header: self.is_lone_header, ..Outcomes::default() };
         for result in self.selected() {
             outcomes.listings.extend(result.current().map(|compiled| &compiled.listing));
+            outcomes.repairs.extend(result.current().map(|compiled| &compiled.repairs));
             if let Standing::Failed(failure) = &result.standing {
+                outcomes.repairs.push(&failure.repairs);
                 outcomes.failures.push((&result.target, failure));
             }
         }
         outcomes
+    }
+
+    /// Those that the compiles of the present text have found.
+    pub(in crate::lsp) fn repairs(&self) -> Repairs {
+        let mut all = Repairs::default();
+        self.outcomes().repairs.into_iter().for_each(|repairs| all.extend(repairs.clone()));
+        all
     }
 
     pub(super) fn outdate(&mut self) {

@@ -12,17 +12,20 @@ use super::remarks::{self, Remarks};
 use super::tally::Tally;
 use super::{Workspace, port_edit};
 use crate::build_file::module;
+use crate::compiled::JudgedPort;
 use crate::lsp::editor::Abilities;
 use crate::lsp::misreading::survives_an_editor;
 use crate::lsp::progress::Meter;
 use crate::lsp::server::{failure, refusal};
-use crate::port::{self, FileChange, FilePort, Options, Plan};
+use crate::port::{self, FileChange, Options, Plan};
 use crate::project::{self, Project};
 use crate::syntax::Source;
 
 pub(in crate::lsp) struct WorkspacePort {
     pub(super) workspace: Workspace,
-    project: Project,
+    project: Arc<Project>,
+    /// A sentence on what hipcc made of the port.
+    pub(super) verdict: String,
     /// What the editor is to change.
     in_editor: Vec<FileChange>,
     /// What the server is to write, which is the generated files, and what a plugin leaves to it.
@@ -36,23 +39,36 @@ pub(in crate::lsp) struct WorkspacePort {
 }
 
 impl WorkspacePort {
-    /// It blocks.
+    /// Lets the project read those buffers that a port may go by. It blocks.
+    pub(in crate::lsp) fn lend_buffers(mut workspace: Workspace, project: &Project) -> Workspace {
+        port_edit::drop_misread_buffers(&mut workspace);
+        workspace.lend_buffers_to(project);
+        workspace
+    }
+
+    /// `judged` is `None` if nothing was compiled. It blocks.
     pub(in crate::lsp) fn new(
-        mut workspace: Workspace,
-        project: Project,
+        workspace: Workspace,
+        project: Arc<Project>,
         files: &[PathBuf],
         options: &Options,
+        judged: Option<JudgedPort>,
         abilities: Abilities,
         meter: &Meter,
     ) -> Result<WorkspacePort> {
-        port_edit::drop_misread_buffers(&mut workspace);
-        workspace.lend_buffers_to(&project);
+        let verdict = match &judged {
+            Some(judged) => judged.sentence(),
+            None => {
+                format!("It is for HIP {}, and was not compiled.", project.hip_target().version())
+            }
+        };
+        let judged = judged.unwrap_or_default();
         let port_one = |path: &PathBuf| {
             // Taken first, so that a write in between shows as a change.
             let version = version_of(&workspace, path);
             (
                 version,
-                project.source_to_check(path).map(|it| FilePort::new(&project, path, &it, options)),
+                project.source_to_check(path).map(|it| judged.file(&project, path, &it, options)),
             )
         };
         let outcomes: Option<Vec<_>> =
@@ -91,6 +107,7 @@ impl WorkspacePort {
         Ok(WorkspacePort {
             workspace,
             project,
+            verdict,
             in_editor,
             on_disk,
             fragile,

@@ -12,6 +12,7 @@ impl WorkspacePort {
     /// What the user is told with the preview.
     pub(in crate::lsp) fn summary(&self) -> Vec<String> {
         let mut summary = vec![format!("The port changes {}.", extent(self.changes()))];
+        summary.push(self.verdict.clone());
         let generated = self.changes().filter(|change| change.is_generated());
         let generated = Vec::from_iter(generated.map(|change| change.path.clone()));
         summary.extend(self.listing("Written on the disk, not in the editor", &generated));

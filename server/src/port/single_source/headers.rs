@@ -53,7 +53,8 @@ pub(in crate::port) fn changes(
 fn needs_of(project: &Project, path: &Path, folder: &Path) -> Option<HeaderNeeds> {
     let form = Form::Single(folder.to_owned());
     let port = |source: &Arc<Source>| {
-        port::in_form(project, path, source, &Options::default(), &form).changes
+        port::in_form(project, path, source, &Options::default(), &form, &Default::default())
+            .changes
     };
     let mut source = project.source(path)?;
     let mut changes = port(&source);

@@ -23,6 +23,8 @@ pub struct Flags {
     standard: Option<u8>,
     nvcc: Settings,
     hipcc: Settings,
+    /// The `-W` flags, which decide whether a build passes, and change no code.
+    warnings: Vec<String>,
     targets: Vec<Target>,
     ignored: Vec<String>,
     sources: Vec<PathBuf>,
@@ -64,6 +66,7 @@ impl Flags {
         self.standard = later.standard.or(self.standard);
         later.nvcc.0.into_iter().for_each(|(name, words)| self.nvcc.set(&name, words));
         later.hipcc.0.into_iter().for_each(|(name, words)| self.hipcc.set(&name, words));
+        self.warnings.extend(later.warnings);
         self.targets.extend(later.targets);
         self.ignored.extend(later.ignored);
         self.sources.extend(later.sources);
@@ -151,11 +154,16 @@ impl Flags {
         arguments
     }
 
+    /// All are safe in a shell.
+    pub(super) fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
     pub(super) fn has_standard(&self) -> bool {
         self.standard.is_some()
     }
 
-    pub(super) fn is_relocatable(&self) -> bool {
+    pub(crate) fn is_relocatable(&self) -> bool {
         self.nvcc.arguments().any(|argument| argument == "-rdc=true")
     }
 }

@@ -41,12 +41,26 @@ impl<'a> Reader<'a> {
             } else if let Some((name, value)) = split(argument) {
                 let written = Flag::named(name).filter(|_| value.is_none());
                 let next = written.and_then(|flag| arguments.next_if(|it| flag.takes_as_value(it)));
+                if next.is_none() && self.is_warning_of_clangs(argument) {
+                    self.flags.warnings.push(argument.to_owned());
+                }
                 if self.take(name, value.or(next)).is_none() {
                     let words: Vec<&str> = [argument].into_iter().chain(next).collect();
                     self.flags.ignored.push(words.join(" "));
                 }
             }
         }
+    }
+
+    /// A comma makes it a flag for another program, as in `-Wl,`.
+    fn is_warning_of_clangs(&self, argument: &str) -> bool {
+        let is_plain =
+            |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "+-=".contains(c));
+        let is_kept = split(argument)
+            .and_then(|(name, value)| Flag::find(name, value))
+            .is_none_or(|flag| !flag.for_hipcc().is_empty() || argument == "-Werror");
+        self.writer != Some(Writer::Host)
+            && (argument == "-w" || argument.strip_prefix("-W").is_some_and(is_plain) && is_kept)
     }
 
     /// `None` if the flag is dropped.

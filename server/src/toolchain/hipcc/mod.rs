@@ -2,6 +2,7 @@
 
 mod preamble;
 mod precompiled;
+pub(super) mod verdict;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -25,7 +26,7 @@ pub(super) fn arguments(
     cancel: &Cancel,
 ) -> Result<Vec<String>, CompileError> {
     let device = "-S --cuda-device-only -o main.s -gline-tables-only -fdebug-compilation-dir=. \
-        -Rpass-analysis=kernel-resource-usage";
+        -Rpass-analysis=kernel-resource-usage -w -ferror-limit=100";
     with_options(device, request, compiler, cancel)
 }
 
@@ -35,7 +36,7 @@ fn with_options(
     compiler: &Compiler,
     cancel: &Cancel,
 ) -> Result<Vec<String>, CompileError> {
-    let fixed = "-x hip main.hip -w -fno-crash-diagnostics -cuid=cuhip -Wp,@flags.rsp";
+    let fixed = "-x hip main.hip -fno-crash-diagnostics -cuid=cuhip -Wp,@flags.rsp";
     let mut arguments: Vec<String> =
         fixed.split(' ').chain(action.split(' ')).map(Into::into).collect();
     arguments.push(format!("--offload-arch={}", request.target));
@@ -50,16 +51,6 @@ fn with_options(
 
 pub(super) fn compile(compilation: &Compilation) -> Result<(Listing, Dependencies), Failure> {
     precompiled::compile(&Clang::new(compilation))
-}
-
-/// The device's pass parses host code too, but leaves some of its errors to the host's pass.
-pub(super) fn check_host_code(compilation: &Compilation) -> Result<(), Failure> {
-    let Compilation { request, compiler, job, .. } = *compilation;
-    let clang = Clang::new(compilation);
-    clang.write_inputs(&clang.plain_inputs()?)?;
-    let arguments =
-        with_options("-c -fsyntax-only --cuda-host-only", request, compiler, job.cancel())?;
-    clang.log_of(compiler.run_whole(job, &arguments)?).map(drop)
 }
 
 struct Clang<'a> {

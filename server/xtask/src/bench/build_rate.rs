@@ -26,6 +26,9 @@ pub(crate) struct Options {
     /// Port to the single-source form
     #[arg(long)]
     single_source: bool,
+    /// Port with `--compile`
+    #[arg(long)]
+    compile: bool,
     /// Install this HIP, and build with it
     #[arg(long, value_name = "VERSION", default_value = "7")]
     rocm: Rocm,
@@ -53,6 +56,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     let mut port = Command::new(enter);
     port.arg(options.cuhip.command()?.get_program()).env("CUHIP_HIPCC", "hipcc");
     port.args(["port", ".", "--write", "--target", TARGET]);
+    port.args(options.compile.then_some("--compile"));
     let ported = port
         .args(options.single_source.then_some("--single-source"))
         .current_dir(&copy)

@@ -29,6 +29,9 @@ pub(crate) struct Options {
     /// Only these files: on each line a path, then its own flags
     #[arg(long)]
     units: Option<PathBuf>,
+    /// Port with `--compile`
+    #[arg(long, conflicts_with = "way_back")]
+    compile: bool,
     /// Measure the single-source form, and compare its SASS with the original's
     #[arg(long, conflicts_with = "peer")]
     single_source: bool,
@@ -64,9 +67,10 @@ pub(crate) fn run(options: Options) -> Result<()> {
     };
 
     let copy = copy_of(&options.corpus)?;
-    let mut port = cuhip()?;
-    port.args(["port", "--write"]).args(options.single_source.then_some("--single-source"));
-    shell::run(port.arg(copy.path()))?;
+    let form = [("--single-source", options.single_source), ("--compile", options.compile)];
+    let form = Vec::from_iter(form.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag));
+    let ready = ready_files(cuhip()?, copy.path(), &form)?;
+    shell::run(cuhip()?.args(["port", "--write"]).args(&form).arg(copy.path()))?;
     if options.way_back {
         return way_back(cuhip()?, copy.path(), &accepted);
     }
@@ -88,6 +92,10 @@ pub(crate) fn run(options: Options) -> Result<()> {
         "{named} of the {} others have a warning on the line of their first error",
         failed.len()
     );
+    let promised = accepted.iter().filter(|unit| ready.contains(&unit.path)).count();
+    let broken = Vec::from_iter(failed.iter().filter(|(unit, _)| ready.contains(&unit.path)));
+    broken.iter().for_each(|(unit, _)| println!("called ready: {}", unit.path.display()));
+    println!("{} of the {promised} files that the report calls ready fail", broken.len());
 
     if options.single_source {
         compare_sass(&options.corpus, copy.path(), &accepted);
@@ -226,4 +234,14 @@ fn warnings(mut cuhip: Command, folder: &Path) -> Result<BTreeSet<(String, Strin
     Ok(warnings
         .map(|found| (format!("{}:{}:", text(&found["path"]), found["line"]), text(&found["rule"])))
         .collect())
+}
+
+/// The files that `cuhip report` calls ready, from the folder.
+fn ready_files(mut cuhip: Command, folder: &Path, form: &[&str]) -> Result<BTreeSet<PathBuf>> {
+    let output =
+        cuhip.args(["report", "--format", "json"]).args(form).current_dir(folder).output()?;
+    let report: Value = serde_json::from_slice(&output.stdout)?;
+    let files = report["files"].as_array().context("the report has no files")?.iter();
+    let ready = files.filter(|file| file["state"] == "ready");
+    Ok(ready.filter_map(|file| file["path"].as_str()).map(PathBuf::from).collect())
 }

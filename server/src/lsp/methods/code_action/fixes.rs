@@ -9,7 +9,7 @@ use crate::lsp::documents::Snapshot;
 use crate::lsp::edits::Recipe;
 use crate::lsp::{commands, diagnostics};
 use crate::rules::build_files::{ARCHITECTURES, BUILD_FILE, NVCC_FLAG};
-use crate::rules::{Finding, Severity, UNPORTED_HEADER, missing_generated};
+use crate::rules::{Finding, HIPCC_ERROR, Severity, UNPORTED_HEADER, missing_generated};
 
 const QUICKFIX: CodeActionKind = CodeActionKind::QUICKFIX;
 
@@ -75,7 +75,10 @@ impl Offer<'_> {
 
     fn fix_of_rule(&mut self, finding: &Finding) {
         let rule = finding.rule;
-        let count = self.portable().filter(|other| other.rule == rule).count();
+        let count = match rule == HIPCC_ERROR.name {
+            true => self.repairs.fixes_for(&self.snapshot.path, &self.snapshot.source).count(),
+            false => self.portable().filter(|other| other.rule == rule).count(),
+        };
         if count > 1 && finding.safe_fix().is_some_and(changes_this_file) {
             let title = format!("Fix all {count} `{rule}` findings in this file");
             self.port(&title, QUICKFIX, Recipe::of_rule(self.snapshot, rule));

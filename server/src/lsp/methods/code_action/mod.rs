@@ -16,6 +16,7 @@ use crate::lsp::edits::{self, Recipe};
 use crate::lsp::misreading::Misreading;
 use crate::lsp::server::{Server, in_background};
 use crate::port;
+use crate::repair::Repairs;
 use crate::rules::{Finding, Fix, Need};
 use crate::text::Span;
 
@@ -28,6 +29,7 @@ struct Offer<'a> {
     context: &'a CodeActionContext,
     selection: Span,
     misreading: Option<Misreading>,
+    repairs: Repairs,
     actions: Vec<CodeAction>,
 }
 
@@ -43,7 +45,9 @@ pub(in crate::lsp) async fn handle(
         let selection = snapshot.positions().span(params.range);
         let (server, snapshot, context) = (&server, &*snapshot, &params.context);
         let (misreading, actions) = (snapshot.misreading(), Vec::new());
-        let mut offer = Offer { server, snapshot, context, selection, misreading, actions };
+        let repairs = results.repairs();
+        let mut offer =
+            Offer { server, snapshot, context, selection, misreading, repairs, actions };
         let findings = diagnostics::all_findings(snapshot, &results);
         let near = offer.near(&findings);
         offer.fixes(&near);
@@ -111,8 +115,8 @@ impl Offer<'_> {
         if abilities.resolves_edits && (abilities.resolves_commands || !self.needs_header()) {
             action.data = Some(json!(recipe));
         } else {
-            let prepared =
-                edits::prepare(self.server, self.snapshot, &recipe.changes(self.snapshot)).ok()?;
+            let changes = recipe.changes(self.snapshot, &self.repairs);
+            let prepared = edits::prepare(self.server, self.snapshot, &changes).ok()?;
             (action.edit, action.command) = (Some(prepared.edit), prepared.command);
         }
         self.actions.push(action);

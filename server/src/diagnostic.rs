@@ -17,19 +17,25 @@ pub(crate) struct Diagnostic {
     pub text: String,
     /// `None` outside the user's files.
     pub location: Option<Location>,
+    /// Whether it lies in a library's header. Its location then only leads there.
+    pub is_foreign: bool,
+    /// For an error inside a library's header, the user's include that leads there.
+    pub included_at: Option<Location>,
     pub notes: Vec<Diagnostic>,
     /// The edits that the compiler suggests, each with its file. They belong together, so there are
     /// none if one would change what the port wrote.
     pub fix_its: Vec<(PathBuf, Edit)>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Location {
     pub path: PathBuf,
     /// Counts from 1.
     pub line: u32,
     /// `None` if the compiler gave no column, or marked only what the port added.
     pub span: Option<Span>,
+    /// The offset that the compiler points to, unless the port added the text there.
+    pub caret: Option<usize>,
 }
 
 struct CompiledTexts<'a> {
@@ -52,9 +58,19 @@ impl Diagnostic {
     pub fn is_in(&self, path: &Path) -> bool {
         self.location.as_ref().is_some_and(|location| location.path == path)
     }
+
+    /// What is the same when two compiles make the same complaint. Their notes may differ.
+    pub fn identity(&self) -> (&str, Option<&Location>) {
+        (toolchain::without_guess(&self.text), self.location.as_ref())
+    }
+
+    /// What stands in single quotes, less any namespaces.
+    pub fn quoted(&self) -> impl Iterator<Item = &str> {
+        self.text.split('\'').skip(1).step_by(2).filter_map(|text| text.rsplit("::").next())
+    }
 }
 
-pub(super) fn in_users_text(
+pub(crate) fn in_users_text(
     project: &Project,
     unit: &Unit,
     errors: &[toolchain::Diagnostic],
@@ -69,6 +85,8 @@ impl CompiledTexts<'_> {
         Diagnostic {
             text: said.text.clone(),
             location: said.position.as_ref().map(|position| self.location(position)),
+            is_foreign: said.is_foreign,
+            included_at: said.included_at.as_ref().map(|position| self.location(position)),
             notes: said.notes.iter().map(|note| self.diagnostic(note)).collect(),
             fix_its: fix_its.unwrap_or_default(),
         }
@@ -77,7 +95,11 @@ impl CompiledTexts<'_> {
     fn location(&mut self, position: &Position) -> Location {
         let compiled = self.of(&position.place.file);
         let span = compiled.marked(position).map(|span| compiled.offsets.original(span));
+        let caret = position.column.and_then(|column| compiled.offset(position.place.line, column));
+        let caret = caret.map(|caret| compiled.as_edited(Span::new(caret, caret + 1)));
+        let caret = caret.map(|span| compiled.offsets.original(span));
         Location {
+            caret: caret.filter(|span| !span.is_empty()).map(|span| span.start),
             path: position.place.file.to_path_buf(),
             line: compiled.line_map.original(position.place.line),
             span: span.filter(|span| !span.is_empty()),
