@@ -60,6 +60,25 @@ fn hipcc_5_2_compiles_every_use_as_cpp_11() {
     compile_every_use("CUHIP_TEST_HIPCC52", "-std=c++11");
 }
 
+#[test]
+fn the_header_builds_without_the_operators_that_pytorch_turns_off() {
+    let uses = "#include \"cuhip_compat.h\"\n\
+        __global__ void add(__half* one, __half2* two, __hip_bfloat16* wide) {\n\
+          atomicAdd(one, __hfma_relu(htanh(one[1]), __hadd_rn(one[2], one[3]), __double2half(1)));\n\
+          atomicAdd(two, __hmax2(two[1], two[2]));\n\
+          atomicAdd(wide, wide[1]);\n\
+        }\n";
+    let header = whole_header(WarpStrategy::Lanes32);
+    let folder = folder_with(&[(compat::FILE_NAME, &*header), ("a.hip", uses)]);
+    let switches =
+        ["HALF_OPERATORS", "HALF_CONVERSIONS", "HALF2_OPERATORS", "BFLOAT16_CONVERSIONS"];
+    for variable in ["CUHIP_HIPCC", "CUHIP_TEST_HIPCC57"] {
+        let mut command = hipcc(variable, folder.path());
+        command.args(switches.map(|name| format!("-D__HIP_NO_{name}__=1")));
+        stdout_of(command.args(["--offload-arch=gfx90a", "-std=c++17", "-c", "a.hip"]));
+    }
+}
+
 /// The same file is valid CUDA, so the header's signatures are CUDA's.
 #[test]
 fn nvcc_compiles_every_use() {

@@ -23,6 +23,7 @@ mod recorded;
 mod report;
 mod safety;
 mod selection;
+mod silent_headers;
 mod single_source;
 mod snapshots;
 mod support;

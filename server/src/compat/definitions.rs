@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 use super::{Piece, WarpStrategy};
 use crate::api::HipVersion;
 
-const FILES: [&str; 11] = [
+const FILES: &[&str] = &[
     include_str!("pieces/support.h"),
     include_str!("pieces/warp.h"),
     include_str!("pieces/groups.h"),
@@ -29,6 +29,7 @@ const FILES: [&str; 11] = [
     include_str!("pieces/math.h"),
     include_str!("pieces/half.h"),
     include_str!("pieces/bfloat16.h"),
+    include_str!("pieces/standard.h"),
     include_str!("pieces/ptx.h"),
     include_str!("pieces/control.h"),
     include_str!("pieces/libraries.h"),

@@ -8,11 +8,14 @@
 //: overloads atomicAdd
 //: with __half __half2 half half2
 //: needs half narrow_atomic_add
+// PyTorch's build turns the operators of `__half` off, so the sums are those of clang's own types.
 CUHIP_FALLBACK __device__ __half atomicAdd(__half* address, __half value) {
-  return cuhip_atomic_add<__half, unsigned short>(address, value);
+  return cuhip_bit_cast<__half>(
+      cuhip_atomic_add<_Float16, unsigned short>((_Float16*)address, cuhip_bit_cast<_Float16>(value)));
 }
 CUHIP_FALLBACK __device__ __half2 atomicAdd(__half2* address, __half2 value) {
-  return cuhip_atomic_add<__half2, unsigned>(address, value);
+  typedef _Float16 Pair __attribute__((ext_vector_type(2)));
+  return cuhip_bit_cast<__half2>(cuhip_atomic_add<Pair, unsigned>((Pair*)address, cuhip_bit_cast<Pair>(value)));
 }
 
 //: piece half_functions
@@ -84,3 +87,10 @@ CUHIP_FALLBACK __host__ int __half2int_rz(__half a) {
   float x = __half2float(a);
   return x != x ? 0 : x > 65504 ? 2147483647 : x < -65504 ? -2147483647 - 1 : (int)x;
 }
+
+//: piece fp8_types
+//: for CUHIP_HAS_FP8_TYPES
+// Some of CUDA's headers bring in the 8-bit floats. HIP has CUDA's formats from 6.3 on.
+#if HIP_VERSION >= 60300000
+#include <hip/hip_fp8.h>
+#endif

@@ -1,5 +1,6 @@
-use crate::rules::{Context, Finding, Fix, Rule};
-use crate::syntax::{Include, Token};
+use crate::compat;
+use crate::rules::{Context, File, Finding, Fix, Need, Rule};
+use crate::syntax::{Call, Include, Space, Token};
 use crate::text::{Edit, Span};
 use crate::translation::Translation;
 
@@ -14,6 +15,9 @@ tuples and arrays work on the GPU. The fix uses them in place of libcu++.
 #include <cuda/std/limits>                  // becomes <limits>
 cuda::std::numeric_limits<float>::max()     // becomes std::numeric_limits<float>::max()
 ```
+
+`value()` of an optional and `at()` of an array throw, which device code cannot. There they become
+`cuhip_value` and `cuhip_at`, which stop the kernel instead.
 
 Atomics, barriers and clocks have no such form, and are reported as `unsupported-feature`.",
     check,
@@ -43,7 +47,29 @@ const HEADERS: &[&str] = &[
     "utility",
 ];
 
+/// A header, its member that throws, how many arguments that takes, and what stands in for it.
+const THROWING: &[(&str, &str, usize, &str)] =
+    &[("optional", "value", 0, "cuhip_value"), ("array", "at", 1, "cuhip_at")];
+
 fn check(context: &Context, findings: &mut Vec<Finding>) {
+    for &(header, member, count, function) in THROWING {
+        let calls = context.source.occurrences(member).filter(|name| name.is_member());
+        let mut calls = calls
+            .filter_map(Token::call)
+            .filter(|call| {
+                call.arguments.len() == count
+                    && call.name.space().is_some_and(|it| it != Space::Host)
+            })
+            .peekable();
+        // A member of the project's may be private, and so out of the function's reach.
+        let is_own = |file: &File| file.source.functions_named(member).next().is_some();
+        if calls.peek().is_some()
+            && context.includes_any(|path| standard_header(path).unwrap_or(path) == header)
+            && !context.files_declaring(member).any(is_own)
+        {
+            findings.extend(calls.filter_map(|call| without_throwing(&call, function)));
+        }
+    }
     for include in context.file.system_includes() {
         if let Some(header) = standard_header(&include.path) {
             let finding = Finding::hint(
@@ -82,6 +108,49 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         findings.push(
             Finding::hint(cuda.span().to(std.span()), "`cuda::std` is `std` in HIP").with_fix(fix),
         );
+    }
+}
+
+/// The function calls the member of any other type, so the object's type need not be known.
+fn without_throwing(call: &Call, function: &'static str) -> Option<Finding> {
+    let access = call.name.previous()?;
+    let star = if access.is("->") { "*" } else { "" };
+    let edits = [
+        Edit::insert(object_before(access)?.span().start, format!("{function}({star}")),
+        Edit::replace(
+            access.span().to(call.open.span()),
+            if call.arguments.is_empty() { "" } else { ", " },
+        ),
+    ];
+    let fix = Fix::safe(format!("Call `{function}`"), edits)
+        .needing(compat::piece_for(function).map(Need::Compat));
+    let message =
+        format!("the standard library's `{}` throws, which device code cannot", call.name.text());
+    Some(Finding::hint(call.name.span(), message).with_fix(fix))
+}
+
+/// The first token of what a `.` or a `->` is applied to.
+fn object_before(access: Token) -> Option<Token> {
+    let mut first = access.previous()?;
+    loop {
+        if first.is_any(&[")", "]"]) {
+            let open = first.partner()?;
+            first = match open.previous()? {
+                before if before.is("]") || before.is(")") && open.is("[") => before,
+                // That may be the end of template arguments, of a cast or of a condition.
+                before if before.is_any(&[">", ">>", ")"]) => return None,
+                before if before.is_identifier() && !before.is_any(&["return", "else", "do"]) => {
+                    before
+                }
+                _ => return open.is("(").then_some(open),
+            };
+        } else if !first.is_identifier() {
+            return None;
+        } else if first.is_member() || first.previous_text() == "::" {
+            first = first.previous()?.previous()?;
+        } else {
+            return Some(first);
+        }
     }
 }
 
@@ -130,6 +199,20 @@ mod tests {
             "#include <cuda/std/type_traits>\nbool b = ::cuda::std::is_same_v<A, B>;",
             "#include <type_traits>\nbool b = ::std::is_same_v<A, B>;",
         );
+    }
+
+    #[test]
+    fn members_that_throw_are_not_called_on_the_device() {
+        let text = |calls| {
+            format!(
+                "#include <array>\n#include <optional>\n__device__ int f() {{ return {calls}; }}\nint g() {{ return a.at(1); }}"
+            )
+        };
+        let ported =
+            case(&text("!s.get(1)[2].value() + p->at(i) + (*q).value() + m.at(1, 2)")).ported();
+        let expected =
+            text("!cuhip_value(s.get(1)[2]) + cuhip_at(*p, i) + cuhip_value((*q)) + m.at(1, 2)");
+        assert_eq!(ported, format!("#include \"cuhip_compat.h\"\n{expected}"));
     }
 
     #[test]

@@ -145,6 +145,13 @@ impl<'a> Configuration<'a> {
         self.is_dead_for(Vendor::Nvidia, source, offset)
     }
 
+    /// The other files of all the translation units that the file is part of.
+    pub fn related_to_header(&self) -> Vec<Arc<File>> {
+        let file = self.scope.main();
+        let is_header = file.kind().is_some_and(|kind| kind.is_header());
+        if is_header { self.project.related(file) } else { Vec::new() }
+    }
+
     /// Whether a test of this macro asks which vendor the build is for.
     pub fn is_vendor_macro(&self, name: &str) -> bool {
         is_hip_macro(name) || self.layer().is_some_and(|layer| layer.switches.has(name))

@@ -1,26 +1,28 @@
+mod standard_headers;
+mod toolkit_headers;
+
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::api;
 use crate::rules::names::cuda_include::hip_path;
-use crate::rules::{
-    Context, File, Finding, Fix, GROUPS_HEADER, Need, RUNTIME_HEADER, Rule, namespaces,
-};
-use crate::syntax::{Dialect, FileKind, Include};
+use crate::rules::{Context, File, Finding, Fix, GROUPS_HEADER, Need, RUNTIME_HEADER, Rule};
+use crate::syntax::{Dialect, FileKind, Include, Token};
 use crate::text::Span;
 use crate::translation::{PRELUDE, Translation};
 use crate::unit::Vendor;
-use crate::{api, compat};
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "implicit-include",
     summary: "A header that nvcc or the toolkit included silently",
     page: "\
 nvcc includes `cuda_runtime.h` before every `.cu` file, and the toolkit's headers include one
-another and parts of the standard library. hipcc does neither, so `threadIdx`, `__half` or `FLT_MAX`
-can be unknown after a plain rename.
+another and parts of the standard library. hipcc does neither, so `threadIdx`, `__half`, `memset`,
+`assert` or the host's `isfinite` can be unknown after a plain rename, and a test of
+`__CUDA_BF16_TYPES_EXIST__` goes the other way.
 
 The fix adds the include at the top of the file, below its licence and its include guard.
 
@@ -28,56 +30,13 @@ The fix adds the include at the top of the file, below its licence and its inclu
 #include <hip/hip_runtime.h>   // added
 
 __global__ void clear(float* x) { x[threadIdx.x] = 0; }
-```",
+```
+
+HIP declares its device versions of `memcpy`, `memset`, `printf`, `malloc`, `free` and `clock` outside
+`std`, so device code calls them as `::memcpy`. In C, hipRAND's header gets the name `__half`, which
+it uses and HIP has only for C++.",
     check,
 };
-
-/// A header, the headers that bring it in under HIP too, and names that need it.
-const SILENT: &[(&str, &[&str], &[&str])] = &[
-    (
-        "hip/hip_fp16.h",
-        &["hipcub/hipcub.hpp"],
-        &["__half", "__half2", "half2", "__float2half", "__half2float"],
-    ),
-    (
-        "hip/hip_bf16.h",
-        &["hip/hip_bfloat16.h"],
-        &["__nv_bfloat16", "__nv_bfloat162", "nv_bfloat16", "nv_bfloat162"],
-    ),
-    (
-        "hip/hip_complex.h",
-        &["hipfft/hipfft.h"],
-        &[
-            "cuComplex",
-            "cuFloatComplex",
-            "cuDoubleComplex",
-            "make_cuComplex",
-            "make_cuDoubleComplex",
-        ],
-    ),
-    (
-        "hip/library_types.h",
-        &["hip/hip_runtime.h", "hip/hip_runtime_api.h"],
-        &["cudaDataType", "cudaDataType_t"],
-    ),
-    (
-        "float.h",
-        &["cfloat"],
-        &["FLT_MAX", "FLT_MIN", "FLT_EPSILON", "DBL_MAX", "DBL_MIN", "DBL_EPSILON"],
-    ),
-];
-
-/// Algorithms that Thrust's other headers bring in, and rocThrust's do not.
-const THRUST: &[(&str, &[&str])] = &[
-    ("thrust/sequence.h", &["sequence"]),
-    ("thrust/sort.h", &["sort", "sort_by_key", "stable_sort", "stable_sort_by_key"]),
-    ("thrust/count.h", &["count", "count_if"]),
-    ("thrust/extrema.h", &["min_element", "max_element", "minmax_element"]),
-    ("thrust/gather.h", &["gather", "gather_if"]),
-    ("thrust/unique.h", &["unique", "unique_by_key", "unique_copy"]),
-    ("thrust/transform_reduce.h", &["transform_reduce"]),
-    ("thrust/inner_product.h", &["inner_product"]),
-];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     if let Some(span) = runtime_comes_late(context) {
@@ -86,60 +45,25 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let fix = include(RUNTIME_HEADER).or_translated(prelude);
         findings.push(Finding::hint(span, message).with_fix(fix));
     }
+    findings.extend(standard_headers::host_only_calls(context));
+    findings.extend(toolkit_headers::half_in_c(context));
     // A project that builds for HIP has found what its headers need.
-    if context.configuration.layer().is_some() {
-        return;
+    if context.configuration.layer().is_none() {
+        toolkit_headers::check(context, findings);
+        findings.extend(standard_headers::missing(context));
     }
-    let of_thrust = namespaces::members(context, "thrust");
-    if of_thrust.is_empty()
-        && !SILENT.iter().flat_map(|row| row.2).any(|it| context.source.mentions(it))
-    {
-        return;
-    }
-    // Only the toolkit's other headers can have supplied the rest.
-    let supplier = (context.system_includes().iter())
-        .find(|include| hip_path(context, &include.path).is_some_and(|hip| hip != RUNTIME_HEADER));
-    if supplier.is_none() && !context.includes_any(|path| path.starts_with("thrust/")) {
-        return;
-    }
-    for name in of_thrust {
-        let header = THRUST.iter().find(|row| row.1.contains(&name.text())).map(|row| row.0);
-        if let Some(header) = header.filter(|&header| {
-            !context.includes_any(|path| path == header || path == "thrust/execution_policy.h")
-        }) {
-            let message = format!(
-                "`thrust::{}` came with another header, and needs `<{header}>` in HIP",
-                name.text()
-            );
-            findings.push(Finding::hint(name.span(), message).with_fix(include(header)));
-        }
-    }
-    for &(header, bringers, names) in SILENT {
-        let uses = names.iter().flat_map(|name| context.uses(name));
-        let mut open = uses.filter(|name| {
-            !context.configuration.excludes(Vendor::Amd, context.source, name.span().start)
-        });
-        let Some(first) = open.next() else { continue };
-        let is_included = context.includes_any(|path| {
-            let path = hip_path(context, path).unwrap_or(path);
-            path == header || bringers.contains(&path)
-        });
-        // Where the compatibility header defines the type, HIP's header would clash with it.
-        let is_ours =
-            compat::piece_for(first.text()).is_some_and(|piece| piece.needed_on(context.target));
-        if !is_included
-            && !is_ours
-            && (!header.starts_with("hip/") || context.target.has_header(header))
-        {
-            let message = format!(
-                "`{}` came with a CUDA header, and needs `<{header}>` in HIP",
-                first.text()
-            );
-            let in_stand_in = supplier.and_then(|other| Translation::header(&other.path, header));
-            let fix = include(header).or_translated(in_stand_in);
-            findings.push(Finding::hint(first.span(), message).with_fix(fix));
-        }
-    }
+}
+
+/// The first include of one of the toolkit's libraries, Thrust among them.
+fn library_include<'a>(context: &Context<'a>) -> Option<&'a Include> {
+    context.system_includes().iter().copied().find(|include| {
+        include.path.starts_with("thrust/")
+            || hip_path(context, &include.path).is_some_and(|hip| hip != RUNTIME_HEADER)
+    })
+}
+
+fn is_for_amd(context: &Context, name: &Token) -> bool {
+    !context.configuration.excludes(Vendor::Amd, context.source, name.span().start)
 }
 
 fn include(header: &'static str) -> Fix {
@@ -280,7 +204,7 @@ impl<'a> Search<'_, 'a> {
 
 #[cfg(test)]
 mod tests {
-    use crate::rules::testing::{Case, check_port, check_untouched};
+    use crate::rules::testing::{Case, check_untouched};
 
     fn check(files: &[(&str, &str)], after: &str) {
         Case::new(files, "hip_version = '5.7'").check_port(after);
@@ -334,13 +258,5 @@ mod tests {
     #[test]
     fn a_header_that_host_compilers_read_gets_no_runtime() {
         check_untouched("#ifdef GPU\n__global__ void k() { threadIdx.x; }\n#endif\n");
-    }
-
-    #[test]
-    fn what_a_library_header_supplied_is_included() {
-        check_port(
-            "#include <curand.h>\n__half h = FLT_MAX;",
-            "#include <hip/hip_fp16.h>\n#include <float.h>\n#include <hiprand/hiprand.h>\n__half h = FLT_MAX;",
-        );
     }
 }
