@@ -48,7 +48,9 @@ fn before_choice_of_branches(context: &Context, to: Vendor) -> Result<Vec<Findin
 
 fn obstacles_among(context: &Context, findings: &[Finding]) -> Vec<Span> {
     let of_macros = preprocessor::uses_as_values(context);
-    let blockers = findings.iter().chain(&of_macros).filter(|finding| finding.blocks);
+    // A macro that stands for one of NVIDIA's numbers builds only until C++ uses it.
+    let of_macros = of_macros.iter().filter(|it| it.blocks || it.fixes.is_empty());
+    let blockers = findings.iter().filter(|finding| finding.blocks).chain(of_macros);
     let mut obstacles = Vec::from_iter(blockers.map(|finding| finding.span));
     obstacles.sort();
     obstacles

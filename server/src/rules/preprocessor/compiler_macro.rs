@@ -124,6 +124,40 @@ mod tests {
     }
 
     #[test]
+    fn a_test_stays_off_where_it_would_turn_on_what_only_nvidia_builds() {
+        let ptx = "asm(\"vadd4.u32.u32.u32 %0,%0,%0,%0;\" : \"+r\"(a));";
+        for body in [
+            "#define ARCH __CUDA_ARCH__\n#else\n#define ARCH 0\n#endif\nT<ARCH> t;".to_owned(),
+            format!(
+                "__device__ int f(int a) {{ {ptx} }}\n#else\n__device__ int f(int a) {{}}\n#endif"
+            ),
+            format!("__device__ int f(int a) {{ {ptx} }}\n#endif"),
+        ] {
+            let text = format!("#ifdef __CUDA_ARCH__\n{body}");
+            check_port(&text, &text);
+        }
+        let early =
+            format!("int f(int a) {{\n#ifdef __CUDA_ARCH__\n{ptx} return a;\n#endif\nreturn a; }}");
+        check_port(&early, &early);
+    }
+
+    #[test]
+    fn a_test_is_renamed_where_amd_would_lose_code() {
+        let ptx = "asm(\"vadd4.u32.u32.u32 %0,%0,%0,%0;\" : \"+r\"(a));";
+        for text in [
+            format!(
+                "#ifdef TEST\n__device__ int f(int a) {{ {ptx} }}\n__device__ int g() {{}}\n#endif"
+            ),
+            format!("int f(int a) {{\n#ifdef TEST\n{ptx}\n#endif\nreturn a; }}"),
+        ] {
+            check_port(
+                &text.replace("TEST", "__CUDA_ARCH__"),
+                &text.replace("TEST", "__HIP_DEVICE_COMPILE__"),
+            );
+        }
+    }
+
+    #[test]
     fn what_was_written_for_both_vendors_stays() {
         check_untouched("#if defined(__CUDACC__) || defined(__HIPCC__)\n#endif");
     }

@@ -3,6 +3,7 @@ use super::rewrite;
 use crate::api::HipVersion;
 use crate::compat::WarpStrategy;
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::Semantics;
 use crate::syntax::Token;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -33,9 +34,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     let sizes =
         context.warp_operations().filter(|at| at.kind == OperationKind::Size).map(|at| at.name);
     let sizes = sizes.filter(|name| version >= HipVersion::new(7, 0) && name.is("warpSize"));
-    for name in sizes
-        .filter(|&name| context.semantics().must_be_constant(name) && !context.keeps_32_lanes())
-    {
+    let must_be_constant = |name| {
+        context.semantics().must_be_constant(name) || is_constant_for_includers(context, name)
+    };
+    for name in sizes.filter(|&name| must_be_constant(name) && !context.keeps_32_lanes()) {
         let message =
             format!("`warpSize` is no constant expression in HIP {version}. Use `{OUR_SIZE}`");
         let fix = fix(name);
@@ -52,6 +54,17 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             Finding::warning(name.span(), message).with_fix(Fix { safe: false, ..fix(name) }),
         );
     }
+}
+
+/// A header does not see the files that use its macros and constants, unless there is only one.
+fn is_constant_for_includers(context: &Context, size: Token) -> bool {
+    if size.is_in_function() && !size.in_directive() {
+        return false;
+    }
+    let related = context.configuration.related_to_header();
+    let sources = related.iter().map(|file| &*file.source).chain([context.source]);
+    let with = |name: &str| sources.clone().filter(|source| source.mentions(name)).collect();
+    !related.is_empty() && Semantics::new(with, |_| false).must_be_constant(size)
 }
 
 #[cfg(test)]
@@ -94,6 +107,22 @@ mod tests {
         };
         let ported = Case::new(&[("a.h", &text("warpSize"))], "hip_version = '7.0'").ported();
         assert_eq!(ported.replace("#include \"cuhip_compat.h\"\n", ""), text("CUHIP_WARP_SIZE"));
+    }
+
+    #[test]
+    fn a_headers_macro_is_mended_for_the_one_includer_that_needs_a_constant() {
+        let header = format!("{HIP}#define LANES warpSize\n");
+        let user = |body| format!("#include \"a.h\"\n{}", kernel(body));
+        let (one, other) = (user("__shared__ int a[256 / LANES];"), user("f(LANES);"));
+        let ported = |last: &str| {
+            Case::new(
+                &[("a.h", &header), ("b.hip", &other), ("c.hip", last)],
+                "hip_version = '7.0'",
+            )
+            .ported()
+        };
+        assert!(ported(&one).ends_with("#define LANES CUHIP_WARP_SIZE\n"));
+        assert_eq!(ported(&other), header);
     }
 
     #[test]

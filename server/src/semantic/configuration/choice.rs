@@ -13,8 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::evaluator::{Answers, Evaluator, Knowledge};
 use super::{Configuration, Scale, Scope};
 use crate::api;
-use crate::semantic::File;
-use crate::syntax::{Conditional, DeclarationKind, DirectiveKind, FileKind, Source, Token};
+use crate::semantic::{File, statement_around};
+use crate::syntax::{
+    Conditional, DeclarationKind, DirectiveKind, FileKind, Function, Source, Space, Token,
+};
 use crate::text::Span;
 
 /// How many choices may wait for one another.
@@ -23,6 +25,8 @@ const DEEPEST: usize = 16;
 /// How many functions and macros are looked into for one level, and how deep.
 const MOST_CALLEES: usize = 256;
 const DEEPEST_CALL: usize = 32;
+
+const GPU_MARKS: [&str; 2] = ["__device__", "__global__"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Choice {
@@ -70,10 +74,11 @@ impl Configuration<'_> {
         if self.choosing.borrow().contains(&entry) || self.choosing.borrow().len() == DEEPEST {
             return None;
         }
-        let has_no_fallback =
-            conditional.branches.len() == 1 && !reaches_further(&file.source, conditional);
+        let has_no_fallback = || {
+            !has_fallback(&file.source, conditional) && !reaches_further(&file.source, conditional)
+        };
         if scale == Scale::Compiler
-            && (has_no_fallback || has_gpu_declarations(&file.source, conditional.span))
+            && (has_no_fallback() || self.has_needed_declarations(file, conditional))
         {
             return Some(Choice::newest(scale));
         }
@@ -100,7 +105,10 @@ impl Configuration<'_> {
     fn choose(&self, scope: &Scope, conditional: &Conditional, scale: Scale) -> Choice {
         let regions = regions(scope, conditional);
         let obstacles_at = |level| self.obstacles_at(scope, &regions, scale, level);
-        let has_declarations = |it: &Region| has_gpu_declarations(scope.source(it.file), it.span);
+        let has_declarations = |it: &Region| match it.conditional {
+            Some(conditional) => self.has_needed_declarations(scope.file(it.file), conditional),
+            None => has_gpu_declarations(scope.source(it.file), it.span),
+        };
         let mut choice = Choice::newest(scale);
         if scale == Scale::Compiler && regions.iter().any(has_declarations) {
             return choice;
@@ -161,6 +169,38 @@ impl Configuration<'_> {
                 .map(move |it| (index, it))
         });
         found.collect()
+    }
+
+    /// Whether the port would lose what AMD can build, if a test for the compiler stayed off. Under
+    /// a test for the device's pass it loses no function that HIP refuses, or that has a twin for
+    /// the GPU in another branch.
+    fn has_needed_declarations(&self, file: &File, conditional: &Conditional) -> bool {
+        let source = &*file.source;
+        if !has_gpu_declarations(source, conditional.span) {
+            return false;
+        } else if !tests_device_pass(source, conditional) {
+            return true;
+        }
+        let obstacles = self.obstacles_of(file);
+        let is_blocked = |span: Span| obstacles.iter().any(|&obstacle| span.covers(obstacle));
+        if !is_blocked(conditional.span) {
+            return true;
+        }
+        let mut functions = Vec::from_iter(source.functions());
+        functions.retain(|it| conditional.span.covers(it.span) && it.space != Space::Host);
+        let branch = |it: &Function| {
+            conditional.branches.iter().position(|branch| branch.body.contains(it.name_span.start))
+        };
+        let is_spare = |one: &Function| {
+            is_blocked(one.span)
+                || functions
+                    .iter()
+                    .any(|other| other.name == one.name && branch(other) != branch(one))
+        };
+        let marks = GPU_MARKS.iter().flat_map(|mark| source.occurrences_in(mark, conditional.span));
+        !marks
+            .into_iter()
+            .all(|mark| functions.iter().any(|it| it.span.covers(mark.span()) && is_spare(it)))
     }
 
     fn obstacles_of(&self, file: &File) -> Arc<[Span]> {
@@ -286,7 +326,25 @@ fn regions<'s>(scope: &Scope<'s>, conditional: &'s Conditional) -> Vec<Region<'s
 
 /// Without its `__device__` and `__global__` functions, a port would be of no use.
 fn has_gpu_declarations(source: &Source, span: Span) -> bool {
-    ["__device__", "__global__"].iter().any(|it| source.occurrences_in(it, span).next().is_some())
+    GPU_MARKS.iter().any(|it| source.occurrences_in(it, span).next().is_some())
+}
+
+fn tests_device_pass(source: &Source, conditional: &Conditional) -> bool {
+    conditional.tested_names(source).any(|name| Scale::Architecture.has(name.text()))
+}
+
+/// Whether other code does the job where a conditional's first branch is off: another branch, what
+/// follows a branch that returns, or the fallbacks of those who call the functions in it.
+fn has_fallback(source: &Source, conditional: &Conditional) -> bool {
+    let [only] = &conditional.branches[..] else { return true };
+    let last = source.tokens_in(only.body).iter().rfind(|token| !token.in_directive());
+    let returns = |end: Token| {
+        let behind = source.tokens_in(Span::new(conditional.span.end, source.text().len())).first();
+        statement_around(end).first().is_some_and(|first| first.is("return"))
+            && behind.is_some_and(|next| !next.is("}"))
+    };
+    last.filter(|last| last.is(";")).and_then(Token::previous).is_some_and(returns)
+        || tests_device_pass(source, conditional) && has_gpu_declarations(source, conditional.span)
 }
 
 /// Whether to leave a test for the compiler off changes nothing but obstacles, each for other code.
@@ -294,7 +352,8 @@ fn has_only_fallbacks(scope: &Scope, regions: &[Region], obstacles: &[(usize, Sp
     let blocked: FxHashSet<usize> = obstacles.iter().map(|&(region, _)| region).collect();
     regions.iter().enumerate().all(|(index, region)| match blocked.contains(&index) {
         true => {
-            region.conditional.or(regions[0].conditional).is_some_and(|it| it.branches.len() > 1)
+            let deciding = if region.conditional.is_some() { region } else { &regions[0] };
+            deciding.conditional.is_some_and(|it| has_fallback(scope.source(deciding.file), it))
         }
         false => {
             region.conditional.is_none()
