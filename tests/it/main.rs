@@ -24,6 +24,7 @@ mod repairs;
 mod report;
 mod safety;
 mod selection;
+mod silent_headers;
 mod single_source;
 mod snapshots;
 mod support;

@@ -42,6 +42,7 @@ const TESTED: &[(&[&str], &str)] = &[
     (&["__LIBRARY_TYPES_H__"], "HIP_INCLUDE_HIP_LIBRARY_TYPES_H"),
     (&["__CUDA_FP16_H__", "__CUDA_FP16_TYPES_EXIST__"], "HIP_INCLUDE_HIP_HIP_FP16_H"),
     (&["__CUDA_BF16_H__", "__CUDA_BF16_TYPES_EXIST__"], "HIP_INCLUDE_HIP_HIP_BF16_H"),
+    (&["__CUDA_FP8_H__", "__CUDA_FP8_TYPES_EXIST__"], "HIP_INCLUDE_HIP_HIP_FP8_H"),
     (&["CU_COMPLEX_H_"], "HIP_INCLUDE_HIP_HIP_COMPLEX_H"),
     (&["_COOPERATIVE_GROUPS_H_"], "HIP_INCLUDE_HIP_HIP_COOPERATIVE_GROUP_H"),
     (&["CUBLAS_API_H_", "CUBLAS_V2_H_", "CUBLASAPI"], "HIPBLAS_H"),
@@ -120,6 +121,40 @@ mod tests {
             "#if defined(__CUDACC__) && __CUDA_ARCH__\n#elif defined CUBLAS_API_H_\n#endif",
             "#if defined(__HIPCC__) && __HIP_DEVICE_COMPILE__\n#elif defined HIPBLAS_H\n#endif",
         );
+    }
+
+    #[test]
+    fn a_test_stays_off_where_it_would_turn_on_what_only_nvidia_builds() {
+        let ptx = "asm(\"vadd4.u32.u32.u32 %0,%0,%0,%0;\" : \"+r\"(a));";
+        for body in [
+            "#define ARCH __CUDA_ARCH__\n#else\n#define ARCH 0\n#endif\nT<ARCH> t;".to_owned(),
+            format!(
+                "__device__ int f(int a) {{ {ptx} }}\n#else\n__device__ int f(int a) {{}}\n#endif"
+            ),
+            format!("__device__ int f(int a) {{ {ptx} }}\n#endif"),
+        ] {
+            let text = format!("#ifdef __CUDA_ARCH__\n{body}");
+            check_port(&text, &text);
+        }
+        let early =
+            format!("int f(int a) {{\n#ifdef __CUDA_ARCH__\n{ptx} return a;\n#endif\nreturn a; }}");
+        check_port(&early, &early);
+    }
+
+    #[test]
+    fn a_test_is_renamed_where_amd_would_lose_code() {
+        let ptx = "asm(\"vadd4.u32.u32.u32 %0,%0,%0,%0;\" : \"+r\"(a));";
+        for text in [
+            format!(
+                "#ifdef TEST\n__device__ int f(int a) {{ {ptx} }}\n__device__ int g() {{}}\n#endif"
+            ),
+            format!("int f(int a) {{\n#ifdef TEST\n{ptx}\n#endif\nreturn a; }}"),
+        ] {
+            check_port(
+                &text.replace("TEST", "__CUDA_ARCH__"),
+                &text.replace("TEST", "__HIP_DEVICE_COMPILE__"),
+            );
+        }
     }
 
     #[test]
