@@ -61,7 +61,9 @@ impl Diagnostic {
 
     /// What is the same when two compiles make the same complaint. Their notes may differ.
     pub fn identity(&self) -> (&str, Option<&Location>) {
-        (toolchain::without_guess(&self.text), self.location.as_ref())
+        // clang's guess at what was meant comes and goes.
+        let complaint = self.text.split_once("; did you mean").map_or(&*self.text, |(it, _)| it);
+        (complaint, self.location.as_ref())
     }
 
     /// What stands in single quotes, less any namespaces.

@@ -241,6 +241,30 @@ test('a listing does not outlive its server', function()
   editor.close_hover()
 end)
 
+test("an error of hipcc's has a quick fix, and then goes", function()
+  editor.command('edit strict.hip')
+  editor.call(function()
+    vim.api.nvim_buf_set_lines(0, 0, -1, true, {
+      '#include <hip/hip_runtime.h>',
+      'struct Row { template <int N> __device__ int at(int i) { return N * i; } };',
+      'template <class R> __global__ void pick(R row, int* p) { *p = row.at<2>(*p); }',
+      'template __global__ void pick(Row, int*);',
+    })
+  end)
+  editor.expect_diagnostics("strict%.hip:3 hipcc%-error hipcc: missing 'template' keyword")
+  editor.go_to('at<2>')
+  editor.type('gra')
+  editor.answer('Add `template`')
+  expect_in('strict', 'row%.template at<2>')
+  editor.go_to('pick(R')
+  editor.expect_hover('gfx90a', 'global_store_dword')
+  editor.expect_diagnostics('^$')
+  editor.command('write')
+  local hipcc = { vim.env.CUHIP_HIPCC, '--offload-arch=gfx90a', '-c', 'strict.hip' }
+  local compile = vim.system(hipcc, { cwd = folder, env = { HIP_PLATFORM = 'amd' } }):wait()
+  assert(compile.code == 0, compile.stderr)
+end)
+
 test('a command that fails says why', function()
   editor.command('Cuhip open missing.o')
   expect('the error', editor.take_errors, '^cuhip: .*missing%.o')

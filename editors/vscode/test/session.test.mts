@@ -207,6 +207,31 @@ step("a listing does not outlive its server", async () => {
   await user.hovers(/sm_80/, /STG/, /global_store_dword/);
 });
 
+step("an error of hipcc's has a quick fix, and then goes", async () => {
+  const lines = [
+    "#include <hip/hip_runtime.h>",
+    "struct Row { template <int N> __device__ int at(int i) { return N * i; } };",
+    "template <class R> __global__ void pick(R row, int* p) {",
+    "  *p = row.at<2>(*p);",
+    "}",
+    "template __global__ void pick(Row, int*);",
+  ];
+  await writeFile(join(workbench.folder, "strict.hip"), lines.join("\n"));
+  await openFile("strict.hip");
+  const error = user.editor("strict.hip").locator(".squiggly-error").first();
+  await error.waitFor({ state: "attached" });
+  await user.clicks("strict.hip", "at<2>");
+  await user.hovers(/missing 'template' keyword/);
+  await user.applies("Add `template`");
+  await user.sees("strict.hip", /row\.template at<2>/);
+  await user.clicks("strict.hip", "pick(R");
+  await user.hovers(/global_store_dword/);
+  await error.waitFor({ state: "detached" });
+  await user.page.keyboard.press("Control+S");
+  await expect(() => readFile(join(workbench.folder, "strict.hip"), "utf8"), /row\.template/);
+  await compile("CUHIP_HIPCC", "--offload-arch=gfx90a", "-c", "strict.hip");
+});
+
 step("a command that fails says why", async () => {
   await writeFile(join(workbench.folder, "empty.o"), "");
   await user.runs("cuhip: Open Kernel in Built File");

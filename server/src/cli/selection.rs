@@ -29,7 +29,7 @@ pub(super) struct PortingFor {
     /// What a warp is where wavefronts have 64 lanes [default: auto]
     #[arg(long)]
     warp: Option<WarpSetting>,
-    /// The HIP to write for [default: that of the hipcc found, else the newest known]
+    /// The HIP to write for [default: that of the hipcc found, else the newest tested]
     #[arg(long, value_name = "X.Y")]
     hip_version: Option<HipVersion>,
     /// Port a PyTorch extension in full [default: leave the renames to PyTorch's build]

@@ -18,7 +18,6 @@ use crate::repair::Repairs;
 use crate::rules::{Finding, Related};
 use crate::syntax::Source;
 use crate::text::Span;
-use crate::toolchain::without_guess;
 use crate::unit::Vendor;
 
 /// What the compilers made of one file, as the project has it now.
@@ -56,8 +55,7 @@ fn reported(project: &Project, all: Vec<(PathBuf, Finding)>) -> Vec<(PathBuf, Fi
     for (path, finding) in all.into_iter().filter(|(path, _)| !project.is_excluded(path)) {
         let heard = project.source(&path).map(|source| project.reported(&source, vec![finding]));
         for finding in heard.into_iter().flatten() {
-            let complaint = without_guess(&finding.message).to_owned();
-            if seen.insert((path.clone(), finding.rule, finding.span, complaint)) {
+            if seen.insert((path.clone(), finding.rule, finding.span, finding.message.clone())) {
                 reported.push((path.clone(), finding));
             }
         }

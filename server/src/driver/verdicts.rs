@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{Driver, Failure, paths_of};
+use super::{Driver, Failure, MOST_INCLUDERS, paths_of};
 use crate::port::{FileChange, FilePort, InMemory, Options, Plan, Purpose};
 use crate::project::{Form, Project};
 use crate::repair::{Repairs, Trial, Trials, undefined_symbol};
@@ -185,7 +185,7 @@ fn main_files(project: &Project, paths: &[PathBuf]) -> Vec<PathBuf> {
         let is_program = !kind.is_header() && file.source.functions_named("main").next().is_some();
         Some(match includers.first() {
             Some(_) if !is_program && includers.iter().any(|it| named.contains(it)) => Vec::new(),
-            Some(nearest) if kind.is_header() => vec![nearest.clone()],
+            Some(_) if kind.is_header() => includers.into_iter().take(MOST_INCLUDERS).collect(),
             _ => vec![path.clone()],
         })
     };

@@ -81,8 +81,3 @@ impl<E: Into<CompileError>> From<E> for Failure {
         Failure::Other(error.into())
     }
 }
-
-/// A message less clang's guess at what was meant, which comes and goes between compiles.
-pub(crate) fn without_guess(text: &str) -> &str {
-    text.split_once("; did you mean").map_or(text, |(complaint, _)| complaint)
-}

@@ -37,7 +37,7 @@ use std::time::Duration;
 
 pub use cache::{Cache, cache_dir};
 pub use compiler::{Compiler, Version};
-pub(crate) use diagnostic::{Diagnostic, Failure, FixIt, Position, without_guess};
+pub(crate) use diagnostic::{Diagnostic, Failure, FixIt, Position};
 pub use error::{CompileError, Message, Missing, Rejection};
 pub(crate) use files::{real, tidy};
 pub use flags::Flags;
@@ -232,9 +232,7 @@ impl Toolchains {
             }
         }
         let mut seen = rustc_hash::FxHashSet::default();
-        all.retain(|error| {
-            seen.insert((without_guess(&error.text).to_owned(), error.position.clone()))
-        });
+        all.retain(|error| seen.insert((error.text.clone(), error.position.clone())));
         if all.is_empty() {
             Ok(())
         } else {

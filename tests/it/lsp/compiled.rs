@@ -92,3 +92,53 @@ __global__ void hungry(volatile float *p) {
         assert_has(found[0]["message"].as_str().unwrap(), &[words]);
     }
 }
+
+const STRICT_HEADER: &str = "\
+struct Row { template <int N> __device__ int at(int i) { return N * i; } };
+template <class R> __device__ int second(R row) { return row.at<2>(1); }
+";
+
+const STRICT_SOURCE: &str = "\
+#include \"row.cuh\"
+struct Cell { int value; __device__ Cell() : value(1) {} };
+__global__ void k(int *p) {
+    __shared__ Cell cell;
+    cell.value = threadIdx.x;
+#pragma unroll
+    *p = second(Row()) + cell.value;
+}
+";
+
+#[test]
+fn errors_have_repairs_as_quick_fixes_and_the_hover_has_code_meanwhile() {
+    let mut client = opened(&[("a.cu", STRICT_SOURCE), ("row.cuh", STRICT_HEADER)], &["gfx90a"]);
+    assert_has(&client.settled_hover("a.cu", "k("), &["global_store_dword"]);
+    let errors = of_rule(&mut client, "hipcc-error");
+    let marked: Vec<_> = errors.iter().map(|it| client.slice("a.cu", &it["range"])).collect();
+    assert_eq!(marked, ["\"row.cuh\"", "cell", "*"]);
+    // The header's repair is no edit of this file.
+    let on_include = client.actions("a.cu", "row.cuh");
+    assert!(on_include.iter().all(|it| it["title"] != "Add `template`"), "{on_include:?}");
+
+    client.take("a.cu", "cell;", "Fix all 2 `hipcc-error` findings");
+    assert_has(&client.text("a.cu"), &["auto& cell = "]);
+    assert!(!client.text("a.cu").contains("unroll"));
+}
+
+#[test]
+fn the_ports_of_a_file_and_of_the_workspace_make_the_repairs() {
+    let files = [("a.cu", STRICT_SOURCE), ("row.cuh", STRICT_HEADER)];
+    for (command, answers) in [
+        ("cuhip.portFile", json!({"headers": true})),
+        ("cuhip.portWorkspace", json!({"preview": false})),
+    ] {
+        // With this setting, no compile in the background can have found them.
+        let setup = Setup::new(&files).compiling().option("compile", json!("request"));
+        let mut client = setup.start();
+        client.open("a.cu");
+        client.open("row.cuh");
+        client.command(command, "a.cu", "k(", answers);
+        assert_has(&client.text("a.cu"), &["hip_runtime.h", "auto& cell = "]);
+        assert_has(&client.text("row.cuh"), &["row.template at<2>"]);
+    }
+}

@@ -13,6 +13,9 @@ is hipcc's own, so it has the HIP names. An error that another rule explains is 
 __global__ void k(float *p) { *p = __frcp_rn(*p, 1); }  // no matching function
 ```
 
+Where nvcc takes the code and only clang does not, the fix is a repair, which keeps the meaning and
+which a compile has shown to help. `cuhip port --compile` and the editor's ports make these.
+
 A header that was not found is a warning, as the fault is more likely in the flags: add its folder to
 `flags` in `cuhip.toml`. The editor reports this rule when compiling is on, and `cuhip check` with
 `--compile`.",

@@ -27,7 +27,9 @@ pub(in crate::toolchain) fn passes(
             Language::Hip => arguments.extend_from_slice(request.flags.warnings()),
             Language::Cxx | Language::C => for_host_compiler(&mut arguments, language, compiler),
         }
-        arguments.extend(["-ferror-limit=0", "-Wno-unused-command-line-argument"].map(Into::into));
+        // clang goes on with its guess at a misspelt name, which leads to errors that are none.
+        let fixed = "-ferror-limit=0 -fno-spell-checking -Wno-unused-command-line-argument";
+        arguments.extend(fixed.split(' ').map(Into::into));
         Ok(arguments)
     };
     let actions: &[&str] = match language {
