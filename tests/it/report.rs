@@ -71,7 +71,7 @@ fn blockers_come_first_ranked_by_the_files_that_include_them() {
 fn the_text_says_which_line_blocks_how_many_files() {
     let text = run(folder_with(PROJECT).path(), "report", &[]);
     for part in [
-        "2 of 8 GPU files port by themselves (25%).",
+        "2 of 8 GPU files port by themselves (25%). This is a forecast: nothing was compiled.",
         "  1. common/image.h:2 blocks 4 files [unsupported-header]\n     | #include <npp.h>\n",
         "  2. alone.cu:2 blocks 1 file",
         "(and 1 more place in this file, only under `#ifdef EXTRA`)",
@@ -177,7 +177,7 @@ fn in_browser(page: &str, is_dark: bool) -> Value {
 fn the_page_shows_the_tree_and_the_excerpts_and_fetches_nothing() {
     let page = run(folder_with(PROJECT).path(), "report", &["--format", "html"]);
     let seen = in_browser(&page, false);
-    assert_eq!(seen["headline"], "2 of 8 GPU files port by themselves (25%).");
+    assert_eq!(seen["headline"], "2 of 8 GPU files port by themselves (25%). This is a forecast: nothing was compiled.");
     assert_eq!(seen["causes"], json!(["common/image.h:2", "alone.cu:2", "bounds.cu:1"]));
     assert_eq!(seen["reaches"][0], "blocks 4 files");
     assert_eq!(seen["lines"].as_array().unwrap()[..2], ["#pragma once", "#include <npp.h>"]);
