@@ -28,6 +28,12 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Whether a comment is a licence or a part of one, which must stay at the top of its file.
+pub(crate) fn names_licence(comment: &str) -> bool {
+    let comment = comment.to_lowercase();
+    ["copyright", "license", "licence"].iter().any(|word| comment.contains(word))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,8 +1,8 @@
 //! Translates nvcc's flags in a row of words.
 
-use super::Setting;
 use super::note::{Note, Word};
-use crate::flags::{self, Flag, Port, Value, items};
+use super::{Setting, libraries};
+use crate::flags::{self, Flag, Port, STANDARD_OF_TEMPLATES, Value, items};
 use crate::rules::build_files::{ARCHITECTURES, NVCC_FLAG};
 use crate::text::{Edit, Span};
 
@@ -19,19 +19,24 @@ struct Use<'a> {
     value: Option<&'a str>,
 }
 
-/// `is_for_nvcc` says that nvcc is known to get the words. `choice` says how the user of the ported
-/// build names a GPU.
+/// `is_for_nvcc` says that nvcc is known to get the words. `architectures` gives the note for
+/// a flag that names NVIDIA's GPUs.
 pub(super) fn notes(
     words: &[Word],
     is_for_nvcc: bool,
     setting: &Setting,
-    choice: &str,
+    architectures: &dyn Fn(Span) -> Note,
 ) -> Vec<Note> {
     let mut notes = Vec::new();
     let has_debug = words.iter().any(|word| ["-g", "-G"].contains(&word.text));
     let mut rest = words;
     while let [word, behind @ ..] = rest {
         rest = behind;
+        if let Some((note, count)) = old_standard(*word, behind.first(), is_for_nvcc, setting) {
+            notes.push(note);
+            rest = &behind[count - 1..];
+            continue;
+        }
         let Some(used) = read(*word, behind.first().copied(), is_for_nvcc) else {
             let mark = UNMISTAKABLE.iter().find(|mark| word.text.contains(**mark));
             notes.extend(mark.map(|mark| {
@@ -47,7 +52,7 @@ pub(super) fn notes(
             Port::To("-gline-tables-only") if has_debug => Port::Needless,
             port => port,
         };
-        notes.extend(note(&used, port, setting, choice));
+        notes.extend(note(&used, port, setting, architectures));
     }
     notes
 }
@@ -81,6 +86,32 @@ pub(super) fn architectures(span: Span, setting: &Setting, choice: &str) -> Note
     }
 }
 
+/// The note for a standard that is written with this text, if the sources need a later one in HIP.
+/// `new` is the text for that one.
+pub(super) fn later_standard(span: Span, year: u8, new: &str, setting: &Setting) -> Option<Note> {
+    let headers = (year < STANDARD_OF_TEMPLATES).then(setting.foreign_headers)?;
+    let header = headers.keys().find(|header| flags::is_of_templates(header))?;
+    let message =
+        format!("the sources include `{header}`, which needs C++{STANDARD_OF_TEMPLATES} in ROCm");
+    Some(Note::hint(span, message).with([Edit::replace(span, new)]))
+}
+
+/// With the number of words that the flag has.
+fn old_standard(
+    word: Word,
+    next: Option<&Word>,
+    is_for_nvcc: bool,
+    setting: &Setting,
+) -> Option<(Note, usize)> {
+    let (_, attached) = flags::split(word.unquoted()).filter(|it| it.0 == "std" && is_for_nvcc)?;
+    let next = next.filter(|_| attached.is_none());
+    let value = attached.or(next.map(|next| next.text))?;
+    let new = format!("-std={}++{STANDARD_OF_TEMPLATES}", value.split('+').next()?);
+    let note =
+        later_standard(next.unwrap_or(&word).span, flags::standard_year(value)?, &new, setting)?;
+    Some((note.with(next.map(|_| Edit::delete(word.span))), 1 + next.iter().len()))
+}
+
 /// `None` for a word that is no flag of nvcc's, or that hipcc takes as it is.
 fn read<'a>(word: Word<'a>, next: Option<Word<'a>>, is_for_nvcc: bool) -> Option<Use<'a>> {
     let (name, attached) = flags::split(word.unquoted())?;
@@ -99,7 +130,12 @@ fn read<'a>(word: Word<'a>, next: Option<Word<'a>>, is_for_nvcc: bool) -> Option
     (is_sure && is_whole && !is_shared).then_some(Use { port, word, next, value })
 }
 
-fn note(used: &Use, port: Port, setting: &Setting, choice: &str) -> Option<Note> {
+fn note(
+    used: &Use,
+    port: Port,
+    setting: &Setting,
+    architectures: &dyn Fn(Span) -> Note,
+) -> Option<Note> {
     let last = used.next.unwrap_or(used.word);
     let span = used.word.span.to(last.span);
     let old = used
@@ -118,10 +154,11 @@ fn note(used: &Use, port: Port, setting: &Setting, choice: &str) -> Option<Note>
                 pattern,
                 used.value,
                 last.separator,
+                setting,
             )))
         }
         Port::To(pattern) => {
-            let new = filled(pattern, used.value, last.separator);
+            let new = filled(pattern, used.value, last.separator, setting);
             Note { edits: edits(&new), ..Note::replace(span, &old, &new) }
         }
         Port::Needless => Note { edits: edits(""), ..Note::replace(span, &old, "") },
@@ -134,18 +171,21 @@ fn note(used: &Use, port: Port, setting: &Setting, choice: &str) -> Option<Note>
             Note::warning(&NVCC_FLAG, span, message).with(edits(""))
         }
         Port::Blocks(advice) => Note::blocker(span, format!("hipcc has no `{old}`; {advice}")),
-        Port::Architecture => architectures(span, setting, choice).with(edits("")),
+        Port::Architecture => architectures(span).with(edits("")),
         Port::Same => return None,
     })
 }
 
-fn filled(pattern: &str, value: Option<&str>, separator: &str) -> String {
+fn filled(pattern: &str, value: Option<&str>, separator: &str, setting: &Setting) -> String {
     let pattern = pattern.replace(' ', separator);
     if !pattern.contains("{}") {
         return pattern;
     }
-    let items = items(value.unwrap_or_default());
-    let filled = items.iter().map(|item| pattern.replace("{}", item));
+    let value = value.unwrap_or_default();
+    let items = if pattern == "{}" { flags::host_items(value) } else { items(value) };
+    let linked = |word: String| libraries::flag_for(&word, setting.hip_version).unwrap_or(word);
+    let items = Vec::from_iter(items.into_iter().map(linked));
+    let filled = items.iter().map(|item| linked(pattern.replace("{}", item)));
     match &*pattern {
         // The linker's flags and their values must stay together.
         "-Wl,{}" if !items.is_empty() => format!("-Wl,{}", items.join(",")),

@@ -8,6 +8,8 @@ use super::module;
 pub(crate) enum Kind {
     CMake,
     Make,
+    /// `setup.py`.
+    Python,
     /// A template or another build system's file, which is only reported.
     Other,
 }
@@ -29,6 +31,7 @@ impl Kind {
         let kind = match (stem, extension) {
             _ if name == module::FILE_NAME || name.ends_with('~') => return None,
             ("cmakelists", "txt") | (_, "cmake") => Kind::CMake,
+            ("setup", "py") => Kind::Python,
             (_, "in" | "am") if is_makefile(stem) || stem.ends_with(".cmake") => Kind::Other,
             ("meson", "build") | ("build", "bazel") | ("configure", "ac") => Kind::Other,
             (_, "mk" | "mak" | "make") | ("make", "config" | "inc" | "def" | "defs") => Kind::Make,

@@ -1,8 +1,10 @@
 //! NVIDIA's libraries, and what a HIP build links in their place.
 
-use super::note::Note;
+use super::Setting;
+use super::note::{Note, Word};
 use crate::api::HipVersion;
-use crate::text::Span;
+use crate::rules::build_files::UNSUPPORTED as UNSUPPORTED_STEP;
+use crate::text::{Edit, Span};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Partner {
@@ -15,9 +17,11 @@ pub(super) struct Partner {
 
 pub(super) enum Library {
     Partner(Partner),
-    /// With what AMD offers in its place.
-    Unsupported(&'static str),
+    Unsupported(Missing),
 }
+
+/// The names of a library that ROCm lacks, and what AMD offers in its place.
+pub(super) type Missing = (&'static str, &'static str);
 
 const RUNTIME: Partner = Partner { file: "amdhip64", package: None, target: "hip::host" };
 
@@ -39,7 +43,7 @@ const PARTNERS: &[(&str, Partner)] = &[
     ("nvToolsExt nvtx3", Partner { file: "roctx64", package: None, target: "roctx64" }),
 ];
 
-const UNSUPPORTED: &[(&str, &str)] = &[
+const UNSUPPORTED: &[Missing] = &[
     ("cudnn", "MIOpen"),
     ("cufftw", "hipFFT's own interface"),
     ("cupti", "rocprofiler"),
@@ -60,19 +64,53 @@ pub(super) fn named(name: &str, version: HipVersion) -> Option<Library> {
     let unsupported = || UNSUPPORTED.iter().find(|row| is_among(name, row.0));
     match partner {
         Some(partner) => Some(Library::Partner(for_version(partner, version))),
-        None => unsupported().map(|row| Library::Unsupported(row.1)),
+        None => unsupported().map(|row| Library::Unsupported(*row)),
     }
 }
 
 /// The library that `-lcublas` or `…/libcublas.so` links.
 pub(super) fn linked_by(word: &str, version: HipVersion) -> Option<Library> {
     let in_file = || {
-        let (name, extension) = word.rsplit('/').next()?.strip_prefix("lib")?.split_once('.')?;
+        let (name, extension) =
+            word.rsplit(['/', ':']).next()?.strip_prefix("lib")?.split_once('.')?;
         (extension == "a" || extension.starts_with("so")).then_some(name)
     };
     // A project's own `libcuda.a` is no part of the toolkit.
-    let name = word.strip_prefix("-l").or_else(|| in_file().filter(|name| *name != "cuda"))?;
+    let flag = word.strip_prefix("-l").filter(|name| !name.starts_with(':'));
+    let name = flag.or_else(|| in_file().filter(|name| *name != "cuda"))?;
     named(name, version).filter(|_| name != "toolkit")
+}
+
+/// The flag that links the partner of what such a word links.
+pub(super) fn flag_for(word: &str, version: HipVersion) -> Option<String> {
+    match linked_by(word, version)? {
+        Library::Partner(partner) => Some(format!("-l{}", partner.file)),
+        Library::Unsupported(_) => None,
+    }
+}
+
+/// For a name that gets its `-l` elsewhere.
+pub(super) fn of_name(word: &Word, setting: &Setting) -> Option<Note> {
+    Some(match named(word.text, setting.hip_version).filter(|_| word.text != "toolkit")? {
+        Library::Partner(partner) => Note::replace(word.span, word.text, partner.file),
+        Library::Unsupported(missing) => unsupported(word, missing, setting),
+    })
+}
+
+/// For each `-l` inside a word, as in `"-lcuda"`, `-Wl,-lcuda` or `LIBS=-lcuda`.
+pub(super) fn inside(word: &Word, setting: &Setting) -> Vec<Note> {
+    let parts = word.text.split([' ', '"', '\'', '\\', ',', '=', '(', ')', '<', '>', ';']);
+    let flags =
+        parts.map(|part| part.rsplit_once(":-l").map_or(part, |it| &part[it.0.len() + 1..]));
+    let notes = flags.filter(|part| part.starts_with("-l")).filter_map(|part| {
+        let start = word.span.start + part.as_ptr().addr() - word.text.as_ptr().addr();
+        let span = Span::new(start, start + part.len());
+        Some(match linked_by(part, setting.hip_version)? {
+            Library::Partner(partner) => Note::replace(span, part, &format!("-l{}", partner.file)),
+            Library::Unsupported(missing) => blocker(span, part, missing),
+        })
+    });
+    notes.collect()
 }
 
 pub(super) fn all(version: HipVersion) -> impl Iterator<Item = (&'static str, Partner)> {
@@ -80,7 +118,27 @@ pub(super) fn all(version: HipVersion) -> impl Iterator<Item = (&'static str, Pa
     rows.flat_map(|(names, partner)| names.split(' ').map(move |name| (name, partner)))
 }
 
-pub(super) fn unsupported(span: Span, name: &str, alternative: &str) -> Note {
+/// The word goes if the sources use the library only where they find its header.
+pub(super) fn unsupported(word: &Word, missing: Missing, setting: &Setting) -> Note {
+    let (names, alternative) = missing;
+    let headers = (setting.foreign_headers)();
+    let is_its =
+        |header: &str| names.split(' ').any(|name| header.to_lowercase().starts_with(name));
+    let own = Vec::from_iter(headers.iter().filter(|(header, _)| is_its(header)));
+    match own.first().filter(|_| own.iter().all(|(_, is_optional)| **is_optional)) {
+        Some((header, _)) => {
+            let message = format!(
+                "ROCm has no library for `{}`, so the HIP build goes without, as the sources do \
+                 without `{header}`; the nearest is {alternative}",
+                word.text
+            );
+            Note::warning(&UNSUPPORTED_STEP, word.span, message).with([Edit::delete(word.span)])
+        }
+        None => blocker(word.span, word.text, missing),
+    }
+}
+
+pub(super) fn blocker(span: Span, name: &str, (_, alternative): Missing) -> Note {
     Note::blocker(span, format!("ROCm has no library for `{name}`; the nearest is {alternative}"))
 }
 

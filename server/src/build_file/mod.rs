@@ -1,4 +1,6 @@
-//! Ports CMake files and Makefiles. It does no I/O: [`Setting`] brings what other files say.
+//! Ports CMake files, Makefiles and the `setup.py` of a PyTorch extension.
+//!
+//! It does no I/O: [`Setting`] brings what other files say.
 //!
 //! Each language translates one statement at a time into [`note::Note`]s. The rewritten form applies
 //! their edits. The single-source form keeps the statement, and sets its port beside it under a test
@@ -12,15 +14,18 @@ mod libraries;
 mod make;
 mod note;
 mod provenance;
+mod python;
 mod removal;
 pub(crate) mod rename;
+mod repeats;
 mod silence;
 mod switch;
 #[cfg(test)]
 pub(crate) mod testing;
 mod toolkit;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 pub(crate) use cmake::defaults::defaults as cmake_defaults;
 pub(crate) use cmake::module::{self, Part};
@@ -56,7 +61,13 @@ pub(crate) struct Setting<'a> {
     pub has_host_sources: bool,
     /// Whether the sources keep their CUDA names for PyTorch's build to change.
     pub is_of_extension: bool,
+    /// It reads the sources, so it is asked only about a line that depends on them.
+    pub foreign_headers: &'a dyn Fn() -> Arc<ForeignHeaders>,
 }
+
+/// The headers from outside the project that the sources of a build include, each with whether
+/// they do so only if `__has_include` finds it.
+pub(crate) type ForeignHeaders = BTreeMap<String, bool>;
 
 #[derive(Debug, Default)]
 pub(crate) struct Ported {
@@ -71,6 +82,7 @@ pub(crate) struct Ported {
 pub(crate) fn port(kind: Kind, text: &str, setting: &Setting) -> Ported {
     let mut ported = match kind {
         _ if kind::is_output(text) => Ported::default(),
+        Kind::Python => python::port(text, setting),
         _ if setting.is_of_extension => left_alone(
             text,
             0,

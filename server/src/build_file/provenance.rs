@@ -43,6 +43,7 @@ const PORTED_NAMES: &[&str] = &[
     "HIP_STANDARD",
     "HIP_VISIBILITY_PRESET",
     "hip::",
+    "hip/",
     "hip_BIN_INSTALL_DIR",
     "hip_FOUND",
     "hip_HIPCC_EXECUTABLE",
@@ -114,6 +115,7 @@ fn has_own_hip_word(text: &str, also_ported: &[&str]) -> bool {
         let is_language =
             word == "HIP" && (before.ends_with(':') || before.trim_end().ends_with("LANGUAGE"));
         !(before.ends_with('.')
+            || before.ends_with("hip/")
             || is_language
             || libraries::is_amds(word.strip_prefix('l').unwrap_or(word))
             || PORTED_NAMES.iter().chain(also_ported).any(|start| name.starts_with(start)))

@@ -1,4 +1,5 @@
-//! Takes the blanks along with words that are removed, and the line with a whole statement.
+//! Takes the blanks along with words that are removed, the line with a whole statement, and
+//! the tests around statements that are gone.
 
 use crate::text::{Edit, Span};
 
@@ -75,6 +76,43 @@ pub(super) fn of_statement(text: &str, span: Span) -> Edit {
             Edit::delete(Span::new(start, text.len() - next.len()))
         }
         _ => Edit::delete(Span::new(span.start, text.len() - rest.len())),
+    }
+}
+
+/// An `if` with its other branches.
+pub(super) struct Chain {
+    pub whole: Span,
+    pub bodies: Vec<Span>,
+    pub has_else: bool,
+}
+
+/// Removes each chain that the edits leave with nothing but comments, and puts one statement in
+/// place of a chain that they leave with it alone in every branch. Inner chains must come first.
+pub(super) fn fold_chains(text: &str, chains: &[Chain], edits: &mut Vec<Edit>) {
+    edits.sort_by_key(|edit| edit.span);
+    let within = |edits: &[Edit], span: Span| {
+        let start = edits.partition_point(|edit| edit.span.start < span.start);
+        start..start + edits[start..].partition_point(|edit| edit.span.end <= span.end)
+    };
+    for chain in chains {
+        if chain.bodies.iter().all(|&body| within(edits, body).is_empty()) {
+            continue;
+        }
+        let mut bodies = chain.bodies.iter().map(|&body| {
+            let new = edited(text, body, &edits[within(edits, body)]);
+            let code =
+                new.lines().filter(|line| !matches!(line.trim().chars().next(), None | Some('#')));
+            Vec::from_iter(code.map(|line| line.trim_matches([' ', '\r']).to_owned()))
+        });
+        let first = bodies.next().unwrap_or_default();
+        let new = match &first[..] {
+            _ if !bodies.all(|other| other == first) => continue,
+            [] => of_statement(text, chain.whole),
+            // A tab starts a command of make's.
+            [only] if chain.has_else && !only.starts_with('\t') => Edit::replace(chain.whole, only),
+            _ => continue,
+        };
+        edits.splice(within(edits, new.span), [new]);
     }
 }
 

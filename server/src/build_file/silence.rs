@@ -30,7 +30,7 @@ fn takes_comment(kind: Kind, text: &str, line: usize) -> bool {
     match kind {
         Kind::CMake => !cmake::is_in_argument(text, line),
         Kind::Make => !is_continued && !make::is_in_definition(text, line),
-        Kind::Other => !is_continued,
+        Kind::Python | Kind::Other => !is_continued,
     }
 }
 

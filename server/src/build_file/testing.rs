@@ -1,6 +1,7 @@
 //! What the tests of both languages share. Each check also shows that a second port changes nothing.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::{Kind, Ported, Setting, port};
 use crate::api::HipVersion;
@@ -15,6 +16,8 @@ pub(crate) struct Case {
     pub switches: &'static [&'static str],
     pub relatives: &'static [&'static str],
     pub has_host_sources: bool,
+    /// What the sources include, each with whether they can do without it.
+    pub headers: &'static [(&'static str, bool)],
 }
 
 impl Case {
@@ -26,6 +29,7 @@ impl Case {
             switches: &[],
             relatives: &[],
             has_host_sources: false,
+            headers: &[],
         }
     }
 
@@ -42,6 +46,9 @@ impl Case {
             is_in_ported_project: self.relatives.iter().any(|it| it.contains("cuhip.cmake")),
             has_host_sources: self.has_host_sources,
             is_of_extension: false,
+            foreign_headers: &|| {
+                Arc::new(self.headers.iter().map(|it| (it.0.to_owned(), it.1)).collect())
+            },
         };
         port(self.kind, text, &setting)
     }
@@ -113,6 +120,8 @@ mod tests {
         " = ",
         " += ",
         "é",
+        "\"]",
+        "\", \"",
         "#",
         "nvcc",
         "$(NVCC)",
@@ -157,11 +166,11 @@ mod tests {
         #[test]
         fn edits_lie_in_order_whatever_the_text(
             pieces in prop::collection::vec(prop::sample::select(PIECES), 0..16),
-            start in prop::sample::select(&["", "A = ", "a:\n\tnvcc ", "set(CUDA_NVCC_FLAGS ", "project(a CUDA "][..]),
+            start in prop::sample::select(&["", "A = ", "a:\n\tnvcc ", "set(CUDA_NVCC_FLAGS ", "project(a CUDA ", "import torch\nCUDAExtension(nvcc=[\""][..]),
             single_source: bool,
         ) {
             let text = format!("{start}{})\n", pieces.concat());
-            for kind in [Kind::CMake, Kind::Make] {
+            for kind in [Kind::CMake, Kind::Make, Kind::Python] {
                 let ported = Case { single_source, ..Case::of(kind) }.run(&text);
                 prop_assert!(ported.edits.is_sorted_by(|one, next| one.span.end <= next.span.start));
                 let spans = ported.edits.iter().map(|it| it.span).chain(ported.findings.iter().map(|it| it.span));

@@ -63,6 +63,7 @@ pub(super) fn is_cuda_word(word: &str) -> bool {
     word.contains("nvcc")
         || word.starts_with("cuda")
         || word == "gencode"
+        || word == "lnvidia"
         || super::libraries::is_nvidias(name)
 }
 

@@ -175,6 +175,44 @@ pub(crate) fn items(value: &str) -> Vec<String> {
     items.map(|item| item.replace("\\,", ",")).collect()
 }
 
+/// hipcc's arguments for the value of `-Xcompiler`. Under nvcc the host's way of rounding does not
+/// reach the kernels, so it must not under hipcc.
+pub(crate) fn host_items(value: &str) -> Vec<String> {
+    let for_hipcc = |item: String| match &*item {
+        "-Ofast" => ["-O3", "-Xarch_host", "-ffast-math"].map(String::from).to_vec(),
+        flag if changes_arithmetic(flag) => vec!["-Xarch_host".to_owned(), item],
+        _ => vec![item],
+    };
+    items(value).into_iter().flat_map(for_hipcc).collect()
+}
+
+/// Whether a flag of a host compiler changes floating-point results.
+pub(crate) fn changes_arithmetic(flag: &str) -> bool {
+    let flags = "-Ofast -ffast-math -funsafe-math-optimizations -ffinite-math-only \
+                 -fassociative-math -freciprocal-math -fno-signed-zeros -ffp-contract=off";
+    flags.split(' ').any(|each| each == flag)
+}
+
+/// The year of the C++ standard that rocPRIM needs, and with it rocThrust and hipCUB.
+pub(crate) const STANDARD_OF_TEMPLATES: u8 = 17;
+
+/// Whether a header is one of those libraries', or of their CUDA partners.
+pub(crate) fn is_of_templates(header: &str) -> bool {
+    ["thrust/", "cub/", "hipcub/", "rocprim/"].iter().any(|start| header.starts_with(start))
+}
+
+/// The year in two digits, for a standard such as `c++14` or `gnu++1z`.
+pub(crate) fn standard_year(name: &str) -> Option<u8> {
+    match name.strip_prefix("c++").or_else(|| name.strip_prefix("gnu++"))? {
+        "98" | "03" | "0x" | "11" => Some(11),
+        "1y" | "14" => Some(14),
+        "1z" | "17" => Some(17),
+        "2a" | "20" => Some(20),
+        "2b" | "23" | "2c" | "26" => Some(23),
+        _ => None,
+    }
+}
+
 pub(crate) fn unquoted(text: &str) -> &str {
     let inside = |quote: &str| text.strip_prefix(quote)?.strip_suffix(quote);
     ["\\\"", "\"", "'"].into_iter().find_map(inside).unwrap_or(text)

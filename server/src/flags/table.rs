@@ -5,7 +5,10 @@ use super::Port::{self, Architecture, Blocks, Lost, Near, Needless, Same, To};
 use super::{Flag, Search, Value, items};
 
 const REGISTERS: &str = "limit a kernel's registers with `__launch_bounds__`";
-const FAST_MATH: &str = "it also lets host code reorder its arithmetic";
+/// clang's `-ffast-math` would also reorder sums and drop tests for NaN, which nvcc's never does.
+/// Newer clang has another name for the last flag, and still takes this one.
+const FAST_MATH: &str = "-fgpu-flush-denormals-to-zero -fno-hip-fp32-correctly-rounded-divide-sqrt \
+                         -fcuda-approx-transcendentals";
 const CODE_OBJECT: &str =
     "the output is a code object, which `hipModuleLoad` takes whatever the file is called";
 const UNKNOWN_VALUE: &str = "its value is not known here; choose hipcc's flag by hand";
@@ -53,8 +56,9 @@ pub(super) const FLAGS: &[Flag] = &[
     valued("cuda-gpu-arch", Blocks(CLANGS_CUDA)).has(Effect::Targets),
 
     // Floating point.
-    flag("use_fast_math", Near("-ffast-math -fno-finite-math-only", FAST_MATH)).has(Code(&[("math", "--use_fast_math")])),
+    flag("use_fast_math", To(FAST_MATH)).has(Code(&[("math", "--use_fast_math")])),
     flag("ffast-math", Same).has(Code(&[("math", "--use_fast_math")])),
+    flag("fcuda-approx-transcendentals fgpu-approx-transcendentals", Same).has(Code(&[("approx", "")])),
     flag("fno-fast-math", Same).has(Code(&[("math", "")])),
     flag("funsafe-math-optimizations", Same).has(Code(&[("unsafe", "")])),
     flag("ffinite-math-only", Same).has(Code(&[("finite", "")])),
@@ -115,7 +119,8 @@ pub(super) const FLAGS: &[Flag] = &[
     passing("Xptxas ptxas-options", Needless).when(only_reports).has(Effect::PtxasFlags),
     passing("Xptxas ptxas-options", Lost(REGISTERS)).when(limits_registers).has(Effect::PtxasFlags),
     passing("Xptxas ptxas-options", Lost("it tunes NVIDIA's assembler")).has(Effect::PtxasFlags),
-    passing("Xnvlink nvlink-options Xcicc", Lost("it is for a tool that only NVIDIA has")),
+    passing("Xnvlink nvlink-options Xcicc Xnvprune nvprune-options", Lost("it is for a tool that only NVIDIA has")),
+    passing("Xarchive archive-options", Needless),
     passing("Xcudafe Xfatbin", Needless),
     passing("Xclang mllvm Xassembler Xpreprocessor Xarch_host Xarch_device Xoffload-linker", Same),
     valued("optf options-file", Blocks("port the file, and name it as `@FILE`")).ambiguous().has(Effect::ResponseFiles),
@@ -128,8 +133,10 @@ pub(super) const FLAGS: &[Flag] = &[
     flag("V", To("--version")).ambiguous(),
     flag("Wno-deprecated-gpu-targets Wdefault-stream-launch Wmissing-launch-bounds", Needless),
     flag("Wext-lambda-captures-this display-error-number", Needless),
-    flag("err-no", Needless).ambiguous(),
-    valued("diag-suppress diag-warn diag-error", Needless),
+    flag("err-no no-err-no no-display-error-number", Needless).ambiguous(),
+    valued("diag-suppress diag-warn diag-error brief-diagnostics brief-diag", Needless),
+    valued("optimization-info opt-info fdevice-time-trace", Needless),
+    flag("dryrun", Blocks("hipcc prints its steps with `-###`")).ambiguous(),
 
     // Outputs.
     passing("o MF MT MQ", Same),
@@ -138,6 +145,11 @@ pub(super) const FLAGS: &[Flag] = &[
     flag("keep", To("-save-temps")).ambiguous(),
     flag("generate-dependencies", To("-M")).ambiguous(),
     flag("generate-nonsystem-dependencies", To("-MM")).ambiguous(),
+    flag("generate-dependencies-with-compile", To("-MD")),
+    flag("generate-nonsystem-dependencies-with-compile", To("-MMD")),
+    flag("generate-dependency-targets", To("-MP")),
+    valued("dependency-output", To("-MF {}")),
+    valued("dependency-target-name", To("-MT {}")),
     flag("ptx cubin fatbin", Near("--genco", CODE_OBJECT)).ambiguous(),
     flag("optix-ir ltoir", Blocks("this output is for NVIDIA's tools alone")),
     flag("lib", Blocks("compile with `-c`, and make the archive with `ar`")).ambiguous(),
@@ -145,6 +157,13 @@ pub(super) const FLAGS: &[Flag] = &[
 
     // The drivers' own work.
     valued("library-path", To("-L{}")).ambiguous(),
+    valued("library", To("-l{}")).ambiguous(),
+    flag("list-gpu-code code-ls list-gpu-arch arch-ls", Blocks("`rocm_agent_enumerator` names this machine's GPUs")),
+    flag("extensible-whole-program ewp relocatable-ptx reloc-ptx gen-opt-lto", Lost("it is for NVIDIA's linker")),
+    valued("Ofast-compile Ofc split-compile-extended jump-table-density jtd device-stack-protector", Needless),
+    valued("archiver-binary arbin libdevice-directory ldir target-directory target-dir", Needless),
+    flag("objdir-as-tempdir objtemp dont-use-profile noprof compile-as-tools-patch astoolspatch", Needless),
+    flag("no-host-device-initializer-list nohdinitlist no-host-device-move-forward nohdmoveforward", Needless),
     valued("cuda-path", Blocks(CLANGS_CUDA)),
     passing("B wrapper specs config target include-pch imacros isysroot idirafter L l", Same),
     flag("allow-unsupported-compiler src-in-ptx source-in-ptx dlto dlink-time-opt", Needless),

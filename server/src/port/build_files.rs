@@ -31,7 +31,7 @@ impl Plan {
     ) -> anyhow::Result<()> {
         let included = files.par_iter().map(|file| match file.kind {
             Kind::Make => project.included_makefiles(&file.path, &file.source),
-            Kind::CMake | Kind::Other => Vec::new(),
+            Kind::CMake | Kind::Python | Kind::Other => Vec::new(),
         });
         let included: Vec<_> = included.collect();
         let mut includers: BTreeMap<&Path, Vec<PathBuf>> =

@@ -8,6 +8,7 @@ use crate::project::relative;
 use crate::rules::{File, GROUPS_HEADER, RUNTIME_HEADER};
 use crate::syntax::{Directive, DirectiveKind, Source, Token};
 use crate::text::{Edit, Span, line_ending};
+use crate::wording::names_licence;
 
 /// Headers that build systems precompile, and so want first.
 const PRECOMPILED: &[&str] = &["stdafx.h", "pch.h"];
@@ -157,8 +158,7 @@ fn comment_on(source: &Source, line_start: usize) -> Option<usize> {
     {
         (above, start) = (rest, lines.start);
     }
-    let block = source.text()[start..line_start].to_lowercase();
-    let is_licence = ["copyright", "license", "licence"].iter().any(|word| block.contains(word));
+    let is_licence = names_licence(&source.text()[start..line_start]);
     (start < line_start && !is_licence && !source.text()[..start].trim().is_empty())
         .then_some(start)
 }

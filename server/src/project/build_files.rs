@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Project, absolute, relative};
-use crate::build_file::{self, Kind, Ported, Setting, module};
+use crate::build_file::{self, ForeignHeaders, Kind, Ported, Setting, module};
 use crate::rules::build_files::LEFT_ALONE;
 use crate::rules::{Finding, Fix, Severity, missing_generated};
-use crate::syntax::Source;
+use crate::syntax::{FileKind, Source};
 use crate::text::Span;
 use crate::translation::{FOLDER, PRELUDE};
 
@@ -46,7 +46,7 @@ impl Project {
         let relatives = match kind {
             Kind::CMake => self.lists_above(path),
             Kind::Make => self.makefile_relatives(path, &around.includers),
-            Kind::Other => Vec::new(),
+            Kind::Python | Kind::Other => Vec::new(),
         };
         let module = self.cmake_module(path, around.single_source_folder.as_deref());
         let home = relative(path.parent().unwrap_or(path), module.parent().unwrap_or(&module));
@@ -62,10 +62,39 @@ impl Project {
             has_host_sources: around.has_host_sources,
             is_of_extension: around.single_source_folder.is_none()
                 && self.is_renamed_by_torch(path),
+            foreign_headers: &|| self.foreign_headers(path),
         };
         let mut ported = build_file::port(kind, source.text(), &setting);
         ported.findings.extend(self.missing_generated_files(path, source));
         ported
+    }
+
+    /// What the sources that a build file may serve include from outside the project.
+    fn foreign_headers(&self, build_file: &Path) -> Arc<ForeignHeaders> {
+        // A file of settings serves whichever builds include it.
+        let is_included = build_file.extension().is_some_and(|it| it != "txt" && it != "py");
+        let folder = build_file.parent().filter(|_| !is_included).unwrap_or(&self.area);
+        self.remembered().by_directives.foreign_headers.get(folder.to_owned(), || {
+            let mut pending = self.files_in(folder);
+            pending.retain(|path| FileKind::of(path).is_some());
+            let (mut seen, mut headers) =
+                (BTreeSet::from_iter(pending.clone()), ForeignHeaders::new());
+            while let Some(path) = pending.pop() {
+                let Some(file) = self.file(&path) else { continue };
+                pending.extend(
+                    file.included.iter().flatten().filter(|&it| seen.insert(it.clone())).cloned(),
+                );
+                for include in file.system_includes() {
+                    let mut around = file.source.branches_at(include.span.start);
+                    let is_optional = around.any(|(conditional, index)| {
+                        let test = &file.source.text()[conditional.branches[index].directive.span];
+                        test.contains("__has_include") && test.contains(&include.path)
+                    });
+                    *headers.entry(include.path.clone()).or_insert(true) &= is_optional;
+                }
+            }
+            Arc::new(headers)
+        })
     }
 
     fn missing_generated_files(&self, path: &Path, source: &Source) -> Vec<Finding> {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::index::Index;
 use super::remembered::Remembered;
 use super::{Project, absolute};
 use crate::compat::WarpStrategy;
@@ -33,13 +32,13 @@ impl ProjectFacts for Project {
     }
 
     fn is_guessed(&self, includer: &File, header: &Path) -> bool {
-        let index = self.index();
         let mut includes =
             includer.includes().filter(|(_, found)| found.is_some_and(|it| it == header));
         includes.any(|(include, _)| {
             absolute(&includer.path.with_file_name(&include.path)) != header
                 && self
-                    .namesakes(&index, header)
+                    .namesakes(header)
+                    .iter()
                     .filter(|it| it.ends_with(&include.path))
                     .nth(1)
                     .is_some()
@@ -179,25 +178,13 @@ impl Project {
         });
         dead.get(header).cloned()
     }
-}
 
-impl Project {
     /// Whether a header that the build includes before every source may define a macro.
     fn may_define(&self, header: &Path, name: &str) -> bool {
-        let index = self.index();
-        let files = self.namesakes(&index, header).filter_map(|path| self.file(&path));
-        let mut all = files.flat_map(|file| self.headers(&file).into_iter().chain([file]));
-        all.any(|file| file.source.macros_named(name).next().is_some())
-    }
-
-    /// The project's files with this one's name, on the disk or only in the editor.
-    fn namesakes<'a>(
-        &self,
-        index: &'a Index,
-        path: &'a Path,
-    ) -> impl Iterator<Item = PathBuf> + 'a {
-        let is_unsaved = |it: &PathBuf| it.file_name() == path.file_name() && !index.contains(it);
-        let unsaved = self.buffer_paths().into_iter().filter(is_unsaved);
-        index.files_named_like(path).cloned().chain(unsaved)
+        self.remembered().by_directives.may_define.get((header.to_owned(), name.to_owned()), || {
+            let files = self.namesakes(header).into_iter().filter_map(|path| self.file(&path));
+            let mut all = files.flat_map(|file| self.headers(&file).into_iter().chain([file]));
+            all.any(|file| file.source.macros_named(name).next().is_some())
+        })
     }
 }

@@ -57,6 +57,37 @@ impl Project {
         self.index().files.iter().cloned().chain(self.buffer_paths()).collect()
     }
 
+    /// The same in a folder and below it.
+    pub(super) fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let index = self.index();
+        let unsaved = self.unsaved(&index).filter(|path| path.starts_with(folder));
+        index.files_in(folder).iter().cloned().chain(unsaved).collect()
+    }
+
+    /// The same for the files with this one's name.
+    pub(super) fn namesakes(&self, path: &Path) -> Vec<PathBuf> {
+        let index = self.index();
+        let unsaved = self.unsaved(&index).filter(|other| other.file_name() == path.file_name());
+        index.files_named_like(path).cloned().chain(unsaved).collect()
+    }
+
+    /// Of those that pass a test, the one nearest to `from`.
+    pub(super) fn nearest_namesake(
+        &self,
+        path: &Path,
+        from: &Path,
+        test: impl Fn(&PathBuf) -> bool,
+    ) -> Option<PathBuf> {
+        let index = self.index();
+        let on_disk = index.nearest_named_like(path, from, &test).cloned();
+        index::nearest(on_disk.into_iter().chain(self.unsaved(&index).filter(&test)), from)
+    }
+
+    /// The editor's buffers that the index does not have.
+    fn unsaved(&self, index: &index::Index) -> impl Iterator<Item = PathBuf> {
+        self.buffer_paths().into_iter().filter(|path| !index.contains(path))
+    }
+
     pub fn close_buffer(&self, path: &Path) {
         let mut state = self.state();
         state.forget_graph();

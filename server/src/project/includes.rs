@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Project, absolute, index};
+use super::{Project, absolute};
 use crate::api;
 use crate::rules::File;
 use crate::syntax::{FileKind, Include, Source};
@@ -83,12 +83,7 @@ impl Project {
                 && path.ends_with(&spelled)
                 && !(is_compat_header && self.serves_other_sources(path, from))
         };
-        let index = self.index();
-        let on_disk = index.nearest_named_like(&spelled, from, is_candidate).cloned();
-        index::nearest(
-            on_disk.into_iter().chain(self.buffer_paths().into_iter().filter(is_candidate)),
-            from,
-        )
+        self.nearest_namesake(&spelled, from, is_candidate)
     }
 
     /// Whether a compatibility header lies with the sources of some other folder, and so does not

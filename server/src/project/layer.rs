@@ -81,7 +81,8 @@ impl Project {
     }
 
     fn layer_seen_by(&self, file: &File) -> Option<Arc<Layer>> {
-        self.layer_in_sight(file, &self.visible_from(file))
+        let find = || self.layer_in_sight(file, &self.visible_from(file));
+        self.remembered().by_directives.layers_in_sight.get(file.path.clone(), find)
     }
 
     fn layer_of_includer(&self, file: &File) -> Option<Arc<Layer>> {
@@ -100,12 +101,7 @@ impl Project {
     fn layer_of_folder(&self, folder: &Path) -> Option<Arc<Layer>> {
         self.remembered().by_directives.layers_of_folders.get(folder.to_owned(), || {
             let is_source = |path: &PathBuf| FileKind::of(path) == Some(FileKind::CudaSource);
-            let index = self.index();
-            let open = self
-                .buffer_paths()
-                .into_iter()
-                .filter(|it| it.starts_with(folder) && !index.contains(it));
-            let sources = index.files_in(folder).iter().cloned().chain(open).filter(is_source);
+            let sources = self.files_in(folder).into_iter().filter(is_source);
             let files = sources.take(MOST_ASKED).filter_map(|path| self.file(&path));
             let layers = Vec::from_iter(files.map(|file| self.layer_seen_by(&file)));
             let has_most = layers.iter().flatten().count() * 2 >= layers.len();
@@ -127,11 +123,9 @@ impl Project {
     }
 
     fn layer_named(&self, name: &Path, folder: &Path) -> Option<Arc<Layer>> {
-        let (index, from) = (self.index(), folder.join("any.cu"));
         let is_candidate = |path: &PathBuf| path.ends_with(name) && !is_generated(path);
-        let on_disk = index.nearest_named_like(name, &from, is_candidate).cloned();
         let header =
-            self.file(&on_disk.or_else(|| self.buffer_paths().into_iter().find(is_candidate))?)?;
+            self.file(&self.nearest_namesake(name, &folder.join("any.cu"), is_candidate)?)?;
         let headers = self.headers(&header);
         let scope = Scope::new(&header, headers.iter().map(|it| &**it));
         let mut layer = Layer::find(&scope, &self.hip_target, || Acceptance::IfAliasesAreUsed)?;
@@ -143,7 +137,7 @@ impl Project {
                 **path != header.path
                     && name.is_some_and(|it| api::cuda_header(it, &self.hip_target).is_some())
             };
-            layer.brought_by_build.extend(index.files_in(home).iter().filter(is_stand_in).cloned());
+            layer.brought_by_build.extend(self.files_in(home).iter().filter(is_stand_in).cloned());
         }
         layer.files.extend(layer.brought_by_build.clone());
         Some(Arc::new(layer))

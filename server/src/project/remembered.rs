@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use rustc_hash::FxHashMap;
 
 use super::defaults::Build;
+use crate::build_file::ForeignHeaders;
 use crate::rules::{File, RuntimeSupplies};
 use crate::semantic::configuration::{Cause, Choice, ChoiceKey, Layer, Question};
 use crate::syntax::{FileKind, Source};
@@ -35,7 +36,11 @@ pub(super) struct ByBuilds {
 #[derive(Debug, Default)]
 pub(super) struct ByDirectives {
     pub layers: Memo<PathBuf, Option<Arc<Layer>>>,
+    pub layers_in_sight: Memo<PathBuf, Option<Arc<Layer>>>,
+    /// By a header that the build forces in, and a macro.
+    pub may_define: Memo<(PathBuf, String), bool>,
     pub layers_of_folders: Memo<PathBuf, Option<Arc<Layer>>>,
+    pub foreign_headers: Memo<PathBuf, Arc<ForeignHeaders>>,
     pub obstacles: Memo<PathBuf, (Weak<Source>, Arc<[Span]>)>,
     pub inclusion: Inclusion,
 }

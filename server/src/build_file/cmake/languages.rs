@@ -11,6 +11,8 @@ use crate::text::{Edit, Span, line_ending};
 pub(in crate::build_file) const OPTION: &str =
     "option(USE_HIP \"Build for AMD GPUs, with HIP\" OFF)";
 
+const LANGUAGE: &str = "HIP";
+
 /// Packages that come with CUDA, and what to do about each.
 const PACKAGES: &[(&str, &str)] = &[
     ("thrust", "rocThrust's headers are found with HIP's; its package is `rocthrust`"),
@@ -32,6 +34,7 @@ impl<'a> Translator<'a> {
             }
             ("project" | "enable_language", _, Some(cuda)) => {
                 let lines = self.module_lines(command);
+                self.is_provided(LANGUAGE, command);
                 renamed(cuda).with(self.lines_after(command, &lines))
             }
             ("project" | "enable_language", ..) => return self.listed_languages(command),
@@ -102,11 +105,12 @@ impl<'a> Translator<'a> {
     }
 
     fn old_package(&mut self, command: &Command) -> Note {
-        let mut lines = vec!["enable_language(HIP)".to_owned()];
+        let is_enabled = self.is_provided(LANGUAGE, command);
+        let mut lines = Vec::from_iter((!is_enabled).then(|| "enable_language(HIP)".to_owned()));
         lines.extend(self.module_lines(command));
         self.module_parts.insert(Part::FindCuda);
         // With `USE_HIP` the user has asked for HIP, and should hear if it is missing.
-        if !command.has("REQUIRED") && !self.setting.single_source {
+        if !command.has("REQUIRED") && !self.setting.single_source && !is_enabled {
             let test = ["include(CheckLanguage)", "check_language(HIP)", "if(CMAKE_HIP_COMPILER)"];
             let body = lines.iter().map(|line| format!("  {line}"));
             lines =

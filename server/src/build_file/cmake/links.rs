@@ -1,24 +1,112 @@
 //! NVIDIA's libraries and folders in a command: targets, FindCUDA's variables, names and paths.
 
-use super::Translator;
+use std::collections::BTreeSet;
+
 use super::read::Command;
+use super::{Translator, words};
+use crate::api::{self, HeaderPort, HipTarget};
 use crate::build_file::libraries::{self, Library, Partner};
 use crate::build_file::note::{Note, Word};
 use crate::build_file::toolkit::{self, Folder};
+use crate::rules::RUNTIME_HEADER;
 use crate::rules::build_files::UNSUPPORTED;
 use crate::text::{Edit, Span};
+
+/// The variables of a file that hold libraries, by how it uses them.
+#[derive(Default)]
+pub(super) struct LibraryVariables<'a> {
+    /// They are linked, and so may hold targets.
+    linked: BTreeSet<&'a str>,
+    /// They are searched for, or follow a `-l`.
+    file_names: BTreeSet<&'a str>,
+}
+
+impl<'a> LibraryVariables<'a> {
+    pub fn of(text: &'a str, commands: &[Command<'a>]) -> LibraryVariables<'a> {
+        let mut this = LibraryVariables::default();
+        let variable = |word: &'a str| word.strip_prefix("${")?.strip_suffix('}');
+        // A variable is set before it is used, so one pass from the end follows it through others.
+        for command in commands.iter().rev() {
+            let words = words::of(text, command);
+            let flags = words.iter().filter_map(|word| variable(word.text.strip_prefix("-l")?));
+            this.file_names.extend(flags);
+            let read = |words: &[Word<'a>]| {
+                Vec::from_iter(words.iter().filter_map(|it| variable(it.text)))
+            };
+            let filled = filled_by(command).unwrap_or_default();
+            if command.name == "find_library" {
+                this.file_names.extend(read(searched_names(&words)));
+            } else if this.file_names.contains(filled) {
+                this.file_names.extend(read(&words));
+            } else if command.name.ends_with("link_libraries") || this.linked.contains(filled) {
+                this.linked.extend(read(&words));
+            }
+        }
+        this
+    }
+}
+
+/// The variable that gets the command's other words.
+fn filled_by<'a>(command: &Command<'a>) -> Option<&'a str> {
+    command.assigned().or((command.name == "foreach").then(|| command.argument(0)))
+}
+
+/// The names that a `find_library` or a `find_path` looks for.
+fn searched_names<'w, 'a>(words: &'w [Word<'a>]) -> &'w [Word<'a>] {
+    let is_option = |word: &Word| ["HINTS", "PATHS", "PATH_SUFFIXES", "DOC"].contains(&word.text);
+    let rest = words.get(1..).unwrap_or_default();
+    match rest.iter().position(|word| word.text == "NAMES") {
+        Some(names) => rest[names..].split(is_option).next().unwrap_or_default(),
+        None => rest.get(..1).unwrap_or_default(),
+    }
+}
 
 impl Translator<'_> {
     pub(super) fn links(&mut self, command: &Command, words: &[Word]) -> Vec<Note> {
         if ["message", "option", "else", "endif"].contains(&&*command.name) {
             return Vec::new();
         }
+        let names = match &*command.name {
+            "find_library" | "find_path" | "find_file" => searched_names(words),
+            _ if filled_by(command)
+                .is_some_and(|it| self.library_variables.file_names.contains(it)) =>
+            {
+                words.get(1..).unwrap_or_default()
+            }
+            _ => &[],
+        };
+        let mut notes = Vec::new();
         // The first word names what is made or set.
-        let words = words.iter().enumerate();
-        let notes = words.filter_map(|(index, word)| {
-            self.library(command, word, index == 0).or_else(|| folder(word))
-        });
-        notes.collect()
+        for (index, word) in words.iter().enumerate() {
+            let is_name = names.iter().any(|name| name.span == word.span);
+            let note = match &*command.name {
+                "find_path" | "find_file" if is_name => self.header(word),
+                name if name.starts_with("check_include_file") => self.header(word),
+                _ if is_name && word.text.starts_with(char::is_lowercase) => {
+                    libraries::of_name(word, self.setting)
+                }
+                _ => None,
+            };
+            match note.or_else(|| self.library(command, word, index == 0)).or_else(|| folder(word))
+            {
+                Some(note) => notes.push(note),
+                None if command.is_condition() => {}
+                None => notes.extend(libraries::inside(word, self.setting)),
+            }
+        }
+        notes
+    }
+
+    /// One of the toolkit's headers that the build looks for.
+    fn header(&self, word: &Word) -> Option<Note> {
+        Some(match api::cuda_header(word.text, &HipTarget::new(self.setting.hip_version))? {
+            HeaderPort::Replace(hip) => Note::replace(word.span, word.text, hip),
+            HeaderPort::Drop => Note::replace(word.span, word.text, RUNTIME_HEADER),
+            HeaderPort::Same => return None,
+            HeaderPort::Unsupported { .. } => {
+                Note::warning(&UNSUPPORTED, word.span, format!("ROCm has no `{}`", word.text))
+            }
+        })
     }
 
     /// The commands that must come before a use of this library, and its target.
@@ -52,8 +140,8 @@ impl Translator<'_> {
         let partner = match library? {
             Library::Partner(partner) => partner,
             Library::Unsupported(_) if is_condition => return None,
-            Library::Unsupported(other) => {
-                return Some(libraries::unsupported(word.span, text, other));
+            Library::Unsupported(missing) => {
+                return Some(libraries::unsupported(word, missing, self.setting));
             }
         };
         if is_condition {
@@ -75,12 +163,15 @@ impl Translator<'_> {
     }
 
     fn is_bare_library(&self, command: &Command, text: &str, is_first: bool) -> bool {
-        let lists_libraries = |name: &str| name.to_ascii_uppercase().contains("LIB");
+        let lists_libraries = |name: &str| {
+            name.to_ascii_uppercase().contains("LIB") && command.name != "foreach"
+                || self.library_variables.linked.contains(name)
+        };
         let is_linked = command.name == "link_libraries"
             || !is_first
                 && (command.name == "target_link_libraries"
-                    || command.assigned().is_some_and(lists_libraries));
-        let is_folder = command.has("PATH_SUFFIXES") && text == "cuda";
+                    || filled_by(command).is_some_and(lists_libraries));
+        let is_folder = command.name.starts_with("find_");
         let is_own = || {
             let made = format!("add_library({text} ");
             self.setting.relatives.iter().any(|above| above.contains(&made))

@@ -21,7 +21,7 @@ use read::Command;
 use super::note::{self, Note, Word};
 use super::provenance::{self, Provenance, SWITCH};
 use super::switch::{self, Switch, Syntax};
-use super::{Ported, Setting, flags, left_alone, libraries, removal, toolkit};
+use super::{Ported, Setting, flags, left_alone, libraries, removal, repeats, toolkit};
 use crate::rules::Finding;
 use crate::rules::build_files::UNSUPPORTED;
 use crate::text::{Edit, LineIndex, Span, line_ending};
@@ -44,6 +44,7 @@ struct Translator<'a> {
     /// The variables and the targets that the file makes itself.
     own_variables: BTreeSet<&'a str>,
     own_targets: BTreeSet<&'a str>,
+    library_variables: links::LibraryVariables<'a>,
     /// What earlier commands have made available, each with the block in which that holds.
     provided: Vec<(&'static str, Span)>,
     module_parts: BTreeSet<Part>,
@@ -81,6 +82,7 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
             .filter(|it| it.name.contains("add_"))
             .map(|it| it.argument(0))
             .collect(),
+        library_variables: links::LibraryVariables::of(text, &commands),
         provided: Vec::new(),
         module_parts: BTreeSet::new(),
         shared_edits: Vec::new(),
@@ -145,10 +147,12 @@ impl<'a> Translator<'a> {
         let words = words::of(self.text, command);
         let mut notes = self.languages(command);
         notes.extend(self.settings(command));
+        notes.extend(self.standards(command));
         notes.extend(self.flags(command, &words));
         notes.extend(self.links(command, &words));
         notes.extend(self.names(command));
         note::drop_collisions(&mut notes);
+        self.remove_repeats(command, &words, &mut notes);
         if command.name == "message" {
             notes.retain(|note| !note.edits.is_empty());
             notes.iter_mut().for_each(|note| note.is_optional = true);
@@ -175,7 +179,26 @@ impl<'a> Translator<'a> {
         // The help text of a cache entry holds no flags.
         let end = words.iter().position(|word| word.text == "CACHE").unwrap_or(words.len());
         let is_for_nvcc = runs_nvcc || self.is_for_nvcc(command);
-        flags::notes(&words[..end], is_for_nvcc, self.setting, GPU_CHOICE)
+        flags::notes(&words[..end], is_for_nvcc, self.setting, &|span| self.architectures(span))
+    }
+
+    fn remove_repeats(&self, command: &Command, words: &[Word], notes: &mut [Note]) {
+        let is_list =
+            ["_libraries", "_directories", "_options"].iter().any(|it| command.name.ends_with(it))
+                || command.assigned().is_some();
+        // These give a word a meaning that depends on its place.
+        let is_plain = !self.text[command.span].contains("$<")
+            && !["debug", "optimized", "CACHE"].iter().any(|it| command.has(it));
+        let scopes = words.split(|word| ["PRIVATE", "PUBLIC", "INTERFACE"].contains(&word.text));
+        for row in scopes.filter(|_| is_list && is_plain) {
+            let is_item = |word: &str| {
+                repeats::is_flag(word)
+                    || word.contains("::")
+                    || command.name.ends_with("_directories")
+                    || command.name == "find_library" && libraries::is_amds(word)
+            };
+            repeats::remove(self.text, row, notes, &mut Vec::new(), is_item);
+        }
     }
 
     fn is_for_nvcc(&self, command: &Command) -> bool {
@@ -234,7 +257,7 @@ impl<'a> Translator<'a> {
                 }
             }
         }
-        rewrite::drop_emptied_tests(text, self.commands, &mut edits);
+        removal::fold_chains(text, &rewrite::chains(self.commands), &mut edits);
         edits.extend(switch::edits(text, switches, &SYNTAX));
         // One that falls between two commands that share a test moves before the test.
         for shared in &mut self.shared_edits {

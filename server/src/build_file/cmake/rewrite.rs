@@ -1,10 +1,8 @@
 //! Turns the edits of a command's words into edits that leave a tidy, valid command.
 
-use std::collections::BTreeSet;
-
 use super::read::Command;
 use super::words;
-use crate::build_file::removal;
+use crate::build_file::removal::{self, Chain};
 use crate::text::{Edit, Span};
 
 /// `None` if nothing is left of the command.
@@ -61,38 +59,38 @@ fn does_nothing(command: &Command, words: &[String]) -> bool {
         ("set", [name, value]) => *value == format!("${{{name}}}"),
         ("list" | "string", [action, _]) => action == "APPEND" || action == "PREPEND",
         ("add_compile_options" | "add_link_options" | "add_definitions", []) => true,
-        ("target_compile_options" | "target_link_options", [_, rest @ ..]) => {
-            rest.iter().all(is_keyword)
-        }
+        (
+            "target_compile_options" | "target_link_options" | "target_link_libraries",
+            [_, rest @ ..],
+        ) => rest.iter().all(is_keyword),
         ("set_target_properties", [.., last]) => last == "PROPERTIES",
         _ => false,
     }
 }
 
-/// Removes each `if` that has lost all that stood in it.
-pub(super) fn drop_emptied_tests(text: &str, commands: &[Command], edits: &mut Vec<Edit>) {
-    let mut removed_up_to: BTreeSet<usize> = edits.iter().map(|edit| edit.span.end).collect();
-    for (index, start) in commands.iter().enumerate().rev().filter(|(_, it)| it.name == "if") {
-        let behind = &commands[index + 1..];
-        let is_end = |it: &&Command| it.place.block == start.place.block;
-        let Some(end) = behind.iter().find(is_end).filter(|it| it.name == "endif") else {
-            continue;
-        };
-        let body = Span::new(start.span.end, end.span.start);
-        if removed_up_to.range(body.start + text[body].trim_end().len()..=body.end).next().is_none()
-        {
-            continue;
-        }
-        let mut inside: Vec<Edit> =
-            edits.iter().filter(|it| body.covers(it.span)).cloned().collect();
-        inside.sort_by_key(|edit| edit.span);
-        if !inside.is_empty() && removal::edited(text, body, &inside).trim().is_empty() {
-            let whole = removal::of_statement(text, start.span.to(end.span));
-            edits.retain(|edit| !whole.span.covers(edit.span));
-            removed_up_to.insert(whole.span.end);
-            edits.push(whole);
+/// Each `if` of a file, the inner ones first.
+pub(super) fn chains(commands: &[Command]) -> Vec<Chain> {
+    let (mut open, mut chains) = (Vec::<Vec<&Command>>::new(), Vec::new());
+    for command in commands {
+        match (&*command.name, open.last_mut()) {
+            ("if", _) => open.push(vec![command]),
+            ("elseif" | "else", Some(tests)) => tests.push(command),
+            ("endif", Some(tests)) => {
+                let has_else = tests.last().is_some_and(|last| last.name == "else");
+                tests.push(command);
+                let bodies =
+                    tests.windows(2).map(|pair| Span::new(pair[0].span.end, pair[1].span.start));
+                chains.push(Chain {
+                    whole: tests[0].span.to(command.span),
+                    bodies: bodies.collect(),
+                    has_else,
+                });
+                open.pop();
+            }
+            _ => {}
         }
     }
+    chains
 }
 
 /// Whether the HIP build passes over all that the command says.

@@ -4,6 +4,7 @@ use super::read::Command;
 use super::{GPU_CHOICE, Translator};
 use crate::build_file::flags;
 use crate::build_file::note::Note;
+use crate::flags::{STANDARD_OF_TEMPLATES, standard_year};
 use crate::text::{Edit, Span};
 
 /// Variables that choose NVIDIA's tools.
@@ -37,6 +38,35 @@ impl Translator<'_> {
             _ => return Vec::new(),
         };
         vec![note.optional(true)]
+    }
+
+    /// The standards of GPU code that are too old for the libraries that the sources use.
+    pub(super) fn standards(&self, command: &Command) -> Vec<Note> {
+        let new = STANDARD_OF_TEMPLATES;
+        let notes = command.arguments.windows(2).filter_map(|pair| {
+            let (value, new) = match (pair[0].text, pair[1].text) {
+                _ if command.is_condition() => return None,
+                ("CMAKE_CUDA_STANDARD" | "CUDA_STANDARD", value) => (value, new.to_string()),
+                (_, feature) if let Some(value) = feature.strip_prefix("cuda_std_") => {
+                    (value, format!("hip_std_{new}"))
+                }
+                // FindCUDA gives the host's flags to nvcc.
+                ("CMAKE_CXX_FLAGS", flags) if self.text.to_lowercase().contains("cuda_add_") => {
+                    let at = flags.find("-std=c++")? + "-std=c++".len();
+                    let span = Span::new(pair[1].inner.start + at, pair[1].inner.start + at + 2);
+                    let year = standard_year(&format!("c++{}", flags.get(at..at + 2)?))?;
+                    return flags::later_standard(span, year, &new.to_string(), self.setting);
+                }
+                _ => return None,
+            };
+            flags::later_standard(
+                pair[1].inner,
+                standard_year(&format!("c++{value}"))?,
+                &new,
+                self.setting,
+            )
+        });
+        notes.collect()
     }
 
     fn properties(&self, command: &Command) -> Vec<Note> {
@@ -75,7 +105,7 @@ impl Translator<'_> {
         notes.collect()
     }
 
-    fn architectures(&self, span: Span) -> Note {
+    pub(super) fn architectures(&self, span: Span) -> Note {
         flags::architectures(span, self.setting, GPU_CHOICE)
     }
 }

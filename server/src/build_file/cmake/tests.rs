@@ -193,3 +193,35 @@ fn a_target_whose_name_is_computed_is_not_known_to_stop_the_build() {
     };
     assert_eq!((blocks("${name}"), blocks("unheard")), (vec![false], vec![true]));
 }
+
+#[test]
+fn libraries_and_headers_are_followed_through_variables_and_searches() {
+    CMAKE.check(
+        "set(NAME nccl)\nfind_library(FOUND NAMES ${NAME} cufft PATH_SUFFIXES cuda)\nfind_library(B cublas)\n\
+         find_path(DIR nccl.h HINTS a)\nset(DEPS cudart m)\ntarget_link_libraries(a ${DEPS} -Wl,-lcurand)\n",
+        "set(NAME rccl)\nfind_library(FOUND NAMES ${NAME} hipfft PATH_SUFFIXES cuda)\nfind_library(B hipblas)\n\
+         find_path(DIR rccl/rccl.h HINTS a)\nset(DEPS hip::host m)\ntarget_link_libraries(a ${DEPS} -Wl,-lhiprand)\n",
+    );
+    assert_eq!(CMAKE.warnings("find_path(A cudnn.h) # cuda\nfind_library(B cudnn)\n").len(), 2);
+}
+
+#[test]
+fn nothing_is_written_twice_and_no_test_is_left_empty() {
+    CMAKE.check(
+        "target_link_libraries(a PRIVATE CUDA::cudart cuda PUBLIC cudart)\n\
+         if(A)\n  # Old.\n  set(CMAKE_CUDA_ARCHITECTURES 60)\nelseif(B)\n  set(CMAKE_CUDA_ARCHITECTURES 70)\nendif()\n\
+         if(A)\n  set(F -arch=sm_60)\nelse()\n  set(F -arch=sm_70)\nendif()\n",
+        "target_link_libraries(a PRIVATE hip::host PUBLIC hip::host)\nset(F)\n",
+    );
+    CMAKE.check("project(a CUDA)\nfind_package(CUDA)\n", &format!("project(a HIP)\n{INCLUDE}\n"));
+}
+
+#[test]
+fn the_standard_is_raised_for_the_libraries_that_need_it() {
+    Case { headers: &[("cub/cub.cuh", false)], ..CMAKE }.check(
+        "set(CMAKE_CUDA_STANDARD 14)\nset_property(TARGET a PROPERTY CUDA_STANDARD 11)\n\
+         target_compile_features(a PUBLIC cuda_std_14 cxx_std_14)\n",
+        "set(CMAKE_HIP_STANDARD 17)\nset_property(TARGET a PROPERTY HIP_STANDARD 17)\n\
+         target_compile_features(a PUBLIC hip_std_17 cxx_std_14)\n",
+    );
+}

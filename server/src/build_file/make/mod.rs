@@ -1,6 +1,7 @@
 //! Ports a Makefile.
 
 pub(super) mod defaults;
+mod library_names;
 mod preamble;
 mod read;
 #[cfg(test)]
@@ -56,7 +57,8 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
     let all: Vec<Vec<Statement>> = texts().map(read::statements).collect();
     let files = Vec::from_iter(texts().zip(all.iter().map(Vec::as_slice)));
     let variables = Variables::of(&files);
-    let translator = Translator { text, setting, variables: &variables, is_ported };
+    let translator =
+        Translator { text, setting, variables: &variables, is_ported, lists: Default::default() };
     let is_left = |statement: &Statement| {
         is_ported && (statement.is_for_one_vendor || text[statement.lines].contains(SWITCH))
     };
@@ -95,6 +97,9 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
                 switches.push(Switch { span: statement.lines, hip: hip.unwrap_or_default() });
             }
         }
+    }
+    if !setting.single_source && !edits.is_empty() {
+        removal::fold_chains(text, &read::chains(text), &mut edits);
     }
     edits.extend(switch::edits(text, switches, &SYNTAX));
     let added: String = edits.iter().map(|edit| &*edit.text).collect();

@@ -5,6 +5,7 @@ use super::variables::Variables;
 use crate::build_file::{Setting, switch};
 use crate::text::{Edit, line_ending};
 use crate::translation::{FOLDER, PRELUDE};
+use crate::wording::names_licence;
 
 /// A full path, since Makefiles test for the compiler with `$(wildcard)`.
 pub(in crate::build_file) const HIPCC: &str =
@@ -98,15 +99,16 @@ fn definition_of(name: &str, text: &str) -> Option<usize> {
     Some(last.as_ptr().addr() - text.as_ptr().addr() + last.len())
 }
 
-/// A comment that a blank line sets apart is a licence or a title, and stays at the top.
+/// A licence stays at the top, and so does a comment that a blank line sets apart.
 fn behind_opening_comment(text: &str) -> usize {
-    let (mut at, mut behind_blank) = (0, 0);
+    let (mut at, mut behind_blank, mut is_licence) = (0, 0, false);
     let is_code = |line: &str| {
         !line.starts_with('#') && !line.starts_with(".POSIX:") && !line.trim().is_empty()
     };
     for line in text.split_inclusive('\n').take_while(|line| !is_code(line)) {
         at += line.len();
-        if !line.starts_with('#') || line.starts_with("#!") {
+        is_licence = line.starts_with('#') && (is_licence || names_licence(line));
+        if !line.starts_with('#') || line.starts_with("#!") || is_licence {
             behind_blank = at;
         }
     }

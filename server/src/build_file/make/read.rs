@@ -5,6 +5,7 @@ use makefile_lossless::{
 };
 use rowan::ast::AstNode;
 
+use crate::build_file::removal::Chain;
 use crate::build_file::{provenance, toolkit};
 use crate::text::Span;
 
@@ -87,6 +88,33 @@ pub(super) fn statements(text: &str) -> Vec<Statement<'_>> {
         }));
     }
     statements
+}
+
+/// Each conditional of a file, the inner ones first.
+pub(super) fn chains(text: &str) -> Vec<Chain> {
+    let root = Makefile::parse_with_variant(text, MakefileVariant::GNUMake).syntax_node();
+    let conditionals = root.descendants().filter(|node| node.kind() == SyntaxKind::CONDITIONAL);
+    let chains = conditionals.filter_map(|conditional| {
+        let kinds = [
+            SyntaxKind::CONDITIONAL_IF,
+            SyntaxKind::CONDITIONAL_ELSE,
+            SyntaxKind::CONDITIONAL_ENDIF,
+        ];
+        let nodes =
+            Vec::from_iter(conditional.children().filter(|child| kinds.contains(&child.kind())));
+        nodes.last().filter(|last| last.kind() == SyntaxKind::CONDITIONAL_ENDIF)?;
+        let tests = nodes.iter().map(|node| span(node.text_range()));
+        let tests =
+            Vec::from_iter(tests.map(|test| Span::new(test.start, without_line_end(text, test))));
+        let [first, .., last] = tests[..] else { return None };
+        let bodies =
+            tests.windows(2).map(|pair| Span::new(pair[0].end, pair[1].start.max(pair[0].end)));
+        let has_else = text[tests[tests.len() - 2]].split('#').next()?.trim() == "else";
+        Some(Chain { whole: first.to(last), bodies: bodies.collect(), has_else })
+    });
+    let mut chains = Vec::from_iter(chains);
+    chains.reverse();
+    chains
 }
 
 fn role<'a>(text: &'a str, node: &Node, head: &'a str) -> Option<(Role<'a>, Span)> {

@@ -153,3 +153,71 @@ fn the_single_source_form_keeps_each_line_for_nvidia() {
     );
     assert_eq!(SINGLE.warnings(&SINGLE.ported(text)), []);
 }
+
+#[test]
+fn names_of_libraries_are_followed_through_variables_and_functions() {
+    MAKE.check(
+        "RT ?= cudart\nMORE = cufft m\nL = nccl $(MORE)\nB = cublas\nDIR = cuda\n\
+         A = -l${RT} $(L:%=-l%) $(foreach x,$(B) curand,-l$(x)) $(addprefix -l,cusparse) -I$(DIR)\n",
+        "RT ?= amdhip64\nMORE = hipfft m\nL = rccl $(MORE)\nB = hipblas\nDIR = cuda\n\
+         A = -l${RT} $(L:%=-l%) $(foreach x,$(B) hiprand,-l$(x)) $(addprefix -l,hipsparse) -I$(DIR)\n",
+    );
+}
+
+#[test]
+fn a_library_is_found_inside_a_word_and_a_search_for_one_is_reported() {
+    MAKE.check(
+        "NVCCFLAGS = \"-lcublas\" -Wl,-Bdynamic,-lcufft -l curand -l:libnccl.so.2 -Xlinker=-lcuda --library nvrtc\n",
+        "NVCCFLAGS = \"-lhipblas\" -Wl,-Bdynamic,-lhipfft -l hiprand -lrccl -Wl,-lamdhip64 -lhiprtc\n",
+    );
+    let text = "A = $(shell pkg-config --libs cudart-12.4) $(shell dpkg -l | grep -q nccl) $(shell true && nvcc -V)\n";
+    assert_eq!(
+        Vec::from_iter(MAKE.warnings(text).iter().map(|it| it.1)),
+        ["cudart-12.4", "nccl", "nvcc"]
+    );
+}
+
+#[test]
+fn a_library_that_the_sources_can_do_without_goes() {
+    let text = "A = -lm -lnvidia-ml\n";
+    Case { headers: &[("nvml.h", true)], ..MAKE }.check(text, "A = -lm\n");
+    Case { headers: &[("nvml.h", false)], ..MAKE }.check_stays(text);
+}
+
+#[test]
+fn one_partner_of_several_words_is_written_once() {
+    MAKE.check(
+        "NVCCFLAGS = -G -g -lcudart -lcuda\nNVCCFLAGS += -lcudadevrt\nB ?= -lcuda\nB += -lcudart\n",
+        "NVCCFLAGS = -g -lamdhip64\nB ?= -lamdhip64\nB += -lamdhip64\n",
+    );
+}
+
+#[test]
+fn tests_that_choose_nothing_any_more_go() {
+    MAKE.check(
+        "a = 1\nifdef A\n  ifdef B\n  # Old.\n  F += -arch=sm_60\n  endif\nelse ifdef C\nF += -arch=sm_70\nendif\n\
+         ifdef A\nG ?= -arch=sm_60\nelse\nG ?= -arch=sm_70\nendif\nifdef A\nH = -arch=sm_60\nendif\n",
+        "a = 1\nG ?=\nifdef A\nH =\nendif\n",
+    );
+}
+
+#[test]
+fn the_variables_stand_below_a_licence_that_touches_the_code() {
+    let ported = MAKE.ported("#\n# Copyright\n# More.\n#\na:\n\tnvcc a.cu\n");
+    assert!(ported.starts_with("#\n# Copyright\n# More.\n#\nHIPCC ?="), "{ported}");
+}
+
+#[test]
+fn the_standard_is_raised_for_the_libraries_that_need_it() {
+    let text = "NVCCFLAGS = -std=c++11 --std gnu++14 -std=c++20\nCXXFLAGS = -std=c++11\n";
+    Case { headers: &[("thrust/sort.h", false)], ..MAKE }
+        .check(text, "NVCCFLAGS = -std=c++17 -std=gnu++17 -std=c++20\nCXXFLAGS = -std=c++11\n");
+    MAKE.check_stays("NVCCFLAGS = -std=c++11\n");
+}
+
+#[test]
+fn the_hosts_arithmetic_stays_the_hosts() {
+    let text = "C = -Ofast\nNVCCFLAGS = -Xcompiler -Ofast,-Wall -Xcompiler \"$(C)\"\n";
+    MAKE.check(text, "C = -Ofast\nNVCCFLAGS = -O3 -Xarch_host -ffast-math -Wall $(C)\n");
+    assert_eq!(MAKE.warnings(text), [("nvcc-flag", "-Xcompiler \"$(C)\"")]);
+}

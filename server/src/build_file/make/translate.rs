@@ -1,14 +1,18 @@
 //! Translates the words of one statement: flags, the compiler, libraries and paths.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use super::library_names;
 use super::read::{Role, Statement};
 use super::variables::{Compiler, Variables, program};
 use super::words::{self, DEEPEST};
 use crate::build_file::libraries::{self, Library};
 use crate::build_file::note::{self, Note, Word};
 use crate::build_file::toolkit::{self, Folder};
-use crate::build_file::{Setting, flags};
-use crate::flags::unquoted;
-use crate::rules::build_files::{LEFT_ALONE, UNSUPPORTED};
+use crate::build_file::{Setting, flags, repeats};
+use crate::flags::{changes_arithmetic, unquoted};
+use crate::rules::build_files::{LEFT_ALONE, NVCC_FLAG, UNSUPPORTED};
 use crate::text::{Edit, Span};
 
 const GPU_CHOICE: &str = "make HIP_ARCH=gfx90a";
@@ -36,6 +40,8 @@ pub(super) struct Translator<'a> {
     pub variables: &'a Variables<'a>,
     /// Whether an earlier port has been through the file.
     pub is_ported: bool,
+    /// The words that each variable is sure to hold, after the statements so far.
+    pub lists: RefCell<BTreeMap<&'a str, Vec<String>>>,
 }
 
 #[derive(Default)]
@@ -59,6 +65,9 @@ impl<'a> Translator<'a> {
             Role::Calls => self.rows(body, false, 0, &mut translation.notes),
             Role::Assignment { name, .. } | Role::Definition { name } => {
                 self.rows(body, self.variables.is_for_nvcc(name), 0, &mut translation.notes);
+                if self.variables.holds_library_names(name) {
+                    self.library_names(body, &mut translation.notes);
+                }
                 let is_either = self.variables.is_either_compiler(name);
                 // A compiler's variable gets its flags where it is used, if it is always nvcc.
                 if is_either || !self.variables.is_compiler(name) {
@@ -71,7 +80,65 @@ impl<'a> Translator<'a> {
             }
         }
         note::drop_collisions(&mut translation.notes);
+        self.remove_repeats(statement, &mut translation.notes);
         translation
+    }
+
+    fn remove_repeats(&self, statement: &Statement<'a>, notes: &mut [Note]) {
+        let mut lists = self.lists.borrow_mut();
+        let (name, appends) = match statement.role {
+            Role::Assignment { name, appends } => (name, appends),
+            _ => ("", false),
+        };
+        let head =
+            &self.text[statement.lines.start..statement.body.start.max(statement.lines.start)];
+        // A value for one target, or one that the environment may give, is not always there.
+        let is_sure = !statement.is_conditional && !head.replace(":=", "").contains([':', '?']);
+        let before = lists.remove(name).filter(|_| appends).unwrap_or_default();
+        let holds_names = self.variables.holds_library_names(name);
+        let is_item = |word: &str| holds_names || repeats::is_flag(word);
+        let mut held = before.clone();
+        for row in words::rows(self.text, statement.body) {
+            held.truncate(before.len());
+            repeats::remove(self.text, &row, notes, &mut held, is_item);
+        }
+        lists.insert(name, if is_sure { held } else { before });
+    }
+
+    fn library_names(&self, within: Span, notes: &mut Vec<Note>) {
+        let words = words::rows(self.text, within).concat();
+        notes.extend(words.iter().filter_map(|word| libraries::of_name(word, self.setting)));
+    }
+
+    /// A variable behind `-Xcompiler` serves the host's compiler too, and so cannot be edited.
+    fn warn_of_host_arithmetic(&self, note: &mut Note) {
+        let old = &self.text[note.finding.span];
+        if ["-Xcompiler", "--compiler-options"].iter().any(|flag| old.starts_with(flag))
+            && let Some(flag) = self.variables.find_in(old, changes_arithmetic)
+        {
+            let message = format!(
+                "`{flag}` now changes the kernels' arithmetic too; give it to hipcc behind `-Xarch_host`"
+            );
+            note.finding = Note::warning(&NVCC_FLAG, note.finding.span, message).finding;
+        }
+    }
+
+    /// A search for one of NVIDIA's libraries, which finds nothing on a machine with ROCm.
+    fn searches(&self, row: &[Word], notes: &mut Vec<Note>) {
+        let is_program =
+            |name: &str| row.iter().take(3).any(|word| program(word.text).ends_with(name));
+        let takes_packages = is_program("pkg-config");
+        for word in row.iter().skip(1).filter(|_| takes_packages || is_program("grep")) {
+            let name = unquoted(word.text.trim_end_matches('`')).trim_start_matches("lib");
+            let name = name.trim_end_matches(|it: char| it.is_ascii_digit() || ".-".contains(it));
+            if libraries::is_nvidias(name) && (takes_packages || !name.eq_ignore_ascii_case("cuda"))
+            {
+                let message = format!(
+                    "this looks for NVIDIA's `{name}`, and ROCm's libraries have other names"
+                );
+                notes.push(Note::warning(&UNSUPPORTED, word.span, message));
+            }
+        }
     }
 
     fn rows(&self, within: Span, is_for_nvcc: bool, depth: usize, notes: &mut Vec<Note>) {
@@ -87,10 +154,27 @@ impl<'a> Translator<'a> {
             };
             let mut plain = row.clone();
             plain.retain(|word| !(flags::hides_a_flag(word.text) && is_call(word)));
-            notes.extend(flags::notes(&plain, is_for_nvcc, self.setting, GPU_CHOICE));
-            for word in &row {
-                if words::calls(self.text, word.span).is_empty() {
-                    notes.extend(self.word(word, compiler.is_some() || is_for_nvcc));
+            let architectures = |span| flags::architectures(span, self.setting, GPU_CHOICE);
+            let mut of_flags = flags::notes(&plain, is_for_nvcc, self.setting, &architectures);
+            of_flags.iter_mut().for_each(|note| self.warn_of_host_arithmetic(note));
+            notes.append(&mut of_flags);
+            self.searches(&row, notes);
+            let is_for_compiler = compiler.is_some() || is_for_nvcc;
+            for (index, word) in row.iter().enumerate() {
+                if index > 0
+                    && row[index - 1].text == "-l"
+                    && (is_for_compiler || word.text != "cuda")
+                {
+                    // A name that is taken away takes its flag along.
+                    let note = libraries::of_name(word, self.setting);
+                    let flag = note.iter().flat_map(|it| &it.edits).find(|it| it.text.is_empty());
+                    let flag = flag.map(|_| Edit::delete(row[index - 1].span));
+                    notes.extend(note.map(|note| note.with(flag)));
+                } else if words::calls(self.text, word.span).is_empty() {
+                    match self.word(word, is_for_compiler) {
+                        Some(note) => notes.push(note),
+                        None => notes.extend(libraries::inside(word, self.setting)),
+                    }
                 } else {
                     notes.extend(self.compiler(word));
                     self.calls(word.span, is_for_nvcc, depth, notes);
@@ -111,14 +195,24 @@ impl<'a> Translator<'a> {
                 }
                 _ => &call.arguments[..],
             };
+            if let Some(list) = library_names::list_of(self.text, &call) {
+                self.library_names(list, notes);
+            }
+            let commands = words::rows(self.text, call.arguments[0]);
+            let runs_nvcc =
+                commands.iter().find_map(|row| match self.variables.compiler_in(row)? {
+                    (index, Compiler::Nvcc) => Some(row[index]),
+                    (_, Compiler::Host) => None,
+                });
             if call.name == "shell"
-                && let Some((index, Compiler::Nvcc)) = self.variables.compiler_in(&first)
+                && let Some(nvcc) = runs_nvcc
             {
                 let message = "this reads what nvcc prints, and hipcc prints something else";
-                let edits = self.compiler(&first[index]).map(|note| note.edits).unwrap_or_default();
+                let named = commands.iter().flatten().filter_map(|word| self.compiler(word));
+                let edits = Vec::from_iter(named.flat_map(|note| note.edits));
                 // The earlier port has said so, and a person may have mended the line since.
                 if !self.is_ported || !edits.is_empty() {
-                    notes.push(Note::warning(&UNSUPPORTED, first[index].span, message).with(edits));
+                    notes.push(Note::warning(&UNSUPPORTED, nvcc.span, message).with(edits));
                 }
                 continue;
             }
@@ -180,8 +274,11 @@ impl<'a> Translator<'a> {
         for name in names {
             ported.push(match libraries::linked_by(&name, self.setting.hip_version) {
                 Some(Library::Partner(partner)) => format!("-l{}", partner.file),
-                Some(Library::Unsupported(other)) => {
-                    return Some(libraries::unsupported(word.span, &name, other));
+                Some(Library::Unsupported(missing)) if list.is_none() => {
+                    return Some(libraries::unsupported(word, missing, self.setting));
+                }
+                Some(Library::Unsupported(missing)) => {
+                    return Some(libraries::blocker(word.span, &name, missing));
                 }
                 None => name,
             });

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::library_names;
 use super::read::{Role, Statement};
 use super::words::{self, DEEPEST};
 use crate::build_file::note::Word;
@@ -40,6 +41,7 @@ pub(super) struct Variables<'a> {
     nvccs: BTreeSet<&'a str>,
     host_compilers: BTreeSet<&'a str>,
     for_nvcc: BTreeSet<&'a str>,
+    library_names: BTreeSet<&'a str>,
     /// A variable can have thousands of values, and stand in hundreds of recipes.
     known_toolkits: RefCell<BTreeMap<String, bool>>,
     known_inputs: RefCell<BTreeMap<&'a str, Inputs>>,
@@ -100,12 +102,33 @@ impl<'a> Variables<'a> {
                 }
             }
         }
-        while let Some(name) = reached.pop() {
-            if this.for_nvcc.insert(name) {
-                reached.extend(this.values(name).flat_map(words::variables));
+        this.for_nvcc = this.reached_from(reached);
+        let named = all().flat_map(|(text, it)| library_names::variables(&text[it.body]));
+        this.library_names = this.reached_from(named.collect());
+        this
+    }
+
+    /// These variables, and those that their values refer to at any depth.
+    fn reached_from(&self, mut pending: Vec<&'a str>) -> BTreeSet<&'a str> {
+        let mut reached = BTreeSet::new();
+        while let Some(name) = pending.pop() {
+            if reached.insert(name) {
+                pending.extend(self.values(name).flat_map(words::variables));
             }
         }
-        this
+        reached
+    }
+
+    /// Whether the words of the variable get a `-l` where it is used.
+    pub fn holds_library_names(&self, name: &str) -> bool {
+        self.library_names.contains(name)
+    }
+
+    /// The first word that passes a test, of those that the variables in a text may hold.
+    pub fn find_in(&self, text: &'a str, test: impl Fn(&str) -> bool) -> Option<&'a str> {
+        let reached = self.reached_from(words::variables(text).collect());
+        let values = reached.into_iter().flat_map(|name| self.values(name));
+        values.flat_map(str::split_whitespace).find(|word| test(word))
     }
 
     /// The variables that recipes give to other programs, such as a linter, and never to a compiler.
@@ -116,15 +139,7 @@ impl<'a> Variables<'a> {
                 recipes.flat_map(move |recipe| words::rows(text, recipe.body))
             });
             let rows = recipes.filter(|row| self.compiler_in(row).is_some() == is_compiler);
-            let mut pending =
-                Vec::from_iter(rows.flatten().flat_map(|it| words::variables(it.text)));
-            let mut reached = BTreeSet::new();
-            while let Some(name) = pending.pop() {
-                if reached.insert(name) {
-                    pending.extend(self.values(name).flat_map(words::variables));
-                }
-            }
-            reached
+            self.reached_from(rows.flatten().flat_map(|it| words::variables(it.text)).collect())
         };
         // With no compiler in sight, any program may be one.
         if self.has_compiler_recipe {

@@ -286,7 +286,7 @@ impl Search<'_, '_> {
         }
         let brings_hip = |file: &File| {
             let mut paths = file.source.includes().iter().map(|include| &include.path);
-            paths.any(|path| path.starts_with("hip/"))
+            paths.any(|path| api::hip_header(path).is_some())
         };
         if with_aliases
             .iter()

@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
             Effect::Folder(search) => self.add_folders(search, value?),
             Effect::ForcedInclude => self.add_forced_includes(value?)?,
             Effect::Macro(action) => self.add_macros(action, value?)?,
-            Effect::Standard => self.flags.standard = Some(standard_year(value?)?),
+            Effect::Standard => self.flags.standard = Some(flags::standard_year(value?)?),
             Effect::Optimisation if self.writer == Some(Writer::Host) => {}
             Effect::Optimisation => {
                 let level = value.filter(|level| is_among(level, "0 1 2 3 s z fast"))?;
@@ -79,7 +79,7 @@ impl<'a> Reader<'a> {
             Effect::PtxasFlags => self.add_ptxas_flags(value?),
             Effect::HostFlags if self.writer == Some(Writer::HostOfNvcc) => return None,
             Effect::HostFlags => {
-                let items = flags::items(value?);
+                let items = flags::host_items(value?);
                 let writer = self.writer.replace(Writer::HostOfNvcc);
                 self.read(&items);
                 self.writer = writer;
@@ -217,15 +217,4 @@ fn split(argument: &str) -> Option<(&str, Option<&str>)> {
 
 fn is_among(name: &str, list: &str) -> bool {
     list.split(' ').any(|each| each == name)
-}
-
-fn standard_year(name: &str) -> Option<u8> {
-    match name.strip_prefix("c++").or_else(|| name.strip_prefix("gnu++"))? {
-        "98" | "03" | "0x" | "11" => Some(11),
-        "1y" | "14" => Some(14),
-        "1z" | "17" => Some(17),
-        "2a" | "20" => Some(20),
-        "2b" | "23" | "2c" | "26" => Some(23),
-        _ => None,
-    }
 }

@@ -38,7 +38,8 @@ fn nvccs_flags_are_translated_for_hipcc() {
                 "{shared} -rdc=true --use_fast_math -fmad=false -maxrregcount=32 -Xptxas=-dlcm=cg"
             ),
             format!(
-                "{shared} -O0 -ffast-math -fno-finite-math-only -ffp-contract=off -fno-exceptions"
+                "{shared} -O0 -fgpu-flush-denormals-to-zero -fno-hip-fp32-correctly-rounded-divide-sqrt \
+                 -fcuda-approx-transcendentals -ffp-contract=off -fno-exceptions"
             ),
         ]
     );

@@ -71,6 +71,8 @@ function(cuhip_prepare target shared_files)
     endif()
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:-fgpu-rdc>")
     target_link_options(${target} ${scope} "$<$<LINK_LANGUAGE:HIP>:-fgpu-rdc>")
+    # Without a HIP source of its own, a program's link would not look for device code.
+    target_link_options(${target} ${scope} "$<$<LINK_LANGUAGE:HIP>:--hip-link>")
   endif()
 endfunction()
 
