@@ -9,7 +9,7 @@ pub(in crate::rules) const RULE: Rule = Rule {
     page: "\
 PTX is NVIDIA's instruction set, and no AMD GPU assembles it. A statement that is one known
 instruction has a fix, which calls a function of the same meaning: special registers such as
-`%laneid` and `%clock`, `bfe`, `bfi`, `bfind`, `lop3`, `prmt`, fences, and approximate math.
+`%laneid` and `%clock`, `bfe`, `bfi`, `bfind`, `lop3`, `prmt`, `red.add`, fences, and approximate math.
 
 ```cpp
 asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(lane));   // becomes
@@ -197,7 +197,7 @@ fn fix(context: &Context, statement: &Statement) -> Option<Fix> {
     }
     let (function, text) = match STATEMENTS.iter().find(|row| row.0 == code) {
         Some(&(_, function)) => (function, format!("{function}()")),
-        None => assignment(statement, &code)?,
+        None => reduction(statement, &code).or_else(|| assignment(statement, &code))?,
     };
     let mut fix =
         Fix::safe(format!("Call `{function}`"), [Edit::replace(statement.whole.span(), text)]);
@@ -206,6 +206,22 @@ fn fix(context: &Context, statement: &Statement) -> Option<Fix> {
         fix.needs.extend(function.contains("lane").then(|| Need::Warp(*context.warp)));
     }
     Some(fix)
+}
+
+/// `red.add` on a pointer is an atomic sum whose result is not wanted.
+fn reduction(statement: &Statement, code: &str) -> Option<(&'static str, String)> {
+    let (instruction, operands) = code.split_once(' ')?;
+    let kind = match instruction.replace(".global", "").strip_prefix("red.add.")? {
+        "u32" | "s32" => "unsigned",
+        "u64" => "unsigned long long",
+        "f32" => "float",
+        "f64" => "double",
+        _ => return None,
+    };
+    let [("\"l\"", address), (_, value)] = statement.operands[..] else { return None };
+    let (address, value) = (address.text(), value.text());
+    let call = format!("atomicAdd(({kind}*)({address}), ({kind})({value}))");
+    (operands.replace(' ', "") == "[%0],%1").then_some(("atomicAdd", call))
 }
 
 fn assignment(statement: &Statement, code: &str) -> Option<(&'static str, String)> {
@@ -244,6 +260,10 @@ mod tests {
         check(
             r#"asm("mul.hi.u32 %0, %2," " 0x10;\n" : "=r"(r) : "r"(a), "r"(b + cudaSuccess))"#,
             "r = __umulhi(b + hipSuccess, 0x10)",
+        );
+        check(
+            r#"asm("red.global.add.f32 [%0], %1;" :: "l"(p + 1), "f"(x) : "memory")"#,
+            "atomicAdd((float*)(p + 1), (float)(x))",
         );
         check(r#"__asm__("trap;")"#, "__builtin_trap()");
     }
