@@ -14,6 +14,7 @@ mod own_name;
 mod own_overload;
 mod shared_constructor;
 mod shared_extern;
+mod small_float_cast;
 mod specialisation;
 mod stray_unroll;
 mod strict_warning;
@@ -38,6 +39,7 @@ const KINDS: &[fn(&Refusal) -> Option<Vec<Repair>>] = &[
     stray_unroll::repairs,
     array_initialiser::repairs,
     null_comparison::repairs,
+    small_float_cast::repairs,
     strict_warning::repairs,
 ];
 
