@@ -96,9 +96,7 @@ impl Walk {
 
     /// A variable with no assignment is empty.
     pub fn value(&self, name: &str) -> Option<&str> {
-        let mut words = name.rsplit('_').map(str::to_ascii_uppercase);
-        let last = words.find(|word| !SWITCH_WORDS.contains(&&**word)).unwrap_or_default();
-        if GPU_WORDS.contains(&&*last)
+        if GPU_WORDS.contains(&&*last_word(name))
             || self.gpu_switches.contains(name)
             || self.unfollowed.contains(name)
         {
@@ -196,6 +194,12 @@ impl Walk {
     fn switch(&self, name: &str) -> Switch {
         Switch { variable: name.to_owned(), value: self.value(name).unwrap_or_default().to_owned() }
     }
+}
+
+/// What a switch is about, in capitals: `CUDA` for `use_cuda` and for `CUDA_FOUND`.
+pub(super) fn last_word(name: &str) -> String {
+    let mut words = name.rsplit('_').map(str::to_ascii_uppercase);
+    words.find(|word| !SWITCH_WORDS.contains(&&**word)).unwrap_or_default()
 }
 
 /// Whether all hold; `None` if that depends on one that is unknown.

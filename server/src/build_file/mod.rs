@@ -7,6 +7,7 @@
 //! of `USE_HIP`, so the two forms cannot disagree.
 
 mod cmake;
+pub(crate) mod compiles;
 pub(crate) mod defaults;
 mod flags;
 mod kind;
@@ -27,9 +28,11 @@ mod toolkit;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(crate) use cmake::compiles::compiles as cmake_compiles;
 pub(crate) use cmake::defaults::defaults as cmake_defaults;
 pub(crate) use cmake::module::{self, Part};
 pub(crate) use kind::Kind;
+pub(crate) use make::compiles::compiles as make_compiles;
 pub(crate) use make::defaults::defaults as make_defaults;
 pub(crate) use make::included;
 use note::Note;

@@ -73,7 +73,10 @@ impl Project {
     fn foreign_headers(&self, build_file: &Path) -> Arc<ForeignHeaders> {
         // A file of settings serves whichever builds include it.
         let is_included = build_file.extension().is_some_and(|it| it != "txt" && it != "py");
-        let folder = build_file.parent().filter(|_| !is_included).unwrap_or(&self.area);
+        self.foreign_headers_in(build_file.parent().filter(|_| !is_included).unwrap_or(&self.area))
+    }
+
+    pub(super) fn foreign_headers_in(&self, folder: &Path) -> Arc<ForeignHeaders> {
         self.remembered().by_directives.foreign_headers.get(folder.to_owned(), || {
             let mut pending = self.files_in(folder);
             pending.retain(|path| FileKind::of(path).is_some());

@@ -15,8 +15,11 @@ use crate::text::Span;
 
 impl ProjectFacts for Project {
     fn setting(&self, file: &Path, name: &str) -> Setting {
-        let flags =
-            self.remembered().by_texts.flags.get(file.to_owned(), || self.flags(file).into());
+        let flags = self
+            .remembered()
+            .by_texts
+            .flags
+            .get(file.to_owned(), || self.listed_flags(file).into());
         let build = self.build_of(file.parent().unwrap_or(file));
         let forced = flags.forced_includes().iter().map(PathBuf::as_path);
         if forced.chain(build.forced_includes()).any(|header| self.may_define(header, name)) {

@@ -14,7 +14,7 @@ use crate::syntax::{Meaning, Source};
 
 /// In the order in which `make` looks for them.
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
-const LISTS: &str = "CMakeLists.txt";
+pub(super) const LISTS: &str = "CMakeLists.txt";
 
 /// Files that may define macros or give a build its options, and that are only searched for names.
 const SCRIPTS: &[&str] = &[".sh", ".bat", ".ps1", ".bzl", "setup.py", "Presets.json", "BUILD"];
@@ -63,7 +63,7 @@ impl Project {
             })
     }
 
-    fn makefile_in(&self, folder: &Path) -> Option<(PathBuf, Arc<Source>)> {
+    pub(super) fn makefile_in(&self, folder: &Path) -> Option<(PathBuf, Arc<Source>)> {
         let paths = MAKEFILES.iter().map(|name| folder.join(name));
         paths.into_iter().find_map(|path| self.source(&path).map(|source| (path, source)))
     }

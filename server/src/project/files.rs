@@ -170,7 +170,7 @@ impl Project {
     }
 
     pub(super) fn include_folders(&self, path: &Path) -> Vec<PathBuf> {
-        self.flags(path).project_include_dirs(&self.root)
+        self.listed_flags(path).project_include_dirs(&self.root)
     }
 
     pub(super) fn exists(&self, path: &Path) -> bool {

@@ -51,7 +51,8 @@ const SYSTEM_HEADERS: &[&str] = &[
 
 impl Project {
     /// The project's file that an include names. As the compiler would, it looks beside the
-    /// including file and in the folders of the flags; then anywhere in the project.
+    /// including file and in the folders of the flags; then anywhere in the project, where the build
+    /// files choose among namesakes.
     pub(super) fn resolve(
         &self,
         from: &Path,
@@ -83,6 +84,14 @@ impl Project {
                 && path.ends_with(&spelled)
                 && !(is_compat_header && self.serves_other_sources(path, from))
         };
+        let index = self.index();
+        if index.files_named_like(&spelled).filter(|path| is_candidate(path)).nth(1).is_some() {
+            let folders = self.include_folders_of_build(from);
+            let mut spots = folders.iter().map(|folder| absolute(&folder.join(&spelled)));
+            if let Some(found) = spots.find(|path| is_candidate(path) && index.contains(path)) {
+                return Some(found);
+            }
+        }
         self.nearest_namesake(&spelled, from, is_candidate)
     }
 

@@ -113,7 +113,7 @@ impl Project {
     /// A layer that comes by `-include`, or by headers that are named like the toolkit's.
     fn layer_of_build(&self, folder: &Path) -> Option<Arc<Layer>> {
         self.remembered().by_builds.layers_of_builds.get(folder.to_owned(), || {
-            let mut names = self.flags(&folder.join("any.cu")).forced_includes().to_vec();
+            let mut names = self.listed_flags(&folder.join("any.cu")).forced_includes().to_vec();
             if self.has_hip_build(folder) {
                 names.extend(self.build_of(folder).forced_includes().map(Path::to_owned));
                 names.extend(STAND_INS.map(PathBuf::from));

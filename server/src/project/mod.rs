@@ -1,6 +1,7 @@
 //! A project: its settings, its files on disk and in the editor, and how they include one another.
 
 mod build_files;
+mod build_flags;
 mod config;
 mod configuration;
 mod constants;
@@ -138,8 +139,17 @@ impl Project {
         Project { given_flags, ..self }
     }
 
-    /// The flags to compile a file with.
+    /// The flags to compile a file with. With no database, its build files have a say.
     pub fn flags(&self, path: &Path) -> Flags {
+        let mut flags = self.listed_flags(path);
+        if flags.sources().is_empty() {
+            flags.fall_back_on(self.flags_of_build(path).unwrap_or_default());
+        }
+        flags
+    }
+
+    /// Those of a database, the settings and the command line, which are quick to find.
+    pub(crate) fn listed_flags(&self, path: &Path) -> Flags {
         let mut flags = flags::for_file(&self.root, path, &self.config.flags);
         flags.extend(&self.given_flags);
         let mut problems = self.flag_problems.lock().unwrap_or_else(PoisonError::into_inner);

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use rustc_hash::FxHashMap;
 
+use super::build_flags::Compiles;
 use super::defaults::Build;
 use crate::build_file::ForeignHeaders;
 use crate::rules::{File, RuntimeSupplies};
@@ -28,6 +29,8 @@ pub(super) struct Remembered {
 #[derive(Debug, Default)]
 pub(super) struct ByBuilds {
     pub builds: Memo<PathBuf, Arc<Build>>,
+    /// By the build file.
+    pub compiles: Memo<PathBuf, Compiles>,
     pub has_hip_build: Memo<PathBuf, bool>,
     pub scripts: Memo<PathBuf, Arc<[PathBuf]>>,
     pub layers_of_builds: Memo<PathBuf, Option<Arc<Layer>>>,

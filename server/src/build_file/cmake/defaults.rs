@@ -1,9 +1,8 @@
 //! The macros that a CMake project defines when it is configured with no options.
 
+use super::condition::{self, variable};
 use super::read::{self, Command};
-use crate::build_file::defaults::{Defaults, Walk, all};
-
-const FALSE: &[&str] = &["", "0", "OFF", "NO", "N", "FALSE", "IGNORE", "NOTFOUND"];
+use crate::build_file::defaults::{Defaults, Walk};
 
 /// Commands that read the variables which they name, and set none.
 const READERS: &[&str] = &["message", "mark_as_advanced", "add_feature_info"];
@@ -110,35 +109,9 @@ fn assignments(walk: &mut Walk, command: &Command, words: &[&str]) {
 }
 
 fn holds(walk: &Walk, words: &[&str]) -> Option<bool> {
-    let not = |holds: Option<bool>| holds.map(|holds| !holds);
-    // CMake's `AND` and `OR` bind alike, which few of its users expect.
-    match (words.contains(&"OR"), words.contains(&"AND")) {
-        (true, true) => return None,
-        (true, false) => {
-            return not(all(words.split(|word| *word == "OR").map(|part| not(holds(walk, part)))));
-        }
-        (false, true) => return all(words.split(|word| *word == "AND").map(|it| holds(walk, it))),
-        (false, false) => {}
-    }
     // A variable that these files do not set may come from a package or a module.
-    let value = |word: &str| {
-        let name = variable(word).unwrap_or(word);
-        walk.value(name).filter(|_| walk.is_assigned(name)).map(str::to_owned)
-    };
-    let negations = words.iter().take_while(|word| **word == "NOT").count();
-    let holds = match words[negations..] {
-        [word] => !FALSE.contains(&&*value(word)?.to_ascii_uppercase()),
-        [word, "STREQUAL" | "EQUAL", other] if !walk.is_assigned(other) => {
-            value(word)? == expanded(walk, other)?
-        }
-        _ => return None,
-    };
-    Some(holds == (negations % 2 == 0))
-}
-
-/// The name in `${NAME}`.
-fn variable(word: &str) -> Option<&str> {
-    word.strip_prefix("${")?.strip_suffix('}')
+    let value = |name: &str| walk.is_assigned(name).then(|| walk.value(name).map(str::to_owned));
+    condition::holds(words, &value)
 }
 
 fn expanded<'a>(walk: &'a Walk, word: &'a str) -> Option<&'a str> {

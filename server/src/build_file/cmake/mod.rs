@@ -1,5 +1,7 @@
 //! Ports a CMake file.
 
+pub(super) mod compiles;
+mod condition;
 pub(super) mod defaults;
 mod languages;
 mod links;

@@ -1,6 +1,8 @@
 //! Ports a Makefile.
 
+pub(super) mod compiles;
 pub(super) mod defaults;
+mod expansion;
 mod library_names;
 mod preamble;
 mod read;

@@ -36,7 +36,7 @@ impl Started {
             let files = workspace.files(&project)?;
             // Files of flags are looked for from a file's folder upwards.
             for folder in files.chunk_by(|left, right| left.parent() == right.parent()) {
-                project.flags(&folder[0]);
+                project.listed_flags(&folder[0]);
             }
             Result::Ok((workspace, project, files))
         };

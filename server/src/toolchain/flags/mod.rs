@@ -73,6 +73,20 @@ impl Flags {
         self.problems.extend(later.problems);
     }
 
+    /// Takes from a build's own flags what decides whether a file compiles, where these say nothing
+    /// else. Its GPUs and its settings of the code are left out.
+    pub(crate) fn fall_back_on(&mut self, build: Flags) {
+        self.folders.extend(build.folders);
+        self.forced_includes.splice(0..0, build.forced_includes);
+        self.macros.splice(0..0, build.macros);
+        self.warnings.splice(0..0, build.warnings);
+        self.standard = self.standard.or(build.standard);
+        let is_rdc = |(name, _): &(String, _)| name == "rdc";
+        if !self.nvcc.0.iter().any(is_rdc) {
+            self.nvcc.0.extend(build.nvcc.0.into_iter().filter(is_rdc));
+        }
+    }
+
     /// The folders of `-iquote`, `-I` and `-isystem`, in the order of the search.
     pub fn include_dirs(&self) -> Vec<PathBuf> {
         let mut folders = self.folders.clone();

@@ -1,0 +1,204 @@
+//! The compiles of a plain `make`.
+
+use std::path::{Path, PathBuf};
+
+use makefile_lossless::{
+    Conditional, ConditionalBranch, ConditionalItem, Include, Makefile, MakefileVariant, Recipe,
+    Rule, VariableDefinition,
+};
+use rowan::ast::AstNode;
+
+use super::expansion::{UNSET, Values};
+use super::variables::{Compiler, Variables};
+use super::{read, words};
+use crate::build_file::compiles::{Compile, LONGEST_VALUE, Language, Outside, UNKNOWN};
+use crate::build_file::defaults::Walk;
+use crate::text::Span;
+
+type Node = rowan::SyntaxNode<makefile_lossless::Lang>;
+
+/// How deep conditionals and includes are followed, and how many files are read.
+const DEEPEST: usize = 48;
+const MOST_FILES: usize = 64;
+
+struct Reader<'a> {
+    outside: &'a Outside<'a>,
+    folder: &'a Path,
+    /// It only keeps track of the conditionals.
+    walk: Walk,
+    values: Values,
+    texts: Vec<String>,
+    /// The first line of the last rule.
+    head: String,
+    /// Each with the first line of its rule.
+    recipes: Vec<(String, String)>,
+}
+
+pub(crate) fn compiles(makefile: &Path, outside: &Outside) -> Vec<Compile> {
+    let folder = makefile.parent().unwrap_or(makefile);
+    let (walk, values, texts, head, recipes) = Default::default();
+    let mut reader = Reader { outside, folder, walk, values, texts, head, recipes };
+    for name in ["CURDIR", "PWD"] {
+        reader.values.texts.insert(name.to_owned(), ".".to_owned());
+    }
+    reader.file(makefile, 0);
+    reader.finish()
+}
+
+impl Reader<'_> {
+    fn file(&mut self, path: &Path, depth: usize) {
+        let Some(text) =
+            (self.texts.len() < MOST_FILES).then(|| (self.outside.read)(path)).flatten()
+        else {
+            return;
+        };
+        let root = Makefile::parse_with_variant(&text, MakefileVariant::GNUMake).syntax_node();
+        self.texts.push(text);
+        self.node(root, depth);
+    }
+
+    fn node(&mut self, node: Node, depth: usize) {
+        if depth > DEEPEST || self.walk.is_live() == Some(false) {
+        } else if let Some(conditional) = Conditional::cast(node.clone()) {
+            self.walk.open();
+            conditional.branches().for_each(|branch| self.branch(&branch, depth));
+            self.walk.close();
+        } else if let Some(variable) = VariableDefinition::cast(node.clone()) {
+            self.assignment(&variable);
+        } else if let Some(include) = Include::cast(node.clone()) {
+            for path in include.paths() {
+                self.file(&self.folder.join(self.values.expand(&path).trim()), depth + 1);
+            }
+        } else if Recipe::can_cast(node.kind()) {
+            self.recipes.push((self.head.clone(), node.text().to_string()));
+        } else {
+            if Rule::can_cast(node.kind()) {
+                let text = joined(&node.text().to_string());
+                self.head = text.split(['\n', ';', '#']).next().unwrap_or_default().to_owned();
+            }
+            node.children().for_each(|child| self.node(child, depth + 1));
+        }
+    }
+
+    fn branch(&mut self, branch: &ConditionalBranch, depth: usize) {
+        let tested = |text: &str| {
+            let value = self.values.expand_with(text, &|name| self.outside.gpu_switch(name), 0);
+            (!value.contains(UNKNOWN) && !value.contains('*'))
+                .then(|| value.replace(UNSET, "").trim().to_owned())
+        };
+        let is_equal =
+            || branch.ifeq_args().and_then(|(left, right)| Some(tested(&left)? == tested(&right)?));
+        let is_defined =
+            || Some(!tested(&format!("$({})", branch.condition()?.trim()))?.is_empty());
+        let holds = match branch.conditional_type().as_deref() {
+            None => Some(true),
+            Some("ifeq") => is_equal(),
+            Some("ifneq") => is_equal().map(|it| !it),
+            Some("ifdef") => is_defined(),
+            Some("ifndef") => is_defined().map(|it| !it),
+            Some(_) => None,
+        };
+        self.walk.branch(holds, []);
+        for item in branch.items() {
+            match item {
+                ConditionalItem::Item(item) => self.node(item.syntax().clone(), depth + 1),
+                ConditionalItem::Recipe(recipe) => self.node(recipe.syntax().clone(), depth + 1),
+                _ => {}
+            }
+        }
+    }
+
+    fn assignment(&mut self, variable: &VariableDefinition) {
+        let Some(name) = variable.name().filter(|_| !variable.is_target_specific()) else { return };
+        let text = joined(&variable.raw_value().unwrap_or_default());
+        let old = self.values.texts.get(&name);
+        let value = match (&*variable.assignment_operator().unwrap_or_default(), old) {
+            ("?=", Some(_)) => return,
+            ("+=", Some(old)) if old.len() > LONGEST_VALUE => return,
+            ("+=", _) if self.walk.is_live().is_none() => {
+                format!("{} {UNKNOWN}", old.map_or("", String::as_str))
+            }
+            _ if self.walk.is_live().is_none() => UNKNOWN.to_owned(),
+            ("!=", _) => UNKNOWN.to_owned(),
+            ("+=", Some(old)) => format!("{old} {text}"),
+            (":=" | "::=", _) => self.values.expand(&text),
+            _ => text,
+        };
+        self.values.texts.insert(name, value.trim().to_owned());
+    }
+
+    fn finish(&self) -> Vec<Compile> {
+        let statements = Vec::from_iter(self.texts.iter().map(|text| read::statements(text)));
+        let files = self.texts.iter().zip(&statements).map(|(text, all)| (&**text, &all[..]));
+        let variables = Variables::of(&Vec::from_iter(files));
+        let mut compiles = Vec::new();
+        for (head, recipe) in &self.recipes {
+            for row in words::rows(recipe, Span::new(0, recipe.len())) {
+                let program = |index: usize| {
+                    format!("{} {}", row[index].text, self.values.expand(row[index].text))
+                        .to_lowercase()
+                };
+                let (index, name) = match variables.compiler_in(&row) {
+                    _ if program(0).contains("hipcc") => (0, "hipcc"),
+                    Some((index, _)) if program(index).contains("nvcc") => (index, "nvcc"),
+                    Some((index, Compiler::Nvcc)) => (index, "nvcc"),
+                    Some((index, Compiler::Host)) => (index, "cc"),
+                    None => continue,
+                };
+                let line = Vec::from_iter(row[index..].iter().map(|word| word.text)).join(" ");
+                compiles.extend(self.compile(name, head, &line));
+            }
+        }
+        // make's own rules.
+        for (language, line) in
+            [(Language::Cxx, "$(CPPFLAGS) $(CXXFLAGS)"), (Language::C, "$(CPPFLAGS) $(CFLAGS)")]
+        {
+            let compile = Compile::new(self.folder, language, "cc", self.words(line));
+            compiles.extend((compile.command.len() > 1).then_some(compile));
+        }
+        compiles
+    }
+
+    /// `None` for a command that names no source, and so links.
+    fn compile(&self, program: &str, head: &str, line: &str) -> Option<Compile> {
+        let (words, head) = (self.words(line), self.values.expand(head));
+        let (targets, prerequisites) = head.rsplit_once(':').unwrap_or_default();
+        // A suffix rule names its source first.
+        let by_suffix = targets.trim().strip_prefix('.').and_then(|it| it.split('.').next());
+        let by_suffix =
+            by_suffix.filter(|_| prerequisites.trim().is_empty()).map(|it| format!("*.{it}"));
+        let named = prerequisites.split_whitespace().chain(words.iter().map(String::as_str));
+        let named = named
+            .filter(|word| !word.starts_with('-'))
+            .map(|word| word.replace(UNSET, "").replace(UNKNOWN, "*").replace('%', "*"));
+        let mut sources = Vec::from_iter(named.chain(by_suffix).map(PathBuf::from));
+        sources.retain(|source| Language::of_source(source).is_some());
+        let language = match program {
+            "cc" => Language::of_source(sources.first()?).filter(|&it| it != Language::Gpu)?,
+            _ if sources.is_empty()
+                && !words.iter().any(|it| it == "-c")
+                && !prerequisites.contains(UNKNOWN) =>
+            {
+                return None;
+            }
+            _ => Language::Gpu,
+        };
+        Some(Compile {
+            sources,
+            ..Compile::new(self.folder, language, program, words.into_iter().skip(1))
+        })
+    }
+
+    fn words(&self, line: &str) -> Vec<String> {
+        let expanded = self.values.expand(line).replace(UNSET, UNKNOWN);
+        let words = shlex::split(&expanded).unwrap_or_default().into_iter();
+        // The shell would put something else there.
+        words
+            .map(|word| if word.contains(['$', '`']) { UNKNOWN.to_owned() } else { word })
+            .collect()
+    }
+}
+
+fn joined(text: &str) -> String {
+    text.replace("\\\r\n", " ").replace("\\\n", " ")
+}

@@ -1,0 +1,188 @@
+//! A file's flags by its project's CMake files and Makefiles, for a project with no database.
+//!
+//! To read them takes time, so only a compile asks, and an include that could lead to several files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::defaults::LISTS;
+use super::{Project, absolute};
+use crate::build_file::compiles::{Compile, Language, Outside};
+use crate::build_file::{cmake_compiles, make_compiles};
+use crate::flags::{STANDARD_OF_TEMPLATES, is_of_templates, standard_year};
+use crate::toolchain::Flags;
+
+/// The compiles of one Makefile, or of a CMake project from one folder down.
+pub(super) type Compiles = Arc<[Arc<Compile>]>;
+
+impl Project {
+    /// The flags of the ported build.
+    pub(super) fn flags_of_build(&self, path: &Path) -> Option<Flags> {
+        let compile = self.compile_of(path)?;
+        let mut flags = as_flags(&compile);
+        let year =
+            compile.command.iter().rev().find_map(|word| standard_year(word.rsplit('=').next()?));
+        let needs_more =
+            || self.foreign_headers_in(&compile.folder).keys().any(|it| is_of_templates(it));
+        if year.is_some_and(|year| year < STANDARD_OF_TEMPLATES) && needs_more() {
+            flags.add(&[format!("-std=c++{STANDARD_OF_TEMPLATES}")], &compile.folder);
+        }
+        Some(flags)
+    }
+
+    pub(super) fn include_folders_of_build(&self, path: &Path) -> Vec<PathBuf> {
+        self.compile_of(path)
+            .map_or(Vec::new(), |it| as_flags(&it).project_include_dirs(&self.root))
+    }
+
+    /// The nearest build's command that names the file, or has a pattern for it. A header, and a
+    /// file that no build is known to compile, take that of their nearest neighbour.
+    fn compile_of(&self, path: &Path) -> Option<Arc<Compile>> {
+        let language = Language::of_source(path).unwrap_or(Language::Gpu);
+        let mut neighbours = Vec::new();
+        for build_file in self.build_files_above(path) {
+            let compiles = self.compiles(&build_file);
+            let with = |test: &dyn Fn(&PathBuf) -> bool| {
+                compiles.iter().find(|it| it.sources.iter().any(test))
+            };
+            if let Some(own) = with(&|source| source == path).or_else(|| with(&|it| fits(it, path)))
+            {
+                return Some(own.clone());
+            }
+            let above = compiles
+                .iter()
+                .filter(|it| it.language == language && path.starts_with(&it.folder));
+            neighbours.extend(above.cloned());
+        }
+        neighbours
+            .into_iter()
+            .rev()
+            .max_by_key(|it| (it.folder.components().count(), !it.sources.is_empty()))
+    }
+
+    /// The nearest first, but a `CMakeLists.txt` behind those above it, which set its variables.
+    fn build_files_above(&self, path: &Path) -> Vec<PathBuf> {
+        let (mut files, mut first_list) = (Vec::new(), None);
+        for folder in path.ancestors().skip(1).take_while(|it| it.starts_with(&self.root)) {
+            if self.exists(&folder.join(LISTS)) {
+                let at = *first_list.get_or_insert(files.len());
+                files.insert(at, folder.join(LISTS));
+            }
+            files.extend(self.makefile_in(folder).map(|(path, _)| path));
+        }
+        files
+    }
+
+    fn compiles(&self, build_file: &Path) -> Compiles {
+        self.remembered().by_builds.compiles.get(build_file.to_owned(), || {
+            let folder = build_file.parent().unwrap_or(build_file);
+            let read = |path: &Path| {
+                let path = Some(absolute(path)).filter(|path| path.starts_with(&self.root))?;
+                Some(self.source(&path)?.text().to_owned())
+            };
+            let outside = Outside { read: &read, builds_with_cuda: !self.has_hip_build(folder) };
+            let compiles = match build_file.ends_with(LISTS) {
+                true => cmake_compiles(folder, &outside),
+                false => make_compiles(build_file, &outside),
+            };
+            let in_full = |compile: Compile| {
+                let sources =
+                    compile.sources.iter().map(|it| absolute(&compile.folder.join(it))).collect();
+                Arc::new(Compile { sources, folder: absolute(&compile.folder), ..compile })
+            };
+            compiles.into_iter().map(in_full).collect()
+        })
+    }
+}
+
+fn as_flags(compile: &Compile) -> Flags {
+    let mut flags = Flags::default();
+    flags.add_command(&compile.command, &compile.folder);
+    flags
+}
+
+/// What stands between the first `*` and the last is not compared.
+fn fits(pattern: &Path, path: &Path) -> bool {
+    let (pattern, path) = (pattern.to_string_lossy(), path.to_string_lossy());
+    let ends = pattern.split_once('*').zip(pattern.rsplit_once('*'));
+    ends.is_some_and(|((start, _), (_, end))| {
+        path.strip_prefix(start).is_some_and(|it| it.ends_with(end))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::testing::Case;
+
+    /// The command for a file, less its program and the project's root.
+    fn command(files: &[(&str, &str)], file: &str) -> String {
+        let project = Case::new(files, "").project;
+        let compile = project.compile_of(&project.root().join(file)).unwrap();
+        compile.command[1..].join(" ").replace("/no/such/project/", "")
+    }
+
+    #[test]
+    fn a_makefile_gives_each_file_the_flags_of_its_rule() {
+        let makefile = "include ../common.mk\nDIRS = a b\nGPU = 0\nF += $(DIRS:%=-I%) $(addprefix -D,X Y)\n\
+            ifeq ($(GPU),1)\nF += -DGPU\nendif\nifdef DEBUG\nF += -DDEBUG\nendif\n\
+            ifeq ($(shell id),a)\nF += -DMAYBE\nendif\nF += -I $(HOME)/a -I$(shell a) `b` -DS=\\\"s\\\"\n\
+            app: a.o\n\t$(N) -DLINK $^\n%.o: %.cu\n\t@$(N) $(F) -c $<\n\
+            own.o: own.cu\n\t$(N) -dc $(foreach x,P Q,-D$(x)) $<\n.c.o:\n\t$(CC) -DC $<\nCXXFLAGS = -DCXX\n";
+        let files = [
+            ("src/Makefile", makefile),
+            ("common.mk", "N := $(shell which nvcc)\nF = -std=c++14\n"),
+        ];
+        let general = "-std=c++14 -Ia -Ib -DX -DY -DGPU -DS=\"s\" -c";
+        assert_eq!(command(&files, "src/deep/a.cu"), general);
+        assert_eq!(command(&files, "src/a.cuh"), general);
+        assert_eq!(command(&files, "src/own.cu"), "-dc -DP -DQ");
+        assert_eq!(command(&files, "src/a.c"), "-DC");
+        assert_eq!(command(&files, "src/a.cpp"), "-DCXX");
+    }
+
+    #[test]
+    fn a_cmake_target_has_its_own_flags_and_those_of_its_folder_and_libraries() {
+        let top = "project(p CUDA)\nset(CMAKE_CUDA_STANDARD 14)\noption(EXTRA \"\" OFF)\ninclude(cmake/add.cmake)\n\
+            add_definitions(-DTOP)\nif(EXTRA)\nadd_definitions(-DEXTRA)\nelseif(Foo_FOUND)\nadd_definitions(-DFOO)\nendif()\n\
+            add_subdirectory(app)\nadd_subdirectory(lib)\n";
+        let add = "function(add name)\nadd_executable(${name} ${ARGN})\ntarget_link_libraries(${name} PRIVATE lib)\nendfunction()\n";
+        let app = "if(Bar_FOUND)\nforeach(n one two)\nadd(${n} ${n}.cu ${n}.cpp)\n\
+            target_compile_definitions(${n} PRIVATE N=${n} U=${UNSET})\nendforeach()\n\
+            target_compile_options(two PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Werror -DG> $<$<CONFIG:Debug>:-DD -DE>)\n\
+            set_target_properties(two PROPERTIES CUDA_SEPARABLE_COMPILATION ON)\nendif()\n";
+        let lib = "file(GLOB all *.cu)\nadd_library(lib ${all})\n\
+            target_include_directories(lib PRIVATE own PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)\n";
+        let files = [
+            ("CMakeLists.txt", top),
+            ("cmake/add.cmake", add),
+            ("app/CMakeLists.txt", app),
+            ("lib/CMakeLists.txt", lib),
+        ];
+        assert_eq!(command(&files, "app/one.cu"), "-std=c++14 -DTOP -DN=one -Iinclude");
+        assert_eq!(
+            command(&files, "app/two.cu"),
+            "-std=c++14 -rdc=true -DTOP -DN=two -Werror -DG -Iinclude"
+        );
+        assert_eq!(command(&files, "app/two.cpp"), "-DTOP -DN=two -Iinclude");
+        assert_eq!(command(&files, "lib/a.cu"), "-std=c++14 -DTOP -Ilib/own -Iinclude");
+        assert_eq!(command(&files, "other.cu"), "-std=c++14 -DTOP");
+    }
+
+    #[test]
+    fn the_settings_win_and_the_builds_gpus_do_not_count() {
+        let files = [("Makefile", "a: a.cu\n\tnvcc -DA=1 -DB -Ione -rdc=true -arch=sm_70 $<\n")];
+        let project = Case::new(&files, "flags = ['-DA=2', '-Itwo']").project;
+        let flags = project.flags(&project.root().join("a.cu"));
+        assert_eq!(["A", "B"].map(|name| flags.last_for_macro(name)), [Some("-DA=2"), Some("-DB")]);
+        assert_eq!(flags.include_dirs(), ["two", "one"].map(|it| project.root().join(it)));
+        assert!(flags.is_relocatable() && flags.targets().is_empty());
+    }
+
+    #[test]
+    fn a_build_that_never_ends_is_cut_short() {
+        let make = "A = $(A) $(A) $(A) -DA\ninclude Makefile\na: a.cu\n\tnvcc -DB $(A)\n";
+        assert!(command(&[("Makefile", make)], "a.cu").starts_with("-DB"));
+        let cmake = "add_definitions(-DB)\nmacro(m)\nset(A ${A}${A}a)\nm()\nm()\nendmacro()\nm()\n";
+        assert_eq!(command(&[("CMakeLists.txt", cmake)], "a.cu"), "-DB");
+    }
+}
