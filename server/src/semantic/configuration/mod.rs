@@ -114,6 +114,11 @@ impl<'a> Configuration<'a> {
         self.layer.as_deref()
     }
 
+    /// The other files of all the translation units that a file is part of.
+    pub fn related(&self, file: &File) -> Vec<Arc<File>> {
+        self.project.related(file)
+    }
+
     /// Why a place in the file is dead, if it is known to be.
     pub fn cause_of_death(&self, question: Question, offset: usize) -> Option<Cause> {
         let exclusion = self.exclusions[question.index()].get_or_init(|| {
