@@ -45,6 +45,23 @@ fn every_library_has_its_pairs() {
 }
 
 #[test]
+fn rocm_7s_own_names_are_known_without_its_headers() {
+    for (cuda, hip) in [
+        ("cudaLaunchKernelEx", "hipLaunchKernelEx"),
+        ("cudaEventRecordExternal", "hipEventRecordExternal"),
+        ("cuLinkCreate", "hipLinkCreate"),
+        ("nvrtcGetCUBIN", "hiprtcGetCode"),
+        ("__nv_fp4x2_storage_t", "__hip_fp4x2_storage_t"),
+        ("__nv_fp6_e2m3", "__hip_fp6_e2m3"),
+    ] {
+        assert_eq!(partner(cuda, "7.2"), Some(hip));
+    }
+    for name in ["atomicAdd_system", "cooperative_groups::binary_partition", "hip/hip_fp4.h"] {
+        assert!(target("7.2").has(name), "{name}");
+    }
+}
+
+#[test]
 fn words_that_a_project_may_use_are_not_renamed() {
     for word in [
         "half",
@@ -154,15 +171,24 @@ fn rocm_7s_headers_are_read_to_the_last_library() {
         assert!(installed.has(name), "{name}");
     }
     assert!(!installed.has("hipblasDatatype_t") && !installed.has("fopen"));
+    let table = HipTarget::new(installed.version());
+    let denied = api::entries().filter(|entry| {
+        entry.partner(&installed).name().is_some() && entry.partner(&table).name().is_none()
+    });
+    assert_eq!(Vec::from_iter(denied.map(|entry| entry.cuda)), [""; 0]);
     let libraries = api::entries().flat_map(|entry| entry.candidates()).map(|hip| hip.library);
     let missing = libraries.filter(|&library| installed.is_installed(library) == Some(false));
     assert_eq!(BTreeSet::from_iter(missing.map(|library| format!("{library:?}"))), [].into());
 }
 
 #[test]
-fn without_a_working_hipcc_the_newest_version_is_the_target() {
+fn without_a_working_hipcc_the_newest_tested_version_is_the_target() {
     let folder = folder_with(&[("hipcc", "not a program")]);
-    assert_eq!(hip_target(Some(&folder.path().join("hipcc")), None).version(), HipVersion::NEWEST);
+    assert_eq!(
+        hip_target(Some(&folder.path().join("hipcc")), None).version(),
+        HipVersion::new(7, 2)
+    );
+    assert_eq!(hip_target(None, Some(HipVersion::NEWEST)).version(), HipVersion::NEWEST);
 }
 
 #[test]
@@ -206,7 +232,14 @@ fn compile_every_name(variable: &str) -> usize {
         }
     }
     let mut source = "#include <hip/hip_runtime.h>\n".to_owned();
-    source.extend(headers.iter().map(|header| format!("#include <{header}>\n")));
+    for header in headers {
+        // ROCm 7.2's headers for 4 and 6 bits each define these for their own use.
+        for name in ["half_to_f16", "half2_to_f16x2", "hipbf16_to_bf16", "hipbf162_to_bf16x2"] {
+            source
+                .extend((header == "hip/hip_fp6.h").then(|| format!("#define {name} {name}_6\n")));
+        }
+        source += &format!("#include <{header}>\n");
+    }
     source.extend(
         uses.values()
             .enumerate()

@@ -93,6 +93,8 @@ const REPLACED: &[(Paths, Paths)] = &[
     (&["cuda_fp16.h", "cuda_fp16.hpp"], &["hip/hip_fp16.h"]),
     (&["cuda_bf16.h", "cuda_bf16.hpp"], &["hip/hip_bf16.h"]),
     (&["cuda_fp8.h", "cuda_fp8.hpp"], &["hip/hip_fp8.h"]),
+    (&["cuda_fp6.h", "cuda_fp6.hpp"], &["hip/hip_fp6.h"]),
+    (&["cuda_fp4.h", "cuda_fp4.hpp"], &["hip/hip_fp4.h"]),
     (&["cuComplex.h"], &["hip/hip_complex.h"]),
     (&["math_constants.h"], &["hip/hip_math_constants.h"]),
     (&["cooperative_groups.h"], &["hip/hip_cooperative_groups.h"]),
@@ -163,7 +165,6 @@ const UNSUPPORTED: &[(Paths, Option<&str>)] = &[
     (&["nvtx3/*", "nvToolsExt*.h"], Some("ROCTx (`roctracer/roctx.h`)")),
     (&["nvJitLink.h", "nvPTXCompiler.h", "nvFatbin.h", "nvvm.h"], Some("hipRTC and its linker")),
     (&["cuda_occupancy.h"], Some("`hipOccupancyMaxActiveBlocksPerMultiprocessor`")),
-    (&["cuda_fp4.h", "cuda_fp6.h"], Some("`hip/hip_fp4.h` and `hip/hip_fp6.h` of ROCm 7")),
     (
         &["cuda/barrier", "cuda/pipeline", "cuda_awbarrier*.h", "cuda_pipeline*.h", "cooperative_groups/memcpy_async.h"],
         Some("plain copies to shared memory and `__syncthreads()`"),

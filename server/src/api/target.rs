@@ -65,7 +65,7 @@ impl HipTarget {
 
 impl Default for HipTarget {
     fn default() -> Self {
-        Self::new(HipVersion::NEWEST)
+        Self::new(HipVersion::TESTED)
     }
 }
 

@@ -19,6 +19,9 @@ impl HipVersion {
     pub const OLDEST: Self = Self::new(5, 2);
     /// The newest version that the table knows.
     pub const NEWEST: Self = Self::new(7, 15);
+    /// The newest version that the tests compile with. A port writes for it unless it is told of
+    /// another, or finds a hipcc.
+    pub(crate) const TESTED: Self = Self::new(7, 2);
 
     pub const fn new(major: u16, minor: u16) -> Self {
         Self { major, minor }

@@ -15,7 +15,7 @@ use super::{Cancel, CompileError, Options, environment, messages};
 use crate::api::declarations::{self, Declared};
 use crate::api::{HipTarget, HipVersion, InstalledHeaders};
 
-/// The HIP to write for: the requested version, else the installed one, else the newest known.
+/// The HIP to write for: the requested version, else the installed one, else the newest tested.
 ///
 /// The installed headers count only if they are of that version. A hipcc that does not work counts
 /// as none.
@@ -34,7 +34,7 @@ pub(crate) fn hip_target_and_failure(
             (HipTarget::new(found.version).with_installed(found.names.split(' ').collect()), None)
         }
         other => {
-            (HipTarget::new(requested.unwrap_or(HipVersion::NEWEST)), other.and_then(Result::err))
+            (HipTarget::new(requested.unwrap_or(HipVersion::TESTED)), other.and_then(Result::err))
         }
     }
 }

@@ -22,6 +22,8 @@ pub(crate) struct Declaration {
     pub(crate) signature: String,
     /// The name that a typedef is built on, or the whole body of a macro.
     pub(crate) stands_for: String,
+    /// The enumeration that a constant belongs to.
+    pub(crate) enumeration: String,
     /// Whether a typedef is a pointer to what it stands for.
     pub(crate) is_pointer: bool,
     pub(crate) deprecated: bool,

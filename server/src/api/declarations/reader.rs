@@ -84,7 +84,14 @@ impl<'a> Reader<'a> {
                 if tag.is_empty() { names.first().copied().unwrap_or_default() } else { tag };
             for member in members {
                 match (words.contains(&"enum"), words.contains(&"class")) {
-                    (true, false) => self.add(prefix, member, Declared::Constant, &statement),
+                    (true, false) => {
+                        let before = self.found.len();
+                        self.add(prefix, member, Declared::Constant, &statement);
+                        if let Some(constant) = self.found.get_mut(before) {
+                            let name = names.first().filter(|_| is_typedef).unwrap_or(&owner);
+                            constant.enumeration = (*name).to_owned();
+                        }
+                    }
                     _ => {
                         self.add(&format!("{prefix}{owner}::"), member, Declared::Field, &statement)
                     }

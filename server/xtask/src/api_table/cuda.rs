@@ -10,12 +10,14 @@ use super::declarations::{self, Declaration, Declared};
 use super::libraries::{self, CUDA_HEADERS};
 use super::written;
 
-pub(super) type Names = BTreeMap<String, Name>;
+pub(crate) type Names = BTreeMap<String, Name>;
 
-pub(super) struct Name {
-    pub(super) declaration: Declaration,
-    pub(super) header: &'static str,
-    pub(super) library: &'static str,
+pub(crate) struct Name {
+    pub(crate) declaration: Declaration,
+    /// Every prototype of a function.
+    pub(crate) overloads: BTreeSet<String>,
+    pub(crate) header: &'static str,
+    pub(crate) library: &'static str,
     /// Whether a newer toolkit, which has the library, lacks it.
     pub(super) removed: bool,
 }
@@ -37,7 +39,7 @@ pub(super) fn read(compilers: &[PathBuf]) -> Result<Names> {
     Ok(names)
 }
 
-fn read_toolkit(nvcc: &Path) -> Result<Names> {
+pub(crate) fn read_toolkit(nvcc: &Path) -> Result<Names> {
     // The interop headers include these, and their own declarations do not depend on them.
     let stand_ins = tempfile::tempdir()?;
     for header in ["GL/gl.h", "EGL/egl.h", "EGL/eglext.h"] {
@@ -52,12 +54,7 @@ fn read_toolkit(nvcc: &Path) -> Result<Names> {
         let mut command = Command::new(std::path::absolute(nvcc)?);
         command.args(["-E", "-std=c++17", "-arch=sm_90", "-rdc=true", "-w"]);
         command.arg(format!("-Xcompiler=-dD,{side}")).arg("-I").arg(stand_ins.path());
-        // conda keeps NCCL beside the toolkit's folder and not in it.
-        command.args(
-            nvcc.ancestors()
-                .nth(2)
-                .map(|prefix| format!("-Xcompiler=-idirafter,{}/include", prefix.display())),
-        );
+        command.args(flag_for_nccl(nvcc));
         let text = super::preprocess(&mut command, "probe.cu", probe)?;
         let mut found =
             declarations::scan(&text, |file| libraries::owner(CUDA_HEADERS, file).is_some());
@@ -72,10 +69,12 @@ fn read_toolkit(nvcc: &Path) -> Result<Names> {
             }
             let known = names.entry(declaration.name.clone()).or_insert_with(|| Name {
                 declaration: declaration.clone(),
+                overloads: BTreeSet::new(),
                 header,
                 library,
                 removed: false,
             });
+            known.overloads.extend(Some(declaration.signature).filter(|text| !text.is_empty()));
             // `typedef struct X X` comes after the struct, and only it says what the name is built on.
             if known.declaration.stands_for.is_empty() {
                 known.declaration.stands_for = declaration.stands_for;
@@ -84,6 +83,11 @@ fn read_toolkit(nvcc: &Path) -> Result<Names> {
         }
     }
     Ok(names)
+}
+
+/// conda keeps NCCL beside the toolkit's folder and not in it.
+pub(crate) fn flag_for_nccl(nvcc: &Path) -> Option<String> {
+    Some(format!("-Xcompiler=-idirafter,{}/include", nvcc.ancestors().nth(2)?.display()))
 }
 
 /// Whether a name is spelt so that it can only be NVIDIA's.

@@ -131,7 +131,10 @@ pub(super) fn merge(headers: &[Release], wheels: &[Release]) -> Names {
                 );
             }
             for (index, wheel) in wheels.iter().enumerate().skip(first) {
-                *presence.entry(wheel.version).or_insert(false) |= index <= last;
+                let is_present = presence.entry(wheel.version).or_insert(false);
+                // A macro that outlives a constant stands for one of another type.
+                let is_leftover = sighting.declaration.kind == Declared::Macro;
+                *is_present = index <= last || *is_present && !is_leftover;
             }
         }
         if let Some((since, until)) = last_run(&presence) {
@@ -183,6 +186,9 @@ fn add_announced(names: &mut Names) {
         );
     }
     for &(name, since) in written::ANNOUNCED {
+        for (_, known) in names.iter_mut().filter(|it| it.0 == name || it.1.newest.header == name) {
+            known.since = known.since.min(Some(since));
+        }
         let (header, library) = match name.contains("::") {
             true => ("hip/hip_cooperative_groups.h", "groups"),
             false => ("hip/hip_runtime.h", "device"),

@@ -66,7 +66,7 @@ pub(super) const CUDA_HEADERS: &[Header] = &[
 pub(super) const HIP_HEADERS: &[Header] = &[
     ("hip/hip_runtime.h", "runtime", &["hip/hip_runtime_api.h", "hip/driver_types.h", "hip/texture_types.h",
         "hip/surface_types.h", "hip/library_types.h", "hip/hip_texture_types.h", "hip/hip_version.h",
-        "hip/hip_deprecated.h", "hip/amd_detail/amd_channel_descriptor.h",
+        "hip/hip_deprecated.h", "hip/linker_types.h", "hip/amd_detail/amd_channel_descriptor.h",
         "hip/amd_detail/amd_hip_runtime_pt_api.h"]),
     ("hip/hip_runtime_api.h", "runtime", &[]),
     ("hip/library_types.h", "runtime", &[]),
@@ -76,6 +76,8 @@ pub(super) const HIP_HEADERS: &[Header] = &[
     ("hip/hip_bf16.h", "device", &["hip/amd_detail/amd_hip_bf16.h"]),
     ("hip/hip_bfloat16.h", "device", &["hip/amd_detail/amd_hip_bfloat16.h"]),
     ("hip/hip_fp8.h", "device", &["hip/amd_detail/amd_hip_fp8.h"]),
+    ("hip/hip_fp4.h", "device", &["hip/amd_detail/amd_hip_fp4.h", "hip/amd_detail/amd_hip_mx_common.h"]),
+    ("hip/hip_fp6.h", "device", &["hip/amd_detail/amd_hip_fp6.h"]),
     ("hip/hip_complex.h", "device", &["hip/amd_detail/amd_hip_complex.h"]),
     ("hip/hip_math_constants.h", "device", &["hip/amd_detail/amd_hip_math_constants.h"]),
     ("hip/hip_cooperative_groups.h", "groups", &["hip/amd_detail/amd_hip_cooperative_groups.h",

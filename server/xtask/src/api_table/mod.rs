@@ -2,9 +2,9 @@
 //!
 //! `docs/api-table.md` lists the sources, and says how to get them.
 
-mod cuda;
+pub(crate) mod cuda;
 #[path = "../../../src/api/declarations/mod.rs"]
-mod declarations;
+pub(crate) mod declarations;
 mod hip;
 mod libraries;
 mod pairing;

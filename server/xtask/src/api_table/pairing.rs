@@ -77,7 +77,9 @@ pub(super) fn add_retired_names(
             kind: partner.newest.declaration.kind,
             ..Default::default()
         };
-        cuda.insert(text.clone(), cuda::Name { declaration, header, library, removed: true });
+        let overloads = BTreeSet::new();
+        let name = cuda::Name { declaration, overloads, header, library, removed: true };
+        cuda.insert(text.clone(), name);
     }
 }
 
@@ -128,12 +130,10 @@ impl Sources<'_> {
         let has_twin = name.library == "driver"
             && self.cuda.contains_key(&spelling.replacen("cu", "cuda", 1))
             && declaration.kind == Declared::Function;
-        let is_for_driver =
-            |partner: &String| partner.starts_with("hipDrv") || partner.starts_with("hiprtc");
-        let spelt: Vec<_> =
-            respellings(spelling).filter(|partner| !has_twin || is_for_driver(partner)).collect();
+        let spelt = respellings(spelling).filter(|it| !has_twin || it.starts_with("hipDrv"));
+        let spelt: Vec<_> = spelt.collect();
         proposals.extend(spelt.iter().cloned());
-        if declaration.kind != Declared::Function {
+        if declaration.kind != Declared::Function && !spelling.contains("::") {
             let similar = spelt.iter().filter_map(|partner| self.by_letters.get(&letters(partner)));
             proposals.extend(similar.flatten().map(|partner| (*partner).to_owned()));
         }
@@ -146,7 +146,10 @@ impl Sources<'_> {
                 return false;
             };
             let is_handle_for_struct = known.is_pointer && self.opaque.contains(spelling);
-            if written::STANDARD_TYPES.contains(&partner.as_str()) {
+            // hipRTC's linker has results and options of its own, which the driver's callers refuse.
+            let is_of_other_api =
+                name.library == "driver" && partner.to_lowercase().contains("hiprtc");
+            if is_of_other_api || written::STANDARD_TYPES.contains(&partner.as_str()) {
                 return false;
             }
             is_same_kind(declaration, known)

@@ -91,6 +91,7 @@ fn read_release(clones: &Path, version: Version) -> Result<Release> {
         "-D__HIP_DEVICE_COMPILE__",
         "-D__AMDGCN_WAVEFRONT_SIZE=64",
         "-D__has_feature(x)=0",
+        "-D__has_builtin(x)=1",
     ]);
     command.arg("-D__CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__");
     command

@@ -58,9 +58,7 @@ pub(super) fn hip(names: &hip::Names, cuda: &cuda::Names, pairs: &Pairs) -> Stri
             version.map(|(major, minor)| format!("{major}.{minor}")).unwrap_or_default()
         };
         let versions = format!("{}-{}", number(known.since), number(known.until));
-        let is_deprecated =
-            declaration.deprecated && !super::written::NOT_DEPRECATED.contains(&name.as_str());
-        let marks = if is_deprecated { "d" } else { "" };
+        let marks = if declaration.deprecated { "d" } else { "" };
         let way_back = way_back
             .copied()
             .filter(|cuda| cuda != name && !known.newest.header.is_empty())

@@ -9,7 +9,7 @@ pub(super) const PREFIXES: &[(&str, &str)] = &[
     ("thrust::cuda", "thrust::hip"), ("thrust::system::cuda", "thrust::system::hip"),
     ("cudaDeviceProp::", "hipDeviceProp_t::"), ("cudaPointerAttributes::", "hipPointerAttribute_t::"),
     ("cudaDevAttr", "hipDeviceAttribute"), ("cudaHostAlloc", "hipHostMalloc"),
-    ("cuLink", "hiprtcLink"), ("CU_JIT_", "HIPRTC_JIT_"), ("CUjit", "hiprtcJIT"),
+    ("CU_JIT_", "hipJitOption"),
     ("CU_MEMHOSTREGISTER_", "hipHostRegister"), ("CUDART_", "HIP_"),
     ("cuda", "hip"), ("CUDA", "HIP"), ("cu", "hipDrv"), ("cu", "hip"), ("CU", "HIP"),
     ("make_cuda", "make_hip"), ("make_cu", "make_hip"),
@@ -30,9 +30,16 @@ const PAIRS: &str = "
     cudaMallocHost hipHostMalloc hipMallocHost
     cudaHostAlloc hipHostMalloc hipHostAlloc
     cudaFreeHost hipHostFree hipFreeHost
-    CU_JIT_TARGET_FROM_CUCONTEXT hipJitOptionTargetFromContext HIPRTC_JIT_TARGET_FROM_HIPCONTEXT
+    CU_JIT_TARGET_FROM_CUCONTEXT hipJitOptionTargetFromContext
     CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED hipDeviceAttributeVirtualMemoryManagementSupported
     CUtexref hipTexRef
+    CU_GET_PROC_ADDRESS_DEFAULT hipEnableDefault
+    CU_GET_PROC_ADDRESS_LEGACY_STREAM hipEnableLegacyStream
+    CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM hipEnablePerThreadDefaultStream
+    cuMemAdvise_v2 hipMemAdvise_v2
+    # hipRTC's bitcode is for its linker, and there is some only with `-fgpu-rdc`.
+    nvrtcGetCUBIN hiprtcGetCode
+    nvrtcGetCUBINSize hiprtcGetCodeSize
     cuGLGetDevices hipGLGetDevices
     cuGraphicsGLRegisterBuffer hipGraphicsGLRegisterBuffer
     cuGraphicsGLRegisterImage hipGraphicsGLRegisterImage
@@ -107,6 +114,8 @@ pub(super) const UNDOCUMENTED: &[&str] = &[
 pub(super) const WAY_BACK: &[(&str, &str)] = &[
     // Like `hipHostMalloc`, it may be called with or without flags.
     ("hipHostMalloc", "cudaMallocHost"),
+    ("hiprtcGetCode", "nvrtcGetPTX"),
+    ("hiprtcGetCodeSize", "nvrtcGetPTXSize"),
     ("hipblasDatatype_t", "cudaDataType"),
     ("hipDataType", "cudaDataType"),
     ("hipError_t", "cudaError_t"),
@@ -116,7 +125,8 @@ pub(super) const WAY_BACK: &[(&str, &str)] = &[
     ("__hip_bfloat162", "__nv_bfloat162"),
 ];
 
-/// Device functions that are newer than any headers that we read, from ROCm's release notes.
+/// What no wheel shows, and came with a version whose headers we do not read, from ROCm's release
+/// notes.
 #[rustfmt::skip]
 pub(super) const ANNOUNCED: &[(&str, Version)] = &[
     ("__shfl_sync", (7, 0)), ("__shfl_up_sync", (7, 0)), ("__shfl_down_sync", (7, 0)),
@@ -125,8 +135,7 @@ pub(super) const ANNOUNCED: &[(&str, Version)] = &[
     ("__activemask", (7, 0)), ("__syncwarp", (7, 0)), ("__reduce_add_sync", (7, 0)),
     ("__reduce_min_sync", (7, 0)), ("__reduce_max_sync", (7, 0)), ("__reduce_and_sync", (7, 0)),
     ("__reduce_or_sync", (7, 0)), ("__reduce_xor_sync", (7, 0)),
+    ("hip/hip_fp4.h", (7, 0)), ("hip/hip_fp6.h", (7, 0)), ("hipLaunchKernelEx", (7, 0)),
+    ("cooperative_groups::binary_partition", (7, 0)),
     ("cooperative_groups::reduce", (7, 13)),
 ];
-
-/// Deprecated only in the development headers that stand for HIP 6.3, and not in 5.2 or 5.7.
-pub(super) const NOT_DEPRECATED: &[&str] = &["hipHostMalloc", "hipHostFree"];

@@ -1,5 +1,6 @@
 //! The benchmarks behind `docs/figures.md`: `cargo xtask bench --help`.
 
+mod api_probes;
 mod asm;
 mod build_rate;
 mod built;
@@ -22,6 +23,8 @@ mod warp_recall;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Benchmark {
+    /// Whether a use of each of CUDA's names builds after a port, or has a true finding.
+    ApiProbes(api_probes::Options),
     /// Whether the assembly is the plain compiler's, and how many kernels hover with it.
     AsmFidelity(asm::fidelity::Options),
     /// The CPU time from an edit to its assembly, against the plain compiler.
@@ -56,6 +59,7 @@ pub(crate) enum Benchmark {
 
 pub(crate) fn run(benchmark: Benchmark) -> anyhow::Result<()> {
     match benchmark {
+        Benchmark::ApiProbes(options) => api_probes::run(options),
         Benchmark::AsmFidelity(options) => asm::fidelity::run(options),
         Benchmark::AsmSpeed(options) => asm::speed::run(options),
         Benchmark::Precision(options) => precision::run(options),
