@@ -137,6 +137,17 @@ fn host_functions_print_what_cudas_own_do() {
     }
 }
 
+#[test]
+fn the_runtime_gets_only_what_it_takes() {
+    let folder = with_header(WarpStrategy::Lanes32, &["to_the_runtime.cu"]);
+    let build = "hipcc --offload-arch=gfx90a -O0 -w -x hip to_the_runtime.cu -o hip && ./hip";
+    for system in crate::compat::HIP_SYSTEMS {
+        let mut command = Command::new(tool(system));
+        let printed = stdout_of(command.current_dir(&folder).args(["sh", "-c", build]));
+        assert_eq!(printed, "plain 64 2.5\ncooperative 64 3.0\n16F 32F 64F 32I 64F\n", "{system}");
+    }
+}
+
 fn fixture(name: &str) -> String {
     std::fs::read_to_string(test_file(&format!("fixtures/compat/{name}"))).unwrap()
 }
@@ -167,6 +178,8 @@ fn run_on_model(folder: &Path, name: &str, lanes: u32) -> String {
         "-w",
         "-D__HIP__",
     ]);
+    // The model has no runtime and no libraries.
+    compiler.args(["-DCUHIP_HAS_LAUNCH_CONFIG", "-DCUHIP_HAS_BLAS_COMPUTE_TYPE"]);
     compiler.arg(format!("-DWAVEFRONT={lanes}")).arg("-I").arg(test_file("fixtures/compat/model"));
     stdout_of(compiler.current_dir(folder).args([&format!("{name}.cpp"), "-o", name]));
     String::from_utf8(Command::new(folder.join(name)).output().unwrap().stdout).unwrap()

@@ -1,5 +1,6 @@
 //! Says in plain sentences how a HIP name differs from its CUDA partner.
 
+use super::prototype::{PLAIN_TYPES, Parameter, base_type, parameters};
 use super::{Entry, HipName, HipTarget, Kind, Library, Partner, table};
 use crate::wording::count;
 
@@ -106,60 +107,6 @@ impl Entry {
         })
     }
 }
-
-struct Parameter<'a> {
-    type_name: &'a str,
-    name: &'a str,
-    default: Option<&'a str>,
-}
-
-fn parameters(prototype: &str) -> Vec<Parameter<'_>> {
-    let list = prototype.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')'));
-    let mut depth = 0;
-    let is_separator = |letter| {
-        depth += i32::from(matches!(letter, '(' | '<')) - i32::from(matches!(letter, ')' | '>'));
-        letter == ',' && depth == 0
-    };
-    let texts = list.unwrap_or_default().split(is_separator).map(str::trim);
-    texts.filter(|text| !matches!(*text, "" | "void")).map(parameter).collect()
-}
-
-fn parameter(text: &str) -> Parameter<'_> {
-    let (declared, default) = text.split_once(" = ").map_or((text, None), |(a, b)| (a, Some(b)));
-    match declared.rsplit_once(' ') {
-        // The brackets of `float* a[]` are part of its type.
-        Some((_, name)) if name.ends_with(']') => {
-            Parameter { type_name: declared, name: name.split('[').next().unwrap_or(name), default }
-        }
-        Some((type_name, name)) if !name.ends_with('*') && !PLAIN_TYPES.contains(&name) => {
-            Parameter { type_name, name, default }
-        }
-        _ => Parameter { type_name: declared, name: "", default },
-    }
-}
-
-/// A type without its pointers and `const`, in one spelling.
-fn base_type(type_name: &str) -> String {
-    let type_name = if type_name.ends_with(']') {
-        type_name.rsplit_once(' ').map_or(type_name, |it| it.0)
-    } else {
-        type_name
-    };
-    let words = type_name.split([' ', '*', '&']).filter(|word| !matches!(*word, "" | "const"));
-    match words.collect::<Vec<_>>().join(" ").as_str() {
-        "unsigned int" | "uint32_t" | "cuuint32_t" => "unsigned",
-        "long long int" => "long long",
-        "int32_t" | "CUdevice" | "hipDevice_t" => "int",
-        other => other,
-    }
-    .to_owned()
-}
-
-#[rustfmt::skip]
-const PLAIN_TYPES: &[&str] = &[
-    "void", "char", "int", "unsigned", "long long", "unsigned long long", "int64_t", "uint64_t",
-    "size_t", "float", "double",
-];
 
 /// What the prototypes do not show.
 #[rustfmt::skip]

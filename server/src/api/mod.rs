@@ -8,6 +8,7 @@ mod differences;
 mod entry;
 mod headers;
 mod library;
+pub(crate) mod prototype;
 mod table;
 mod target;
 mod version;

@@ -8,6 +8,7 @@
 //! | `for NAME…` | code that uses one of these names needs it |
 //! | `overloads NAME…`, `host NAME…` | it adds overloads to these; with `host`, for host code only |
 //! | `with NAME…` | the overloads matter only where one of these is used too |
+//! | `pointing TYPE…` | they matter only to a call that has a pointer to one of these, `_` for a blank |
 //! | `needs PIECE…` | the earlier pieces that it is built on |
 //! | `until VERSION` | from this version on, HIP has all of it |
 //! | `on gpus`, `on all` | nvcc reads it too; every compiler does. By default only hipcc does. |
@@ -20,7 +21,7 @@ use rustc_hash::FxHashMap;
 use super::{Piece, WarpStrategy};
 use crate::api::HipVersion;
 
-const FILES: [&str; 11] = [
+const FILES: [&str; 12] = [
     include_str!("pieces/support.h"),
     include_str!("pieces/warp.h"),
     include_str!("pieces/groups.h"),
@@ -31,6 +32,7 @@ const FILES: [&str; 11] = [
     include_str!("pieces/bfloat16.h"),
     include_str!("pieces/ptx.h"),
     include_str!("pieces/control.h"),
+    include_str!("pieces/launch.h"),
     include_str!("pieces/libraries.h"),
 ];
 
@@ -49,6 +51,7 @@ pub(super) struct Definition {
     pub(super) needs: Vec<Piece>,
     pub(super) host: Vec<&'static str>,
     pub(super) with: Vec<&'static str>,
+    pub(super) pointing: Vec<&'static str>,
     pub(super) until: Option<HipVersion>,
     /// The preprocessor's test for the compilers that read it.
     pub(super) condition: Option<&'static str>,
@@ -90,6 +93,7 @@ fn read() -> Pieces {
                     names.for_each(|name| pieces.overloads.entry(name).or_default().push(piece));
                 }
                 ("with", _) => definition.with.extend(names),
+                ("pointing", _) => definition.pointing.extend(names),
                 ("needs", _) => definition.needs.extend(names.map(|name| {
                     let earlier = pieces.all.iter().position(|earlier| earlier.name == name);
                     Piece(earlier.unwrap_or_else(|| panic!("no earlier piece is called {name}")))

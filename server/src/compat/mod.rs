@@ -50,10 +50,17 @@ pub fn overloads_for(
     also_uses: impl Fn(&str) -> bool,
 ) -> impl Iterator<Item = Piece> {
     PIECES.overloads.get(name).into_iter().flatten().copied().filter(move |piece| {
-        let Definition { host, with, .. } = piece.definition();
-        (in_host_code || !host.contains(&name))
+        let Definition { host, with, pointing, .. } = piece.definition();
+        pointing.is_empty()
+            && (in_host_code || !host.contains(&name))
             && (with.is_empty() || with.iter().any(|other| also_uses(other)))
     })
+}
+
+/// The pieces that add overloads of a function for pointers to some types.
+pub(crate) fn overloads_for_pointers(name: &str) -> impl Iterator<Item = Piece> {
+    let all = PIECES.overloads.get(name).into_iter().flatten().copied();
+    all.filter(|piece| !piece.definition().pointing.is_empty())
 }
 
 impl Piece {
@@ -69,6 +76,10 @@ impl Piece {
     /// Whether code that uses the piece's names needs it on this HIP.
     pub fn needed_on(self, target: &HipTarget) -> bool {
         self.definition().until.is_none_or(|until| target.version() < until)
+    }
+
+    pub(crate) fn takes_pointer_to(self, type_name: &str) -> bool {
+        self.definition().pointing.contains(&type_name.replace(' ', "_").as_str())
     }
 
     /// The macro that a header with this piece defines.

@@ -90,6 +90,7 @@ pub const RULES: &[Rule] = &[
     names::missing_overload::RULE,
     names::group_member::RULE,
     unsupported::advisory_call::RULE,
+    unsupported::unneeded_helper::RULE,
     unsupported::unsupported_name::RULE,
     unsupported::unsupported_header::RULE,
     unsupported::unsupported_feature::RULE,

@@ -36,6 +36,15 @@ pub enum Dialect {
 }
 
 impl Source {
+    /// CUDA's names in the file that some HIP lacks. Every file that includes this one asks.
+    pub(crate) fn names_that_hip_may_lack(&self) -> &[&'static str] {
+        self.names_that_hip_may_lack.get_or_init(|| {
+            let entries = self.names().filter_map(|it| api::by_cuda(it).or(api::shared_name(it)));
+            let is_everywhere = |hip: api::HipName| hip.since.is_none() && hip.until.is_none();
+            entries.filter(|it| !it.candidates().any(is_everywhere)).map(|it| it.cuda).collect()
+        })
+    }
+
     pub fn dialect(&self) -> Dialect {
         *self.dialect.get_or_init(|| dialect(self))
     }

@@ -72,6 +72,7 @@ pub struct Source {
     functions: OnceLock<Vec<Function>>,
     kernels: OnceLock<Vec<Function>>,
     dialect: OnceLock<Dialect>,
+    names_that_hip_may_lack: OnceLock<Vec<&'static str>>,
 }
 
 impl Source {

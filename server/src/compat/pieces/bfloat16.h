@@ -221,6 +221,70 @@ CUHIP_FALLBACK __host__ __device__ int __bfloat162int_rn(__hip_bfloat16 a) {
   return __bfloat162int_rz(__float2bfloat16(__builtin_rintf(__bfloat162float(a))));
 }
 
+//: piece bfloat16_from_integers
+//: for __short2bfloat16_rz __short2bfloat16_rd __short2bfloat16_ru __ushort2bfloat16_rz
+//: for __ushort2bfloat16_rd __ushort2bfloat16_ru __int2bfloat16_rz __int2bfloat16_rd __int2bfloat16_ru
+//: for __uint2bfloat16_rz __uint2bfloat16_rd __uint2bfloat16_ru __ll2bfloat16_rn __ll2bfloat16_rz
+//: for __ll2bfloat16_rd __ll2bfloat16_ru __ull2bfloat16_rn __ull2bfloat16_rz __ull2bfloat16_rd
+//: for __ull2bfloat16_ru
+//: needs fallback bfloat16
+// Keeps the highest 8 bits. `mode` is the second letter of a function's suffix.
+template <class T>
+__host__ __device__ inline __hip_bfloat16 cuhip_integer_to_bfloat16(T a, char mode) {
+  bool negative = !(a > 0) && a != 0;
+  unsigned long long size = negative ? 0 - (unsigned long long)a : (unsigned long long)a;
+  unsigned long long step = size < 256 ? 1 : 1ull << (56 - __builtin_clzll(size)), rest = size & (step - 1);
+  bool outwards = mode == 'n' ? 2 * rest > step || (2 * rest == step && size & step) : rest && mode == (negative ? 'd' : 'u');
+  float rounded = (float)(size - rest) + (outwards ? (float)step : 0.0f);
+  return __float2bfloat16(negative ? -rounded : rounded);
+}
+#define CUHIP_ROUNDED(name, T, suffix) \
+  CUHIP_FALLBACK __host__ __device__ __hip_bfloat16 __##name##2bfloat16_##suffix(T a) { return cuhip_integer_to_bfloat16(a, (#suffix)[1]); }
+#define CUHIP_DIRECTED(name, T) CUHIP_ROUNDED(name, T, rz) CUHIP_ROUNDED(name, T, rd) CUHIP_ROUNDED(name, T, ru)
+CUHIP_DIRECTED(short, short)
+CUHIP_DIRECTED(ushort, unsigned short)
+CUHIP_DIRECTED(int, int)
+CUHIP_DIRECTED(uint, unsigned)
+CUHIP_DIRECTED(ll, long long)
+CUHIP_DIRECTED(ull, unsigned long long)
+CUHIP_ROUNDED(ll, long long, rn)
+CUHIP_ROUNDED(ull, unsigned long long, rn)
+#undef CUHIP_DIRECTED
+#undef CUHIP_ROUNDED
+
+//: piece bfloat16_to_integers
+//: for __bfloat162short_rn __bfloat162short_rz __bfloat162short_rd __bfloat162short_ru __bfloat162ushort_rn
+//: for __bfloat162ushort_rz __bfloat162ushort_rd __bfloat162ushort_ru __bfloat162int_rd __bfloat162int_ru
+//: for __bfloat162uint_rn __bfloat162uint_rz __bfloat162uint_rd __bfloat162uint_ru __bfloat162ll_rn
+//: for __bfloat162ll_rz __bfloat162ll_rd __bfloat162ll_ru __bfloat162ull_rn __bfloat162ull_rz
+//: for __bfloat162ull_rd __bfloat162ull_ru __bfloat162char_rz __bfloat162uchar_rz
+//: needs fallback bfloat16
+#include <limits>
+// It saturates. NaN gives 0, or the highest bit alone if the integer has 64.
+template <class T>
+__host__ __device__ inline T cuhip_whole_to_integer(float a) {
+  constexpr T least = std::numeric_limits<T>::lowest(), most = (std::numeric_limits<T>::max)();
+  return a != a ? (T)(sizeof(T) == 8 ? 1ull << 63 : 0) : a <= (float)least ? least : a >= (float)most ? most : (T)a;
+}
+#define CUHIP_ROUNDED(name, T, suffix, round)                                          \
+  CUHIP_FALLBACK __host__ __device__ T __bfloat162##name##_##suffix(__hip_bfloat16 a) { \
+    return cuhip_whole_to_integer<T>(__builtin_##round(__bfloat162float(a)));          \
+  }
+#define CUHIP_EACH_WAY(name, T)                                        \
+  CUHIP_ROUNDED(name, T, rn, rintf) CUHIP_ROUNDED(name, T, rz, truncf) \
+  CUHIP_ROUNDED(name, T, rd, floorf) CUHIP_ROUNDED(name, T, ru, ceilf)
+CUHIP_EACH_WAY(short, short)
+CUHIP_EACH_WAY(ushort, unsigned short)
+CUHIP_EACH_WAY(uint, unsigned)
+CUHIP_EACH_WAY(ll, long long)
+CUHIP_EACH_WAY(ull, unsigned long long)
+CUHIP_ROUNDED(int, int, rd, floorf)
+CUHIP_ROUNDED(int, int, ru, ceilf)
+CUHIP_ROUNDED(char, signed char, rz, truncf)
+CUHIP_ROUNDED(uchar, unsigned char, rz, truncf)
+#undef CUHIP_EACH_WAY
+#undef CUHIP_ROUNDED
+
 //: piece bfloat16_atomic_add
 //: overloads atomicAdd
 //: with __nv_bfloat16 __nv_bfloat162 nv_bfloat16 nv_bfloat162

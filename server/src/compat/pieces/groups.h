@@ -149,13 +149,20 @@ __device__ inline unsigned long long cuhip_group_ranks(const Group& group, unsig
   for (unsigned rank = 0; lanes; ++rank, lanes &= lanes - 1) ranks |= (chosen >> __builtin_ctzll(lanes) & 1) << rank;
   return ranks;
 }
+// A result has CUDA's type, unless the group can have more than 32 threads.
+template <bool Fits> struct cuhip_group_mask { typedef unsigned type; };
+template <> struct cuhip_group_mask<false> { typedef unsigned long long type; };
+template <unsigned Size, class Parent>
+__device__ typename cuhip_group_mask<Size <= 32>::type cuhip_mask_for(const cooperative_groups::thread_block_tile<Size, Parent>&);
+__device__ unsigned long long cuhip_mask_for(const cooperative_groups::coalesced_group&);
 template <class Group>
-__device__ inline unsigned long long cuhip_group_ballot(const Group& group, int predicate) {
-  return cuhip_group_ranks(group, __ballot(predicate));
+__device__ inline auto cuhip_group_ballot(const Group& group, int predicate) -> decltype(cuhip_mask_for(group)) {
+  return (decltype(cuhip_mask_for(group)))cuhip_group_ranks(group, __ballot(predicate));
 }
 template <class Group, class T>
-__device__ inline unsigned long long cuhip_group_match_any(const Group& group, T value) {
-  return cuhip_group_ranks(group, cuhip_lanes_holding(value, cooperative_groups::cuhip::lanes_of(group), warpSize));
+__device__ inline auto cuhip_group_match_any(const Group& group, T value) -> decltype(cuhip_mask_for(group)) {
+  unsigned long long same = cuhip_lanes_holding(value, cooperative_groups::cuhip::lanes_of(group), warpSize);
+  return (decltype(cuhip_mask_for(group)))cuhip_group_ranks(group, same);
 }
 #else
 template <class Group>
@@ -168,8 +175,8 @@ __device__ inline int cuhip_group_any(const Group& group, int predicate) { retur
 template <class Group>
 __device__ inline int cuhip_group_all(const Group& group, int predicate) { return cuhip_group_ballot(group, !predicate) == 0; }
 template <class Group, class T>
-__device__ inline unsigned long long cuhip_group_match_all(const Group& group, T value, int& all_equal) {
-  unsigned long long members = cuhip_group_ballot(group, 1);
+__device__ inline auto cuhip_group_match_all(const Group& group, T value, int& all_equal) -> decltype(cuhip_group_ballot(group, 1)) {
+  auto members = cuhip_group_ballot(group, 1);
   all_equal = cuhip_group_match_any(group, value) == members;
   return all_equal ? members : 0;
 }
@@ -193,6 +200,36 @@ __device__ inline unsigned cuhip_group_meta_group_size(const cooperative_groups:
 #define cuhip_group_meta_group_rank(...) (__VA_ARGS__).meta_group_rank()
 #define cuhip_group_meta_group_size(...) (__VA_ARGS__).meta_group_size()
 #endif
+
+//: piece group_shape
+//: for cuhip_group_num_threads cuhip_group_dim_threads cuhip_group_thread_index cuhip_group_num_blocks
+//: for cuhip_group_dim_blocks cuhip_group_block_index cuhip_group_block_rank
+//: on gpus
+// `cuhip_group_num_blocks(grid)` is CUDA's `grid.num_blocks()`.
+#ifdef __HIP__
+#include <hip/hip_cooperative_groups.h>
+#else
+#include <cooperative_groups.h>
+#endif
+template <class Group>
+__device__ inline auto cuhip_group_num_threads(const Group& group) -> decltype(group.size()) { return group.size(); }
+__device__ inline dim3 cuhip_group_dim_threads(const cooperative_groups::thread_block&) {
+  return dim3(blockDim.x, blockDim.y, blockDim.z);
+}
+__device__ inline dim3 cuhip_group_dim_threads(const cooperative_groups::grid_group&) {
+  return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z);
+}
+__device__ inline dim3 cuhip_group_thread_index(const cooperative_groups::grid_group&) {
+  return dim3(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y, blockIdx.z * blockDim.z + threadIdx.z);
+}
+__device__ inline unsigned long long cuhip_group_num_blocks(const cooperative_groups::grid_group&) {
+  return (unsigned long long)gridDim.x * gridDim.y * gridDim.z;
+}
+__device__ inline dim3 cuhip_group_dim_blocks(const cooperative_groups::grid_group&) { return dim3(gridDim.x, gridDim.y, gridDim.z); }
+__device__ inline dim3 cuhip_group_block_index(const cooperative_groups::grid_group&) { return dim3(blockIdx.x, blockIdx.y, blockIdx.z); }
+__device__ inline unsigned long long cuhip_group_block_rank(const cooperative_groups::grid_group&) {
+  return ((unsigned long long)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+}
 
 //: piece group_shuffle
 //: for cuhip_group_shfl cuhip_group_shfl_up cuhip_group_shfl_down cuhip_group_shfl_xor

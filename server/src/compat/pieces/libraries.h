@@ -28,3 +28,27 @@ inline const char* cublasGetStatusName(int status) {
   return (unsigned)status < sizeof names / sizeof *names ? names[status] : "unrecognized error code";
 }
 inline const char* cublasGetStatusString(int status) { return cublasGetStatusName(status); }
+
+//: piece blas_compute_type
+//: for cuhip_compute_type
+//: on all
+// cuBLAS's GEMMs also take a data type for the precision of their sums, and hipBLAS's do not.
+#if (defined(__HIP__) || defined(__HIP_PLATFORM_AMD__)) && defined(__cplusplus)
+#include <hip/library_types.h>
+struct cuhip_precision {
+  hipDataType type;
+  // As a template it needs no include of hipBLAS, whose header must come after the project's macros.
+  template <class Compute>
+  operator Compute() const {
+    return type == HIP_R_16F                        ? Compute::HIPBLAS_COMPUTE_16F
+           : type == HIP_R_64F || type == HIP_C_64F ? Compute::HIPBLAS_COMPUTE_64F
+           : type == HIP_R_32F || type == HIP_C_32F ? Compute::HIPBLAS_COMPUTE_32F
+                                                    : Compute::HIPBLAS_COMPUTE_32I;
+  }
+};
+inline cuhip_precision cuhip_compute_type(hipDataType type) { return {type}; }
+template <class Compute>
+Compute cuhip_compute_type(Compute type) { return type; }
+#else
+#define cuhip_compute_type(type) (type)
+#endif

@@ -118,3 +118,10 @@ CUHIP_ROUNDED(double, __d, _rd, -1)
 CUHIP_ROUNDED(double, __d, _ru, 1)
 CUHIP_ROUNDED(double, __d, _rz, 0)
 #undef CUHIP_ROUNDED
+
+//: piece float_sincos
+//: overloads sincos sincospi
+//: pointing float
+//: needs fallback
+CUHIP_FALLBACK __device__ void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
+CUHIP_FALLBACK __device__ void sincospi(float x, float* sine, float* cosine) { sincospif(x, sine, cosine); }

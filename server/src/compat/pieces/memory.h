@@ -39,6 +39,48 @@ template <class T> __device__ inline void __stwt(T* address, typename cuhip_stor
 }
 template <class T> __device__ inline void __stcg(T* address, typename cuhip_stored<T>::type value) { __stwt(address, value); }
 
+//: piece vector_ldg
+//: overloads __ldg
+//: pointing ushort4
+//: needs fallback
+CUHIP_FALLBACK __device__ ushort4 __ldg(const ushort4* address) { return *address; }
+
+//: piece signed_bit_atomics
+//: overloads atomicAnd atomicAnd_block atomicAnd_system atomicOr atomicOr_block atomicOr_system
+//: overloads atomicXor atomicXor_block atomicXor_system
+//: pointing long_long
+//: needs fallback
+#define CUHIP_SIGNED_ATOMIC(name)                                                    \
+  CUHIP_FALLBACK __device__ long long name(long long* address, long long value) {    \
+    return (long long)name((unsigned long long*)address, (unsigned long long)value); \
+  }
+CUHIP_SIGNED_ATOMIC(atomicAnd)
+CUHIP_SIGNED_ATOMIC(atomicAnd_system)
+CUHIP_SIGNED_ATOMIC(atomicOr)
+CUHIP_SIGNED_ATOMIC(atomicOr_system)
+CUHIP_SIGNED_ATOMIC(atomicXor)
+CUHIP_SIGNED_ATOMIC(atomicXor_system)
+#undef CUHIP_SIGNED_ATOMIC
+
+//: piece vector_atomic_add
+//: overloads atomicAdd atomicAdd_block atomicAdd_system
+//: pointing float2 float4
+//: needs fallback
+// In CUDA too, each element is atomic by itself.
+#define CUHIP_VECTOR_ATOMIC(name)                                                         \
+  CUHIP_FALLBACK __device__ float2 name(float2* address, float2 value) {                  \
+    float* part = (float*)address;                                                        \
+    return make_float2(name(part, (float)value.x), name(part + 1, (float)value.y));       \
+  }                                                                                       \
+  CUHIP_FALLBACK __device__ float4 name(float4* address, float4 value) {                  \
+    float* part = (float*)address;                                                        \
+    return make_float4(name(part, (float)value.x), name(part + 1, (float)value.y),        \
+                       name(part + 2, (float)value.z), name(part + 3, (float)value.w));   \
+  }
+CUHIP_VECTOR_ATOMIC(atomicAdd)
+CUHIP_VECTOR_ATOMIC(atomicAdd_system)
+#undef CUHIP_VECTOR_ATOMIC
+
 //: piece block_atomics
 //: for atomicAdd_block atomicSub_block atomicExch_block atomicMin_block atomicMax_block atomicInc_block
 //: for atomicDec_block atomicCAS_block atomicAnd_block atomicOr_block atomicXor_block

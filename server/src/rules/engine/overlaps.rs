@@ -2,8 +2,9 @@
 //!
 //! No rule reads another's findings. This pass, which runs after them all, is the only code that does.
 
-use crate::rules::names::implicit_include;
-use crate::rules::unsupported::{advisory_call, unsupported_feature, unsupported_name};
+use crate::rules::names::{cuda_name, implicit_include};
+use crate::rules::unsupported::{advisory_call, refused_call, unneeded_helper};
+use crate::rules::unsupported::{unsupported_feature, unsupported_name};
 use crate::rules::warp::{WIDTH_WARNINGS, mask, shuffle_width, steps};
 use crate::rules::{Context, Finding, Rule, Severity, to_cuda};
 use crate::text::Span;
@@ -48,6 +49,16 @@ const OVERLAPS: &[Overlap] = &[
         hidden: unsupported_name::RULE,
         by: |other| other.rule == advisory_call::RULE.name,
         place: Place::Around,
+    },
+    Overlap {
+        hidden: unsupported_name::RULE,
+        by: |other| other.rule == unneeded_helper::RULE.name && !other.blocks,
+        place: Place::Inside(unneeded_helper::definition_around),
+    },
+    Overlap {
+        hidden: cuda_name::RULE,
+        by: |other| other.rule == refused_call::RULE.name && !other.fixes.is_empty(),
+        place: Place::SameSpan,
     },
     Overlap { hidden: to_cuda::HIP_ONLY, by: |_| true, place: Place::SameStart },
 ];

@@ -1,4 +1,5 @@
 use crate::api::{self, Entry, Kind, Library, Partner};
+use crate::rules::support::stand_ins;
 use crate::rules::{
     Context, Finding, Fix, Rule, preprocessor::compiler_macro, preprocessor::version_test,
     signatures,
@@ -12,7 +13,8 @@ pub(in crate::rules) const RULE: Rule = Rule {
     page: "\
 HIP has this function, type or constant under a name of its own. The fix renames it, and adapts the
 call where HIP's signature differs: it spells out a default argument, casts a kernel to
-`const void*`, or picks the function that matches an overload.
+`const void*`, casts a pointer whose `const` HIP's prototype lacks, or picks the function that matches
+an overload. A call that HIP's function cannot take keeps its name, and gets a warning.
 
 ```cpp
 cudaStreamWaitEvent(stream, done);   // becomes
@@ -46,13 +48,13 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             ]
             .map(Partner::name);
             let uses = toolkit_uses(context, entry);
-            findings.extend(uses.filter_map(|token| {
-                Some(finding(context, token, fix(context, entry, partners, token)?))
-            }));
+            findings.extend(uses.filter_map(|token| of_toolkit(context, entry, partners, token)));
         }
     }
-    for token in context.uses("cuda").filter(|&token| is_thrust_backend(token)) {
-        findings.push(finding(context, token, Fix::rename(token.span(), "hip")));
+    for (cuda, hip) in [("cuda", "hip"), ("cuda_category", "hip_category")] {
+        for token in context.uses(cuda).filter(|&token| is_thrust_backend(token)) {
+            findings.push(finding(context, token, Fix::rename(token.span(), hip)));
+        }
     }
 }
 
@@ -88,21 +90,29 @@ fn finding(context: &Context, token: Token, fix: Fix) -> Finding {
 }
 
 /// `partners` are the usual one, and the one for hipBLAS.
-fn fix<'a>(
+fn of_toolkit<'a>(
     context: &Context<'a>,
     entry: Entry,
     partners: [Option<&'static str>; 2],
     token: Token<'a>,
-) -> Option<Fix> {
+) -> Option<Finding> {
+    let precision = stand_ins::compute_type(token).and_then(|it| it.partner(context.target).name());
     let partner = match partners {
+        _ if precision.is_some() => precision?,
         [usual, Some(for_blas)] if usual != Some(for_blas) && goes_to_blas(context, token) => {
             for_blas
         }
         [Some(usual), _] => for_solver(context, entry, usual).unwrap_or(usual),
-        [None, _] => stand_in(context, token)?.partner(context.target).name()?,
+        [None, _] => stand_ins::for_missing(token)?.partner(context.target).name()?,
     };
     let adapted = token.call().filter(|_| entry.kind == Kind::Function);
-    let adapted = adapted.map(|call| signatures::adapt(&call, context)).unwrap_or_default();
+    let adapted = adapted.map(|call| signatures::adapt(&call, entry, context)).unwrap_or_default();
+    // The call keeps its name, and so its finding.
+    if let Some(obstacle) = adapted.obstacle {
+        let version = context.target.version();
+        let message = format!("`{}` is `{partner}` in HIP {version}, which {obstacle}", entry.cuda);
+        return Some(Finding::blocker(token.span(), message));
+    }
     // This one is an alias in HIP, where CUDA's is the struct's own name.
     let as_tag = if partner == "hipGraphicsResource" { "_hipGraphicsResource" } else { partner };
     // A macro stands for every use, so it cannot be for a partner that suits only this one.
@@ -115,7 +125,7 @@ fn fix<'a>(
     let written = if token.previous_text() == "struct" { as_tag } else { partner };
     let mut fix = Fix::rename(token.span(), adapted.name.unwrap_or(written));
     fix.edits.extend(adapted.edits);
-    Some(fix.or_translated(translation))
+    Some(finding(context, token, fix.needing(adapted.needs).or_translated(translation)))
 }
 
 /// The macro that can stand for a name, unless this is a place where macros are not expanded.
@@ -139,22 +149,6 @@ fn for_solver(context: &Context, entry: Entry, partner: &str) -> Option<&'static
     let own =
         api::hip_name(&partner.replace("hipblas", "hipsolver").replace("HIPBLAS", "HIPSOLVER"))?;
     context.target.has(own.name).then_some(own.name)
-}
-
-/// A name with no partner, for which another of CUDA's does the same at this place.
-fn stand_in(context: &Context, name: Token) -> Option<Entry> {
-    let mentions = |part: &str| context.source.names().any(|name| name.contains(part));
-    if let Some(flag) = name.text().strip_prefix("cudaGraphicsMapFlags") {
-        // Programs register graphics resources with the flags for mapping, whose values are the same.
-        let maps =
-            name.enclosing().is_some_and(|open| open.previous_text().ends_with("SetMapFlags"));
-        return api::by_cuda(&format!("cudaGraphicsRegisterFlags{flag}")).filter(|_| !maps);
-    }
-    // The ports of these two calls take any location that is no device for the host.
-    let is_for_managed_memory =
-        || (mentions("cudaMemAdvise") || mentions("cudaMemPrefetchAsync")) && !mentions("MemPool");
-    api::by_cuda("cudaMemLocationTypeInvalid")
-        .filter(|_| name.is("cudaMemLocationTypeHost") && is_for_managed_memory())
 }
 
 /// Whether a data type is meant for cuBLAS: by the call around it, else by the file's includes.

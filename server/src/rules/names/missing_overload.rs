@@ -1,18 +1,22 @@
 use crate::compat;
-use crate::rules::{Context, Finding, Rule};
-use crate::syntax::{Space, Token};
+use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::{Number, Scalar};
+use crate::syntax::{Run, Space, Token};
+use crate::text::Edit;
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "missing-overload",
     summary: "A function or type that the target HIP has only in part",
     page: "\
-HIP has this name, but not all that CUDA has under it: `atomicAdd` for `__half` and bfloat16, `rsqrtf`
-and half arithmetic in host code, or a bfloat16 with CUDA's conversions and operators. The fix takes
-the rest from `cuhip_compat.h`, whose versions step aside for a HIP that has its own.",
+HIP has this name, but not all that CUDA has under it: `atomicAdd` for `__half`, bfloat16 and vectors,
+`sincos` for `float`, `rsqrtf` and half arithmetic in host code, or a bfloat16 with CUDA's conversions
+and operators. The fix takes the rest from `cuhip_compat.h`, whose versions step aside for a HIP that
+has its own. A 64-bit integer that is cast to bfloat16 goes by way of `double`.",
     check,
 };
 
-fn check(context: &Context, findings: &mut Vec<Finding>) {
+fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
+    findings.extend(casts_to_bfloat16(context));
     let is_visible = |name: &str| context.files_with(name).any(|file| !file.is_compat_header());
     let mut uses: Vec<(Token, compat::Piece)> = Vec::new();
     for name in context.source.names() {
@@ -21,6 +25,19 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             name.starts_with("__") && piece.needed_on(context.target) && context.target.has(name)
         });
         uses.extend(partial.and_then(|piece| Some((context.uses(name).next()?, piece))));
+
+        for piece in compat::overloads_for_pointers(name) {
+            let needs_it = |argument: &Run<'a>| {
+                let found = context.semantics().type_of(*argument);
+                found
+                    .as_ref()
+                    .and_then(|it| it.element())
+                    .is_some_and(|it| piece.takes_pointer_to(&it.spelling()))
+            };
+            let mut calls = context.uses(name).filter_map(Token::call);
+            let call = calls.find(|call| call.arguments.iter().any(needs_it));
+            uses.extend(call.map(|call| (call.name, piece)));
+        }
 
         let mut pieces = compat::overloads_for(name, true, is_visible).peekable();
         if pieces.peek().is_none() || !context.is_for_gpu_compiler() {
@@ -55,9 +72,47 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
+/// HIP's own bfloat16 has a constructor for every number but the 64-bit integers.
+fn casts_to_bfloat16(context: &Context) -> Vec<Finding> {
+    let types = context.uses_of(&["__nv_bfloat16", "nv_bfloat16", "__hip_bfloat16"]).into_iter();
+    let is_hips =
+        compat::piece_for("__nv_bfloat16").is_some_and(|it| !it.needed_on(context.target));
+    let values = types.filter(|_| is_hips).filter_map(|name| match name.next_text() {
+        "(" => name.next()?.inside(),
+        ">" if name.preceded_by("<")?.previous_text() == "static_cast" => {
+            name.next()?.followed_by("(")?.inside()
+        }
+        ")" if name.previous_text() == "(" => {
+            let value = name
+                .next()?
+                .next()
+                .filter(|it| !matches!(it.next_text(), "." | "->" | "[" | "::"))?;
+            value.inside().or(Some(value.through(value)).filter(|_| value.next_text() != "("))
+        }
+        _ => None,
+    });
+    let is_wide = |number: Number| matches!(number.scalar, Scalar::Long | Scalar::UnsignedLong);
+    let wide = values.filter(|&value| context.semantics().number_of(value).is_some_and(is_wide));
+    wide.map(|value| {
+        let span = value.span();
+        let edits = [Edit::insert(span.start, "(double)("), Edit::insert(span.end, ")")];
+        Finding::hint(span, "HIP cannot make a bfloat16 of a 64-bit integer")
+            .with_fix(Fix::safe("Convert it to `double` first", edits))
+    })
+    .collect()
+}
+
 #[cfg(test)]
 mod tests {
-    use crate::rules::testing::case;
+    use crate::rules::testing::{Case, case};
+
+    #[test]
+    fn a_wide_integer_becomes_a_bfloat16_by_way_of_double() {
+        let text = "void f(size_t i, int n) { g(__hip_bfloat16(i % 5), (__hip_bfloat16)i, __hip_bfloat16(n)); }";
+        Case::new(&[("a.h", text)], "").check_port(
+            &text.replace("(i % 5)", "((double)(i % 5))").replace(")i,", ")(double)(i),"),
+        );
+    }
 
     fn is_reported(text: &str) -> bool {
         case(text).findings().iter().any(|found| found.rule == "missing-overload")
@@ -67,6 +122,8 @@ mod tests {
     fn only_code_that_needs_an_overload_gets_it() {
         assert!(is_reported("__device__ void f(__half* p) { atomicAdd(p, *p); }"));
         assert!(is_reported("__global__ void k();\nvoid f() { rsqrtf(2); }"));
+        assert!(is_reported("__device__ void f(float s, float c) { sincos(1.f, &s, &c); }"));
+        assert!(!is_reported("__device__ void f(double s, float x) { sincos(x, &s, &s); }"));
         assert!(!is_reported("__device__ void f(float* p) { atomicAdd(p, rsqrtf(2)); }"));
         assert!(!is_reported("__global__ void k();\nvoid f(int n) { int half = n / 2; }"));
     }

@@ -72,7 +72,7 @@ mod tests {
     #[test]
     fn a_branch_that_hip_cannot_build_stays_off() {
         let text =
-            "#if CUDART_VERSION >= 12000\ncudaLaunchConfig_t config;\n#else\nint config;\n#endif";
+            "#if CUDART_VERSION >= 12000\ncudaGraphEdgeData config;\n#else\nint config;\n#endif";
         check_port(text, text);
         assert_eq!(case(text).warnings(), [("version-test", "CUDART_VERSION >= 12000")]);
     }

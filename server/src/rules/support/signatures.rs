@@ -2,9 +2,12 @@
 //!
 //! Each rewrite builds on every HIP, whichever overloads and defaults later versions added.
 
-use crate::rules::Context;
-use crate::syntax::{Call, Run};
+use crate::api::prototype::{Mismatch, parameters};
+use crate::api::{Entry, HipVersion, Library, Partner};
+use crate::rules::{Context, Need};
+use crate::syntax::{Call, Run, Token};
 use crate::text::{Edit, Span};
+use crate::{api, compat};
 
 /// What one call needs besides its new name.
 #[derive(Default)]
@@ -12,6 +15,9 @@ pub(in crate::rules) struct Adapted {
     /// Another function than the usual partner.
     pub name: Option<&'static str>,
     pub edits: Vec<Edit>,
+    pub needs: Vec<Need>,
+    /// Why no rewrite makes HIP take the call, as a clause about HIP's function.
+    pub obstacle: Option<String>,
 }
 
 /// An overload, by its number of arguments, that is a function of its own in HIP.
@@ -19,6 +25,8 @@ const OVERLOADS: &[(&str, &[usize], &str)] = &[
     ("cudaEventCreate", &[2], "hipEventCreateWithFlags"),
     ("cudaGraphInstantiate", &[2, 3], "hipGraphInstantiateWithFlags"),
     ("cudaStreamGetCaptureInfo", &[4, 5, 6], "hipStreamGetCaptureInfo_v2"),
+    ("cuGraphInstantiate", &[3], "hipGraphInstantiateWithFlags"),
+    ("cuStreamGetCaptureInfo", &[6], "hipStreamGetCaptureInfo_v2"),
 ];
 
 /// The number of parameters of functions whose last ones default to zero in CUDA alone.
@@ -27,6 +35,9 @@ const ZERO_DEFAULTS: &[(&str, usize)] = &[
     ("cudaStreamGetCaptureInfo", 3),
     ("cudaSignalExternalSemaphoresAsync", 4),
     ("cudaWaitExternalSemaphoresAsync", 4),
+    ("cudaSignalExternalSemaphoresAsync_v2", 4),
+    ("cudaWaitExternalSemaphoresAsync_v2", 4),
+    ("cudaGetDriverEntryPoint", 4),
     ("cudaLaunchCooperativeKernel", 6),
     ("cudaLaunchCooperativeKernelMultiDevice", 3),
     ("cudaMalloc3DArray", 4),
@@ -35,7 +46,17 @@ const ZERO_DEFAULTS: &[(&str, usize)] = &[
     ("cudaGraphInstantiateWithFlags", 3),
 ];
 
-/// Arguments that a template takes in CUDA, and for which HIP wants an untyped pointer.
+/// Other defaults of CUDA's alone, each for a call with this many arguments.
+const DEFAULTS: &[(&str, usize, &str)] = &[
+    ("cudaMemcpy2DArrayToArray", 8, ", hipMemcpyDeviceToDevice"),
+    ("cudaMemcpyToSymbolAsync", 3, ", 0, hipMemcpyHostToDevice"),
+    ("cudaMemcpyToSymbolAsync", 4, ", hipMemcpyHostToDevice"),
+    ("cudaMemcpyFromSymbolAsync", 3, ", 0, hipMemcpyDeviceToHost"),
+    ("cudaMemcpyFromSymbolAsync", 4, ", hipMemcpyDeviceToHost"),
+];
+
+/// Arguments that a template takes in CUDA, and for which HIP wants an untyped pointer, and those of
+/// an enumeration that HIP has twice, with the same values.
 const CASTS: &[(&str, usize, &str)] = &[
     ("cudaFuncSetAttribute", 0, "const void*"),
     ("cudaFuncSetCacheConfig", 0, "const void*"),
@@ -44,14 +65,33 @@ const CASTS: &[(&str, usize, &str)] = &[
     ("cudaLaunchKernel", 0, "const void*"),
     ("cudaMallocPitch", 0, "void**"),
     ("cudaHostGetDevicePointer", 0, "void**"),
+    ("cuTexRefSetAddressMode", 2, "hipTextureAddressMode"),
+    ("cuTexRefGetAddressMode", 0, "hipTextureAddressMode*"),
+    ("cuTexRefSetFilterMode", 1, "hipTextureFilterMode"),
+    ("cuTexRefGetFilterMode", 0, "hipTextureFilterMode*"),
+    ("cuTexRefSetMipmapFilterMode", 1, "hipTextureFilterMode"),
+    ("cuTexRefGetMipmapFilterMode", 0, "hipTextureFilterMode*"),
+    ("cufftGetProperty", 0, "hipfftLibraryPropertyType"),
 ];
 
-pub(in crate::rules) fn adapt<'a>(call: &Call<'a>, context: &Context<'a>) -> Adapted {
+/// Where a graph's copy has its symbol, which CUDA also takes by reference.
+const SYMBOLS: &[(&str, usize)] = &[
+    ("cudaGraphAddMemcpyNodeToSymbol", 4),
+    ("cudaGraphAddMemcpyNodeFromSymbol", 5),
+    ("cudaGraphMemcpyNodeSetParamsToSymbol", 1),
+    ("cudaGraphMemcpyNodeSetParamsFromSymbol", 2),
+    ("cudaGraphExecMemcpyNodeSetParamsToSymbol", 2),
+    ("cudaGraphExecMemcpyNodeSetParamsFromSymbol", 3),
+];
+
+pub(in crate::rules) fn adapt<'a>(call: &Call<'a>, entry: Entry, context: &Context<'a>) -> Adapted {
     let (name, count) = (call.name.text(), call.arguments.len());
     let mut adapted = Adapted::default();
     // A macro's `__VA_ARGS__` hides how many arguments there are, and a prototype has none.
     if call.arguments.iter().any(|argument| argument.contains("__VA_ARGS__"))
-        || call.name.previous_text().ends_with("Error_t")
+        || ["Error_t", "Status_t", "CUresult"]
+            .iter()
+            .any(|it| call.name.previous_text().ends_with(it))
     {
         return adapted;
     }
@@ -68,13 +108,125 @@ pub(in crate::rules) fn adapt<'a>(call: &Call<'a>, context: &Context<'a>) -> Ada
     {
         adapted.edits.push(Edit::insert(last.span().end, ", 0".repeat(all - count)));
     }
-    if let ("nvrtcCompileProgram", &[_, _, options]) = (name, &call.arguments[..])
-        && has_other_consts(options, context).unwrap_or(false)
-    {
-        adapted.edits.extend(cast(options, "const char**"));
+    let default = DEFAULTS.iter().find(|row| row.0 == name && row.1 == count).map(|row| row.2);
+    // From 6.2 on hipSPARSE keeps the buffer of the analysis, as cuSPARSE does, and ignores this one.
+    let is_ignored = context.target.version() >= HipVersion::new(6, 2);
+    let buffer = (name == "cusparseSpSM_solve" && count == 10 && is_ignored).then_some(", NULL");
+    if let Some((more, last)) = default.or(buffer).zip(call.arguments.last()) {
+        adapted.edits.push(Edit::insert(last.span().end, more));
+    } else if name == "cudaUserObjectCreate" && count == 4 {
+        adapted.obstacle = Some("also takes the function that deletes the object".to_owned());
+    } else if let ("nvrtcCompileProgram", &[_, _, options]) = (name, &call.arguments[..]) {
+        let needs_cast = has_other_consts(options, context).unwrap_or(false);
+        adapted.edits.extend(needs_cast.then(|| cast(options, "const char**")).unwrap_or_default());
+    } else {
+        fit_to_prototype(call, entry, context, &mut adapted);
+    }
+    let symbol = SYMBOLS.iter().find(|row| row.0 == name).and_then(|row| call.arguments.get(row.1));
+    if let Some(symbol) = symbol.filter(|&&symbol| is_variable(symbol, context)) {
+        adapted.edits.push(Edit::insert(symbol.span().start, "(const void*)&"));
     }
     adapted.edits.extend(location_as_device(call, context).unwrap_or_default());
+    if let Some(precision) = compute_argument(call).filter(|&it| may_be_data_type(it, context)) {
+        let span = precision.span();
+        adapted.edits.push(Edit::insert(span.start, "cuhip_compute_type("));
+        adapted.edits.push(Edit::insert(span.end, ")"));
+        adapted.needs.extend(compat::piece_for("cuhip_compute_type").map(Need::Compat));
+    }
     adapted
+}
+
+/// Compares the two vendors' prototypes, where the call fits CUDA's.
+fn fit_to_prototype<'a>(
+    call: &Call<'a>,
+    entry: Entry,
+    context: &Context<'a>,
+    adapted: &mut Adapted,
+) {
+    let hip = match (adapted.name, entry.partner(context.target)) {
+        (Some(name), _) => api::hip_name(name),
+        (None, Partner::Name(hip)) => Some(hip),
+        (None, _) => None,
+    };
+    let Some((cuda, hip)) = entry.cuda_signature.zip(hip.and_then(|hip| hip.signature)) else {
+        return;
+    };
+    // The first prototypes of device functions need not be each other's like.
+    if entry.library == Library::Device || entry.cuda_header == "curand_kernel.h" {
+        return;
+    }
+    let (cuda, hip, count) = (parameters(cuda), parameters(hip), call.arguments.len());
+    // These libraries have no overloads or defaults. cuBLAS's first API has no handles.
+    let is_plain_c = matches!(
+        entry.library,
+        Library::Blas | Library::BlasLt | Library::Fft | Library::Sparse | Library::Solver
+    );
+    let is_first_api =
+        || entry.library == Library::Blas && context.includes_any(|it| it == "cublas.h");
+    if is_plain_c && count != hip.len() && (count == cuda.len() || is_first_api()) {
+        let takes = crate::wording::count(hip.len(), "argument");
+        adapted.obstacle = Some(format!("takes {takes}, and this call has {count}"));
+    }
+    if count > cuda.len() || cuda.len() != hip.len() || is_plain_c && count != hip.len() {
+        return;
+    }
+    for ((&argument, cuda), hip) in call.arguments.iter().zip(&cuda).zip(&hip) {
+        let is_null = argument.only().is_some_and(|it| it.is_any(&["0", "NULL", "nullptr"]));
+        match cuda.mismatch(hip).filter(|_| !is_null) {
+            Some(Mismatch::DropsConst(_)) if is_mutable(argument, context) => {}
+            Some(Mismatch::DropsConst(to) | Mismatch::NeedsCast(to)) if !is_cast(argument, &to) => {
+                adapted.edits.extend(cast(argument, &to));
+            }
+            Some(Mismatch::OtherSize(number)) => {
+                adapted.obstacle = Some(format!("takes a `{number}*` as `{}`", hip.name));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Whether a pointer, an array or an address plainly leads to something that is not `const`.
+fn is_mutable<'a>(argument: Run<'a>, context: &Context<'a>) -> bool {
+    let name = argument.iter().find(|token| !token.is("&"));
+    let is_plain = argument.outermost().all(|it| Some(it) == name || it.is_any(&["&", "["]));
+    let symbol = name.filter(|_| is_plain).and_then(|name| context.semantics().symbol(name));
+    symbol.is_some_and(|it| {
+        !it.has_specifier(&["const", "constexpr"])
+            && it.type_words().is_some_and(|it| !it.contains("auto"))
+    })
+}
+
+fn is_cast(argument: Run, to: &str) -> bool {
+    let written = argument.first().filter(|open| open.is("(")).and_then(Token::inside);
+    written.is_some_and(|it| it.text().replace(' ', "") == to.replace(' ', ""))
+}
+
+/// Whether a symbol is given as the variable itself, and not as an untyped pointer to it.
+fn is_variable<'a>(symbol: Run<'a>, context: &Context<'a>) -> bool {
+    let declared = symbol.only().and_then(|name| context.semantics().symbol(name));
+    declared.and_then(|it| it.type_words()).is_some_and(|words| !words.contains("void"))
+}
+
+/// The argument that gives the precision of one of the GEMMs that also take a data type for it.
+pub(in crate::rules) fn compute_argument<'a>(call: &Call<'a>) -> Option<Run<'a>> {
+    let index = match call.name.text().trim_end_matches("_64") {
+        "cublasGemmEx" => 17,
+        "cublasGemmBatchedEx" => 18,
+        "cublasGemmStridedBatchedEx" => 21,
+        _ => return None,
+    };
+    call.arguments.get(index).copied().filter(|_| call.arguments.len() == index + 2)
+}
+
+/// A constant is renamed instead, and the oldest hipBLAS has no other type than the data type.
+fn may_be_data_type<'a>(precision: Run<'a>, context: &Context<'a>) -> bool {
+    let is_compute_type =
+        |word: &str| word.contains("BLAS_COMPUTE_") || word.ends_with("ComputeType_t");
+    let found = context.semantics().type_of(precision);
+    context.target.has("hipblasComputeType_t")
+        && !precision.iter().any(|word| is_compute_type(word.text()))
+        && !found.and_then(|it| it.name()).is_some_and(is_compute_type)
+        && precision.only().is_none_or(|word| api::by_cuda(word.text()).is_none())
 }
 
 /// Whether a list of strings is declared in a way that `const char* const*` takes, and
@@ -126,7 +278,7 @@ fn cast(argument: Run, to: &str) -> Vec<Edit> {
 
 #[cfg(test)]
 mod tests {
-    use crate::rules::testing::check_port;
+    use crate::rules::testing::{Case, case, check_port};
 
     fn check(before: &str, after: &str) {
         check_port(&format!("void f() {{ {before}; }}"), &format!("void f() {{ {after}; }}"));
@@ -170,6 +322,42 @@ mod tests {
                 &format!("{declared}; hiprtcCompileProgram(p, 1, {cast}o)"),
             );
         }
+    }
+
+    #[test]
+    fn pointers_are_cast_where_the_prototypes_differ() {
+        check(
+            "int* p; cublasSgetriBatched(h, n, a, n, p, c, n, i, 1)",
+            "int* p; hipblasSgetriBatched(h, n, (float* const*)a, n, p, c, n, i, 1)",
+        );
+        check(
+            "const char* p; cuMemcpyHtoDAsync(d, p, 1, s)",
+            "const char* p; hipMemcpyHtoDAsync(d, (void*)p, 1, s)",
+        );
+    }
+
+    #[test]
+    fn a_call_that_hip_cannot_take_stays_and_is_reported() {
+        for call in [
+            "cusparseSpSM_solve(h, a, b, p, m, n, o, t, g, d)",
+            "cusparseSgebsr2gebsc_bufferSize(h, m, n, z, v, r, c, a, b, &size)",
+        ] {
+            check(call, call);
+            let findings = case(&format!("void f() {{ {call}; }}")).findings();
+            assert!(matches!(&findings[..], [it] if it.blocks), "{findings:?}");
+        }
+    }
+
+    #[test]
+    fn a_data_type_becomes_a_compute_type() {
+        let port = |precision: &str| {
+            let call = format!("cublasGemmEx({}{precision}, algo)", "x, ".repeat(17));
+            let text = format!("void f(hipDataType d, hipblasComputeType_t c) {{ {call}; }}");
+            Case::new(&[("a.h", &text)], "").ported()
+        };
+        assert!(port("CUDA_C_64F").contains("x, HIPBLAS_COMPUTE_64F, algo"));
+        assert!(port("d").contains("x, cuhip_compute_type(d), algo"));
+        assert!(port("c").contains("x, c, algo"));
     }
 
     #[test]

@@ -1,15 +1,17 @@
 use crate::api;
 use crate::rules::switch_case::for_nvidia_only;
 use crate::rules::{Context, Finding, Fix, Rule};
+use crate::semantic::statement_around;
 use crate::syntax::{Run, Token};
+use crate::text::{Edit, Span};
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "advisory-call",
     summary: "A call that only advises, and that the target HIP lacks",
     page: "\
 Some calls change no result that a program can count on: they name a stream for the profiler, say
-how a graphics resource will be used, or allow cuBLAS to round to TF32. Where the target HIP lacks
-one, the fix keeps the statement for NVIDIA alone.
+how a graphics resource will be used, tune a cache, or allow cuBLAS to round to TF32. Where the target
+HIP lacks the function, or the option that it sets, the fix keeps the statement for NVIDIA alone.
 
 ```cpp
 #ifndef __HIP_PLATFORM_AMD__   // added
@@ -28,40 +30,83 @@ const ADVISORY: &[(&str, &str)] = &[
     ("cudaGraphicsResourceSetMapFlags", "the resource is mapped for reading and writing"),
     ("cuGraphicsResourceSetMapFlags", "the resource is mapped for reading and writing"),
     ("cublasSetMathMode", "hipBLAS computes in full precision"),
+    ("cublasSetSmCountTarget", WHOLE_GPU),
+    ("cudaCtxResetPersistingL2Cache", NO_PERSISTENCE),
+    ("cuCtxResetPersistingL2Cache", NO_PERSISTENCE),
+    ("cuFuncSetCacheConfig", FIXED_CACHE),
+    ("cuFuncSetSharedMemConfig", FIXED_CACHE),
 ];
+
+/// The start of a constant's name, and what AMD goes without where a call sets that option.
+const OPTIONS: &[(&str, &str)] = &[
+    ("cudaLimitPersistingL2CacheSize", NO_PERSISTENCE),
+    ("CU_LIMIT_PERSISTING_L2_CACHE_SIZE", NO_PERSISTENCE),
+    ("cudaLimitMaxL2FetchGranularity", "the GPU chooses how much it fetches"),
+    ("CU_LIMIT_MAX_L2_FETCH_GRANULARITY", "the GPU chooses how much it fetches"),
+    ("cudaSharedmemCarveout", FIXED_CACHE),
+    ("CUBLASLT_MATMUL_DESC_FAST_ACCUM", "hipBLASLt sums in full precision"),
+    ("CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET", WHOLE_GPU),
+];
+
+const NO_PERSISTENCE: &str = "no part of the L2 cache is set aside";
+const FIXED_CACHE: &str = "the cache and shared memory keep their fixed sizes";
+const WHOLE_GPU: &str = "the library tunes for the whole GPU";
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let source = context.source;
-    // These modes forbid something, where the others only allow.
-    let is_strict = source.mentions("CUBLAS_PEDANTIC_MATH")
-        || source.mentions("CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION");
     for name in source.names() {
-        let Some((_, loss)) = ADVISORY.iter().find(|row| name.starts_with(row.0)) else { continue };
-        let is_lacking =
-            api::by_cuda(name).is_some_and(|entry| entry.partner(context.target).name().is_none());
-        if !is_lacking || is_strict && name == "cublasSetMathMode" {
-            continue;
-        }
-        for call in context.uses(name) {
-            let Some(statement) = lone_statement(call) else { continue };
-            let whole =
-                mode_declaration(statement).unwrap_or(statement).span().to(statement.span());
-            if let Some(edits) = for_nvidia_only(source, whole) {
-                let message = format!(
-                    "HIP {} has no `{name}`, which only advises: without it {loss}",
-                    context.target.version()
-                );
-                findings.push(
-                    Finding::warning(whole, message)
-                        .with_fix(Fix::safe("Keep it for NVIDIA alone", edits).for_both_vendors()),
-                );
-            }
+        let Some(loss) = loss_without(context, name) else { continue };
+        for (whole, edits) in context.uses(name).filter_map(guard) {
+            let message = format!(
+                "HIP {} has no `{name}`, which only advises: without it {loss}",
+                context.target.version()
+            );
+            let fix = Fix::safe("Keep it for NVIDIA alone", edits).for_both_vendors();
+            findings.push(Finding::warning(whole, message).with_fix(fix));
         }
     }
 }
 
+/// Whether this rule's fix takes out the statement that the token is in.
+pub(in crate::rules) fn guards(context: &Context, token: Token) -> bool {
+    // The declaration of a mode goes with the statement behind it.
+    let statement = statement_around(token);
+    let next = statement.last().and_then(Token::next).map(statement_around);
+    statement.iter().chain(next.into_iter().flat_map(Run::iter)).any(|name| {
+        loss_without(context, name.text()).is_some()
+            && guard(name).is_some_and(|(whole, _)| whole.covers(token.span()))
+    })
+}
+
+fn loss_without(context: &Context, name: &str) -> Option<&'static str> {
+    let (_, loss) = ADVISORY.iter().chain(OPTIONS).find(|row| name.starts_with(row.0))?;
+    api::by_cuda(name)?.partner(context.target).name().is_none().then_some(*loss)
+}
+
+/// The statement around an advisory function or option, and the edits that guard it.
+fn guard(name: Token) -> Option<(Span, [Edit; 2])> {
+    let source = name.source();
+    // These modes forbid something, where the others only allow.
+    let is_strict = source.mentions("CUBLAS_PEDANTIC_MATH")
+        || source.mentions("CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION");
+    if is_strict && name.is("cublasSetMathMode") {
+        return None;
+    }
+    let is_setter = |callee: &Token| {
+        api::by_cuda(callee.text()).or(api::by_hip(callee.text())).is_some()
+            && callee.text().contains("Set")
+    };
+    let callee = match name.call() {
+        Some(_) => name,
+        None => name.enclosing()?.previous().filter(is_setter)?,
+    };
+    let statement = lone_statement(callee)?;
+    let whole = mode_declaration(statement).unwrap_or(statement).span().to(statement.span());
+    Some((whole, for_nvidia_only(source, whole)?))
+}
+
 /// The statement, if it is this call and at most a check of its result, and has no side effects.
-fn lone_statement(name: Token<'_>) -> Option<Run<'_>> {
+pub(in crate::rules) fn lone_statement(name: Token<'_>) -> Option<Run<'_>> {
     let call = name.call().filter(|_| !name.in_directive())?;
     let check = name
         .preceded_by("(")
@@ -96,6 +141,7 @@ mod tests {
     fn a_lone_call_is_kept_for_nvidia() {
         for lines in [
             "  nvtxNameCudaStreamA(s, \"a\");\n",
+            "  CHECK(hipDeviceSetLimit(cudaLimitPersistingL2CacheSize, n));\n",
             "  CHECK(cudaGraphicsResourceSetMapFlags(r, cudaGraphicsMapFlagsReadOnly));\n",
             "  cublasMath_t m = a ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH;\n  cublasSetMathMode(h, m);\n",
         ] {
@@ -113,6 +159,7 @@ mod tests {
         for line in [
             "if (a)\n nvtxNameCudaStreamA(s, n);",
             "e = cublasSetMathMode(h, m);",
+            "hipDeviceGetLimit(&n, cudaLimitPersistingL2CacheSize);",
             "cublasSetMathMode(h, CUBLAS_PEDANTIC_MATH);",
         ] {
             let text = format!("void f() {{\n{line}\n}}");

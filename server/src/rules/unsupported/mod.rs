@@ -6,6 +6,7 @@ pub(super) mod nvidia_module;
 pub(super) mod refused_call;
 pub(super) mod runtime_source;
 pub(super) mod texture_support;
+pub(super) mod unneeded_helper;
 pub(super) mod unsupported_feature;
 pub(super) mod unsupported_header;
 pub(super) mod unsupported_name;

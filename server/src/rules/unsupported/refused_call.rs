@@ -1,4 +1,10 @@
+use crate::api;
+use crate::rules::support::comparison::is_tested_for;
+use crate::rules::switch_case::for_nvidia_only;
+use crate::rules::unsupported::advisory_call::lone_statement;
 use crate::rules::{Context, Finding, Fix, Rule, names::cuda_name};
+use crate::syntax::{Call, Token};
+use crate::text::Edit;
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "refused-call",
@@ -10,6 +16,8 @@ These compile, and return an error on AMD. Where the result is not checked, the 
 | call | instead |
 | --- | --- |
 | `cuCtxSynchronize` | `hipDeviceSynchronize`, which the fix writes |
+| `cudaProfilerStart` and `cudaProfilerStop` | nothing: the fix leaves the call out, and it counts as a success |
+| cuBLAS's TF32, tensor and fast modes | plain 32-bit arithmetic, which the fix writes, and which is at least as exact |
 | the context's flags, API version, and cache and shared memory configuration | the device's own calls, or nothing |
 | the limit `cudaLimitPrintfFifoSize` | nothing |
 | `cudaMemcpyDefault` in a copy to or from a symbol | the real direction |
@@ -24,6 +32,18 @@ cuCtxSynchronize();  // hipCtxSynchronize would return at once, with hipErrorNot
 const CONTEXT_CALLS: &[&str] =
     &["GetFlags", "GetApiVersion", "GetCacheConfig", "SetCacheConfig", "SetSharedMemConfig"];
 
+const PROFILER_CALLS: &[&str] =
+    &["cudaProfilerStart", "cudaProfilerStop", "cuProfilerStart", "cuProfilerStop"];
+
+/// Modes that allow cuBLAS a lower precision, and the plain mode of each.
+const FAST_MODES: &[(&str, &str)] = &[
+    ("CUBLAS_TF32_TENSOR_OP_MATH", "CUBLAS_DEFAULT_MATH"),
+    ("CUBLAS_TENSOR_OP_MATH", "CUBLAS_DEFAULT_MATH"),
+    ("CUBLAS_COMPUTE_32F_FAST_TF32", "CUBLAS_COMPUTE_32F"),
+    ("CUBLAS_COMPUTE_32F_FAST_16F", "CUBLAS_COMPUTE_32F"),
+    ("CUBLAS_COMPUTE_32F_FAST_16BF", "CUBLAS_COMPUTE_32F"),
+];
+
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let refusal = |name: &str| format!("HIP answers `{name}` with `hipErrorNotSupported`");
     for call in context.calls_of(&["cuCtxSynchronize", "hipCtxSynchronize"]) {
@@ -36,6 +56,24 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             Fix::rename(call.name.span(), hip).or_translated(as_macro)
         });
         findings.push(Finding::warning(call.name.span(), message).with_fix(fix));
+    }
+    for call in context.calls_of(PROFILER_CALLS).iter().filter(|call| call.arguments.is_empty()) {
+        let message =
+            format!("{}; AMD's profilers record the whole run", refusal(call.name.text()));
+        findings.push(Finding::warning(call.name.span(), message).with_fix(leave_out(call)));
+    }
+    let partner = |name| api::by_cuda(name)?.partner(context.target).name();
+    for &(fast, plain) in FAST_MODES {
+        let Some(plain) = partner(plain).filter(|&plain| partner(fast) != Some(plain)) else {
+            continue;
+        };
+        for mode in context.uses(fast).filter(|&mode| !is_tested_for(mode)) {
+            let message = format!(
+                "hipBLAS refuses `{fast}` when it runs; `{plain}` is at least as exact, and may be slower"
+            );
+            let fix = Fix::rename(mode.span(), plain);
+            findings.push(Finding::warning(mode.span(), message).with_fix(fix));
+        }
     }
     for end in CONTEXT_CALLS {
         for call in context.calls_of(&[&format!("cuCtx{end}"), &format!("hipCtx{end}")]) {
@@ -61,13 +99,47 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
+fn leave_out(call: &Call) -> Fix {
+    let name = call.name;
+    if let Some(edits) =
+        lone_statement(name).and_then(|it| for_nvidia_only(name.source(), it.span()))
+    {
+        return Fix::safe("Keep it for NVIDIA alone", edits).for_both_vendors();
+    }
+    let is_dropped = matches!(name.previous_text(), ";" | "{" | "}" | ")" | "else")
+        && name
+            .preceded_by(")")
+            .and_then(Token::partner)
+            .is_none_or(|open| open.previous_text() == "if");
+    let success = if is_dropped { "(void)hipSuccess" } else { "hipSuccess" };
+    let first = name.preceded_by("::").unwrap_or(name);
+    let text = format!("{success} /* {}() */", name.text());
+    Fix::safe("Count it as a success", [Edit::replace(first.span().to(call.close.span()), text)])
+}
+
 #[cfg(test)]
 mod tests {
-    use crate::rules::testing::{check_found, check_port, check_quiet};
+    use crate::rules::testing::{Case, check_found, check_port, check_quiet};
 
     #[test]
     fn a_wait_for_the_context_becomes_one_for_the_device() {
         check_port("void f() { cuCtxSynchronize(); }", "void f() { hipDeviceSynchronize(); }");
+    }
+
+    #[test]
+    fn the_profiler_is_not_called() {
+        check_port(
+            "void f() {\nCHECK(cudaProfilerStart());\nif (a) cudaProfilerStop();\ne = cuProfilerStop();\n}",
+            "void f() {\n#ifndef __HIP_PLATFORM_AMD__\nCHECK(cudaProfilerStart());\n#endif\n\
+             if (a) (void)hipSuccess /* cudaProfilerStop() */;\ne = hipSuccess /* cuProfilerStop() */;\n}",
+        );
+    }
+
+    #[test]
+    fn a_fast_mode_becomes_the_plain_one_unless_it_is_tested_for() {
+        let text = "int m = CUBLAS_TENSOR_OP_MATH, fast = m == CUBLAS_TENSOR_OP_MATH;";
+        Case::new(&[("a.h", text)], "")
+            .check_port("int m = HIPBLAS_DEFAULT_MATH, fast = m == HIPBLAS_TENSOR_OP_MATH;");
     }
 
     #[test]

@@ -37,6 +37,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             entry.kind == Kind::Function
                 && entry.library == Library::Runtime
                 && !entry.cuda.starts_with("make_")
+                && !matches!(
+                    entry.cuda,
+                    "cudaGridDependencySynchronize" | "cudaTriggerProgrammaticLaunchCompletion"
+                )
         })
     };
     let calls =

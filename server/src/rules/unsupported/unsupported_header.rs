@@ -1,4 +1,4 @@
-use crate::api::{self, HeaderPort};
+use crate::api::{self, HeaderPort, HipVersion};
 use crate::rules::{Context, Finding, Rule, names::standard_library};
 use crate::syntax::{Include, Source};
 
@@ -16,7 +16,18 @@ To keep one source for both vendors, put the include and its users under
 };
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
+    let version = context.target.version();
     for include in context.file.system_includes() {
+        let is_for = |path: &str, bits| {
+            path == format!("cuda_{bits}.h") || path == format!("hip/hip_{bits}.h")
+        };
+        if is_for(&include.path, "fp6")
+            && version == HipVersion::new(7, 2)
+            && context.includes_any(|path| is_for(path, "fp4"))
+        {
+            let message = "HIP 7.2's headers for 4-bit and 6-bit floats define the same functions; include only one of them";
+            findings.push(Finding::blocker(include.path_span, message));
+        }
         if let Some(HeaderPort::Unsupported { alternative }) =
             api::cuda_header(&include.path, context.target)
             && !context.mappings.contains_key(&include.path)
@@ -24,8 +35,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         {
             let advice = alternative
                 .map_or("AMD has nothing like it".to_owned(), |other| format!("use {other}"));
-            let message =
-                format!("HIP {} has no `{}`; {advice}", context.target.version(), include.path);
+            let message = format!("HIP {version} has no `{}`; {advice}", include.path);
             let blocks = !is_asked_for_first(context.source, include);
             findings.push(Finding { blocks, ..Finding::warning(include.path_span, message) });
         }
@@ -58,6 +68,12 @@ mod tests {
             |test| case(&format!("#if {test}\n#include <nvml.h>\n#endif")).findings()[0].blocks;
         assert!(!blocks("__has_include(<nvml.h>)"));
         assert!(blocks("__has_include(<other.h>)"));
+    }
+
+    #[test]
+    fn two_headers_that_clash_are_reported() {
+        let both = Case::new(&[("a.h", "#include <cuda_fp4.h>\n#include <cuda_fp6.h>")], "");
+        assert_eq!(both.warnings(), [("unsupported-header", "<cuda_fp6.h>")]);
     }
 
     #[test]

@@ -3,11 +3,14 @@ use rustc_hash::FxHashSet;
 use crate::api::{self, Entry, Library, Partner};
 use crate::compat;
 use crate::rules::names::cuda_name::toolkit_uses;
+use crate::rules::own_names::OwnName;
+use crate::rules::support::{comparison, stand_ins};
+use crate::rules::unsupported::advisory_call;
 use crate::rules::{
     Context, Finding, Rule, namespaces, preprocessor::compiler_macro, preprocessor::version_test,
     switch_case,
 };
-use crate::syntax::Token;
+use crate::syntax::{Source, Token};
 use crate::unit::Vendor;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -17,8 +20,9 @@ pub(in crate::rules) const RULE: Rule = Rule {
 The target HIP has no partner for this name. The message says if a newer HIP has one, and where
 else to look.
 
-Two kinds have a fix. A device function or a part of cooperative groups that can be built from what
-HIP has comes from `cuhip_compat.h`. A `case` for a value that HIP never produces is guarded off.
+Some have a fix. A device function or a part of cooperative groups that can be built from what HIP
+has comes from `cuhip_compat.h`. A `case` for a value that HIP never produces is guarded off, and a
+comparison of an enumeration with such a value becomes `false` or `true`.
 
 ```cpp
 unsigned gaps = __vabsdiffs4(a, b);   // stays, and cuhip_compat.h defines it
@@ -29,24 +33,20 @@ The target is the HIP of the hipcc found, unless `hip_version` names another.",
 };
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    for name in context.source.names().filter(|name| !context.mappings.contains_key(*name)) {
-        if version_test::MACROS.contains(&name) || compiler_macro::handles(name) {
-            continue;
-        }
-        let Some(entry) = api::by_cuda(name).or_else(|| api::shared_name(name)) else { continue };
-        let partner = entry.partner(context.target);
-        if partner.name().is_some() || context.target.has(name) {
-            continue;
-        }
+    for name in context.source.names() {
+        let Some((entry, partner)) = missing(context, name) else { continue };
         let uses = toolkit_uses(context, entry).filter(|&token| is_a_use(context, entry, token));
         findings
             .extend(uses.filter_map(|token| finding(context, token, name, entry.library, partner)));
     }
-    for (namespace, library) in
-        [("cooperative_groups", Library::CooperativeGroups), ("cub", Library::Cub)]
-    {
+    // A port renames CUB's namespace, whatever the member.
+    for (spelling, namespace, library) in [
+        ("cooperative_groups", "cooperative_groups", Library::CooperativeGroups),
+        ("cub", "cub", Library::Cub),
+        ("hipcub", "cub", Library::Cub),
+    ] {
         let mut supplied = FxHashSet::default();
-        for token in namespaces::members(context, namespace) {
+        for token in namespaces::members(context, spelling) {
             let name = format!("{namespace}::{}", token.text());
             let is_open =
                 !context.configuration.excludes(Vendor::Amd, context.source, token.span().start);
@@ -62,10 +62,52 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
+/// One of CUDA's names that the target lacks, and that no other rule speaks for.
+fn missing(context: &Context, name: &str) -> Option<(Entry, Partner)> {
+    let entry = api::by_cuda(name).or_else(|| api::shared_name(name))?;
+    let partner = entry.partner(context.target);
+    let is_settled = partner.name().is_some()
+        || context.target.has(name)
+        || context.mappings.contains_key(name)
+        || version_test::MACROS.contains(&name)
+        || compiler_macro::handles(name);
+    (!is_settled).then_some((entry, partner))
+}
+
+/// The uses of a name in any visible source that hipcc will refuse, whatever a port does to them.
+pub(in crate::rules) fn lasting_uses<'a>(
+    context: &Context<'a>,
+    source: &'a Source,
+    name: &str,
+) -> Vec<Token<'a>> {
+    // Other rules port the warp functions, and a plain word may be a variable's name.
+    let entry = missing(context, name)
+        .map(|(entry, _)| entry)
+        .filter(|_| compat::piece_for(name).is_none() && api::device_function(name).is_none());
+    let Some(entry) = entry else { return Vec::new() };
+    let mut uses = Vec::from_iter(source.occurrences(name).filter(|&token| {
+        !token.is_member()
+            && !token.in_directive()
+            && token.qualifier().is_none()
+            && switch_case::guard_off(token).is_none()
+            && stand_ins::for_missing(token).is_none()
+            && !advisory_call::guards(context, token)
+    }));
+    if !uses.is_empty() {
+        let own = OwnName::find(context, name);
+        uses.retain(|&token| {
+            !own.covers(token)
+                && is_a_use(context, entry, token)
+                && comparison::settle(context, token).is_none()
+        });
+    }
+    uses
+}
+
 /// Not a test for the name, a fallback's definition, or a variable named like a math function.
 fn is_a_use(context: &Context, entry: Entry, token: Token) -> bool {
     let is_tested =
-        context.source.directive_at(token.span().start).is_some_and(|line| line.is_test());
+        token.source().directive_at(token.span().start).is_some_and(|line| line.is_test());
     let has_fallback = context.files_declaring(entry.cuda).any(|file| {
         let source = &file.source;
         let definitions = source.macros_named(entry.cuda).map(|found| found.name.span());
@@ -81,9 +123,9 @@ fn is_a_use(context: &Context, entry: Entry, token: Token) -> bool {
         && !(is_plain_word && (token.next_text() != "(" || !context.is_for_gpu_compiler()))
 }
 
-fn finding(
-    context: &Context,
-    token: Token,
+fn finding<'a>(
+    context: &Context<'a>,
+    token: Token<'a>,
     name: &str,
     library: Library,
     partner: Partner,
@@ -93,7 +135,8 @@ fn finding(
         let message = format!("{lack}; `{}` can supply it", compat::FILE_NAME);
         return Some(Finding::warning(token.span(), message).with_fix(context.supply(piece)?));
     }
-    if let Some(fix) = switch_case::guard_off(token) {
+    if let Some(fix) = switch_case::guard_off(token).or_else(|| comparison::settle(context, token))
+    {
         return Some(
             Finding::hint(token.span(), format!("{lack}, and so never gives it")).with_fix(fix),
         );
@@ -146,6 +189,12 @@ mod tests {
         check_untouched("__device__ int f(int umin) { return __mul24(umin, 2); }");
         check_untouched("__device__ int __vadd4(int a);\nint b = __vadd4(1);");
         check_untouched("#ifndef cudaEventPollingSync\n#define cudaEventPollingSync 0\n#endif");
+    }
+
+    #[test]
+    fn a_member_of_cub_is_still_reported_after_the_port() {
+        let ported = case("cub::AgentScan<int> scan;").after_port();
+        assert_eq!(ported.warnings(), [("unsupported-name", "AgentScan")]);
     }
 
     #[test]
