@@ -58,7 +58,7 @@ pub(super) const FLAGS: &[Flag] = &[
     // Floating point.
     flag("use_fast_math", To(FAST_MATH)).has(Code(&[("math", "--use_fast_math")])),
     flag("ffast-math", Same).has(Code(&[("math", "--use_fast_math")])),
-    flag("fcuda-approx-transcendentals fgpu-approx-transcendentals", Same).has(Code(&[("approx", "")])),
+    flag("fcuda-approx-transcendentals fgpu-approx-transcendentals", Same).has(Code(&[("approx", "--use_fast_math")])),
     flag("fno-fast-math", Same).has(Code(&[("math", "")])),
     flag("funsafe-math-optimizations", Same).has(Code(&[("unsafe", "")])),
     flag("ffinite-math-only", Same).has(Code(&[("finite", "")])),

@@ -2,6 +2,7 @@
 
 mod builds;
 mod command;
+mod flags;
 mod rename;
 mod repeated;
 
