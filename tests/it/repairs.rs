@@ -155,13 +155,3 @@ fn without_hipcc_nothing_is_written() {
     assert!(stderr(&output).contains("hipcc"), "{}", stderr(&output));
     assert!(read(&folder, "a.cu").contains("cudaFree"));
 }
-
-#[test]
-fn an_8_bit_float_becomes_a_half_through_float() {
-    let text = "#include <cuda_fp8.h>\n__global__ void k(__half* h, __nv_fp8_e4m3 a) {\n\
-                  *h = __hadd(__half(a), static_cast<__half>(a));\n}\n";
-    let folder = folder_with(&[("a.cu", text)]);
-    let (_, summary) = with_hipcc(&folder, "port . --compile --write");
-    assert!(summary.contains("hipcc compiles 1 of 1"), "{summary}");
-    assert!(read(&folder, "a.cu").contains("__half(float(a)), static_cast<__half>(float(a))"));
-}

@@ -2,7 +2,7 @@
 
 use super::note::{Note, Word};
 use super::{Setting, libraries};
-use crate::flags::{self, Flag, Port, STANDARD_OF_TEMPLATES, Value, items};
+use crate::flags::{self, Flag, LATER_STANDARD, Port, Value, items};
 use crate::rules::build_files::{ARCHITECTURES, NVCC_FLAG};
 use crate::text::{Edit, Span};
 
@@ -89,10 +89,9 @@ pub(super) fn architectures(span: Span, setting: &Setting, choice: &str) -> Note
 /// The note for a standard that is written with this text, if the sources need a later one in HIP.
 /// `new` is the text for that one.
 pub(super) fn later_standard(span: Span, year: u8, new: &str, setting: &Setting) -> Option<Note> {
-    let headers = (year < STANDARD_OF_TEMPLATES).then(setting.foreign_headers)?;
-    let header = headers.keys().find(|header| flags::is_of_templates(header))?;
-    let message =
-        format!("the sources include `{header}`, which needs C++{STANDARD_OF_TEMPLATES} in ROCm");
+    let headers = (year < LATER_STANDARD).then(setting.foreign_headers)?;
+    let header = headers.keys().find(|header| flags::needs_later_standard(header))?;
+    let message = format!("the sources use `{header}`, which needs C++{LATER_STANDARD} in ROCm");
     Some(Note::hint(span, message).with([Edit::replace(span, new)]))
 }
 
@@ -106,7 +105,7 @@ fn old_standard(
     let (_, attached) = flags::split(word.unquoted()).filter(|it| it.0 == "std" && is_for_nvcc)?;
     let next = next.filter(|_| attached.is_none());
     let value = attached.or(next.map(|next| next.text))?;
-    let new = format!("-std={}++{STANDARD_OF_TEMPLATES}", value.split('+').next()?);
+    let new = format!("-std={}++{LATER_STANDARD}", value.split('+').next()?);
     let note =
         later_standard(next.unwrap_or(&word).span, flags::standard_year(value)?, &new, setting)?;
     Some((note.with(next.map(|_| Edit::delete(word.span))), 1 + next.iter().len()))

@@ -193,12 +193,14 @@ pub(crate) fn changes_arithmetic(flag: &str) -> bool {
     flags.split(' ').any(|each| each == flag)
 }
 
-/// The year of the C++ standard that rocPRIM needs, and with it rocThrust and hipCUB.
-pub(crate) const STANDARD_OF_TEMPLATES: u8 = 17;
+/// The year of the C++ standard that rocPRIM needs, and with it rocThrust and hipCUB. Before it, a
+/// cast of one of HIP's 8-bit floats to `__half` is ambiguous.
+pub(crate) const LATER_STANDARD: u8 = 17;
 
 /// Whether a header is one of those libraries', or of their CUDA partners.
-pub(crate) fn is_of_templates(header: &str) -> bool {
-    ["thrust/", "cub/", "hipcub/", "rocprim/"].iter().any(|start| header.starts_with(start))
+pub(crate) fn needs_later_standard(header: &str) -> bool {
+    let starts = ["thrust/", "cub/", "hipcub/", "rocprim/", "cuda_fp8.h", "hip/hip_fp8.h"];
+    starts.iter().any(|start| header.starts_with(start))
 }
 
 /// The year in two digits, for a standard such as `c++14` or `gnu++1z`.

@@ -87,6 +87,10 @@ impl Project {
                 pending.extend(
                     file.included.iter().flatten().filter(|&it| seen.insert(it.clone())).cloned(),
                 );
+                // The port includes this header where another one has brought it along.
+                if file.source.mentions("__CUDA_FP8_TYPES_EXIST__") {
+                    headers.insert("cuda_fp8.h".to_owned(), false);
+                }
                 for include in file.system_includes() {
                     let mut around = file.source.branches_at(include.span.start);
                     let is_optional = around.any(|(conditional, index)| {

@@ -9,7 +9,7 @@ use super::defaults::LISTS;
 use super::{Project, absolute};
 use crate::build_file::compiles::{Compile, Language, Outside};
 use crate::build_file::{cmake_compiles, make_compiles};
-use crate::flags::{STANDARD_OF_TEMPLATES, is_of_templates, standard_year};
+use crate::flags::{LATER_STANDARD, needs_later_standard, standard_year};
 use crate::toolchain::Flags;
 
 /// The compiles of one Makefile, or of a CMake project from one folder down.
@@ -23,9 +23,9 @@ impl Project {
         let year =
             compile.command.iter().rev().find_map(|word| standard_year(word.rsplit('=').next()?));
         let needs_more =
-            || self.foreign_headers_in(&compile.folder).keys().any(|it| is_of_templates(it));
-        if year.is_some_and(|year| year < STANDARD_OF_TEMPLATES) && needs_more() {
-            flags.add(&[format!("-std=c++{STANDARD_OF_TEMPLATES}")], &compile.folder);
+            || self.foreign_headers_in(&compile.folder).keys().any(|it| needs_later_standard(it));
+        if year.is_some_and(|year| year < LATER_STANDARD) && needs_more() {
+            flags.add(&[format!("-std=c++{LATER_STANDARD}")], &compile.folder);
         }
         Some(flags)
     }

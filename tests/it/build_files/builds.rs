@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::project;
-use crate::support::{cuhip, stderr, stdout_of, tool};
+use crate::support::{cuhip, folder_with, stderr, stdout_of, tool};
 
 /// The variables of a HIP's tools.
 #[derive(Clone, Copy)]
@@ -173,4 +173,14 @@ fn a_make_project_with_one_source_builds_for_both_vendors() {
     with_hip(ROCM_7, folder.path(), "make --always-make USE_HIP=1 HIP_ARCH=gfx90a");
     check_kernels(&folder.path().join("histogram"), &["count"]);
     check_kernels(&folder.path().join("selftest"), &["count", "ramp"]);
+}
+
+#[test]
+fn the_standard_is_raised_for_8_bit_floats_that_a_library_brought_along() {
+    let source = "#include <nccl.h>\n#ifndef __CUDA_FP8_TYPES_EXIST__\nint broken = ;\n#endif\n\
+                  __global__ void k(__half* h, __nv_fp8_e4m3 a) { *h = __half(a); }\n";
+    let folder =
+        folder_with(&[("a.cu", source), ("Makefile", "a.o: a.cu\n\tnvcc -std=c++14 -c $<\n")]);
+    port_twice(ROCM_7, folder.path(), "--target gfx90a");
+    with_hip(ROCM_7, folder.path(), "make");
 }

@@ -4,7 +4,7 @@ use super::read::Command;
 use super::{GPU_CHOICE, Translator};
 use crate::build_file::flags;
 use crate::build_file::note::Note;
-use crate::flags::{STANDARD_OF_TEMPLATES, standard_year};
+use crate::flags::{LATER_STANDARD, standard_year};
 use crate::text::{Edit, Span};
 
 /// Variables that choose NVIDIA's tools.
@@ -42,7 +42,7 @@ impl Translator<'_> {
 
     /// The standards of GPU code that are too old for the libraries that the sources use.
     pub(super) fn standards(&self, command: &Command) -> Vec<Note> {
-        let new = STANDARD_OF_TEMPLATES;
+        let new = LATER_STANDARD;
         let notes = command.arguments.windows(2).filter_map(|pair| {
             let (value, new) = match (pair[0].text, pair[1].text) {
                 _ if command.is_condition() => return None,

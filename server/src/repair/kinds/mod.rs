@@ -14,7 +14,6 @@ mod own_name;
 mod own_overload;
 mod shared_constructor;
 mod shared_extern;
-mod small_float_cast;
 mod specialisation;
 mod stray_unroll;
 mod strict_warning;
@@ -39,7 +38,6 @@ const KINDS: &[fn(&Refusal) -> Option<Vec<Repair>>] = &[
     stray_unroll::repairs,
     array_initialiser::repairs,
     null_comparison::repairs,
-    small_float_cast::repairs,
     strict_warning::repairs,
 ];
 
