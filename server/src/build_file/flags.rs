@@ -28,7 +28,7 @@ pub(super) fn notes(
     architectures: &dyn Fn(Span) -> Note,
 ) -> Vec<Note> {
     let mut notes = Vec::new();
-    let has_debug = words.iter().any(|word| ["-g", "-G"].contains(&word.text));
+    let has = |flags: &[&str]| words.iter().any(|word| flags.contains(&word.text));
     let mut rest = words;
     while let [word, behind @ ..] = rest {
         rest = behind;
@@ -49,7 +49,8 @@ pub(super) fn notes(
         rest = &behind[usize::from(used.next.is_some())..];
         let port = match used.port {
             // Behind `-g` it would take the rest of the debugging information away.
-            Port::To("-gline-tables-only") if has_debug => Port::Needless,
+            Port::To("-gline-tables-only") if has(&["-g", "-G"]) => Port::Needless,
+            Port::To("-fgpu-rdc -c") if has(&["-c"]) => Port::To("-fgpu-rdc"),
             port => port,
         };
         notes.extend(note(&used, port, setting, architectures));

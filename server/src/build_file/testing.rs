@@ -91,10 +91,14 @@ impl Case {
 }
 
 mod tests {
+    use std::path::Path;
+
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::build_file::compiles::{Outside, UNKNOWN};
+    use crate::build_file::{cmake_compiles, make_compiles};
 
     const PIECES: &[&str] = &[
         "\n",
@@ -132,6 +136,20 @@ mod tests {
         "-Xptxas=",
         "-arch=sm_80",
         "-lcublas",
+        "-lcuda",
+        "-l",
+        "-lnvidia-ml",
+        "-std",
+        "-std=c++11",
+        "else",
+        "else()\n",
+        "ifdef A\n",
+        "\nendif\n",
+        "if(A)\n",
+        "add_library(a ",
+        "foreach(",
+        "endforeach()\n",
+        "find_library(",
         "/usr/local/cuda",
         "/lib64",
         "a.cu",
@@ -170,8 +188,12 @@ mod tests {
             single_source: bool,
         ) {
             let text = format!("{start}{})\n", pieces.concat());
+            let outside = Outside { read: &|_| Some(text.clone()), builds_with_cuda: true };
+            let all = [cmake_compiles(Path::new("/"), &outside), make_compiles(Path::new("/Makefile"), &outside)];
+            prop_assert!(all.iter().flatten().flat_map(|it| &it.command).all(|word| !word.contains(UNKNOWN)));
             for kind in [Kind::CMake, Kind::Make, Kind::Python] {
-                let ported = Case { single_source, ..Case::of(kind) }.run(&text);
+                let headers = &[("thrust/sort.h", false), ("nvml.h", true)];
+                let ported = Case { single_source, headers, ..Case::of(kind) }.run(&text);
                 prop_assert!(ported.edits.is_sorted_by(|one, next| one.span.end <= next.span.start));
                 let spans = ported.edits.iter().map(|it| it.span).chain(ported.findings.iter().map(|it| it.span));
                 prop_assert!(spans.into_iter().all(|span| text.get(span.start..span.end).is_some()));

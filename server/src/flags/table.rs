@@ -164,6 +164,7 @@ pub(super) const FLAGS: &[Flag] = &[
     valued("archiver-binary arbin libdevice-directory ldir target-directory target-dir", Needless),
     flag("objdir-as-tempdir objtemp dont-use-profile noprof compile-as-tools-patch astoolspatch", Needless),
     flag("no-host-device-initializer-list nohdinitlist no-host-device-move-forward nohdmoveforward", Needless),
+    valued("cudalib", Blocks("this is for NVIDIA's HPC compilers; link ROCm's libraries with `-l`")),
     valued("cuda-path", Blocks(CLANGS_CUDA)),
     passing("B wrapper specs config target include-pch imacros isysroot idirafter L l", Same),
     flag("allow-unsupported-compiler src-in-ptx source-in-ptx dlto dlink-time-opt", Needless),

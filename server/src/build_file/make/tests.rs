@@ -187,8 +187,8 @@ fn a_library_that_the_sources_can_do_without_goes() {
 #[test]
 fn one_partner_of_several_words_is_written_once() {
     MAKE.check(
-        "NVCCFLAGS = -G -g -lcudart -lcuda\nNVCCFLAGS += -lcudadevrt\nB ?= -lcuda\nB += -lcudart\n",
-        "NVCCFLAGS = -g -lamdhip64\nB ?= -lamdhip64\nB += -lamdhip64\n",
+        "NVCCFLAGS = -G -g -c -dc -lcudart -lcuda\nNVCCFLAGS += -lcudadevrt\nB ?= -lcuda\nB += -lcudart\n",
+        "NVCCFLAGS = -g -c -fgpu-rdc -lamdhip64\nB ?= -lamdhip64\nB += -lamdhip64\n",
     );
 }
 

@@ -88,7 +88,9 @@ fn is_short(token: &str) -> bool {
 /// In the order of the words.
 fn notes(list: &List, words: &[Word], setting: &Setting) -> Vec<Note> {
     let has = |word: &str| list.context.contains(word);
-    let is_for_nvcc = has("nvcc") || has("cuda") && (has("flag") || has("args"));
+    // Scripts often add the number of nvcc's threads in a function of its own.
+    let is_threads = matches!(words, [flag, _] if flag.text == "--threads");
+    let is_for_nvcc = has("nvcc") || has("cuda") && (has("flag") || has("args")) || is_threads;
     let architectures =
         |span| Note::hint(span, "on ROCm, PyTorch builds for the GPUs in `PYTORCH_ROCM_ARCH`");
     let mut notes = flags::notes(words, is_for_nvcc, setting, &architectures);

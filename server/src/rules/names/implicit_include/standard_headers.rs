@@ -3,6 +3,10 @@
 //! The rows are what `nvcc -M` lists for an empty file and for each library's header, less what
 //! `hipcc -M` lists for the runtime's header in both of its passes.
 
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+
 use super::toolkit_headers::stand_in;
 use super::{include, is_for_amd, library_include};
 use crate::rules::{Context, File, Finding, Fix};
@@ -60,48 +64,46 @@ const BRING_ALL: &[&str] = &["torch/", "ATen/", "c10/", "bits/stdc++.h"];
 /// HIP declares the device's versions of these in the global namespace only.
 const GLOBAL_ON_DEVICE: &[&str] = &["memcpy", "memset", "printf", "malloc", "free", "clock"];
 
-pub(super) fn missing(context: &Context) -> Vec<Finding> {
+pub(super) fn missing(context: &Context) -> impl Iterator<Item = Finding> {
+    HEADERS.iter().filter_map(|header| of_header(context, header))
+}
+
+/// The other files are looked into only if this one has a name of the header's.
+fn of_header(context: &Context, header: &Header) -> Option<Finding> {
+    let uses = header.names.split(' ').flat_map(|name| context.source.occurrences(name));
+    let mut uses = uses.filter(|name| is_use(*name) && is_for_amd(context, name)).peekable();
+    uses.peek()?;
+    let includes =
+        |starts: &[&str]| context.includes_any(|path| starts.iter().any(|it| path.starts_with(it)));
     let is_for_gpu = context.is_for_gpu_compiler();
-    let library = library_include(context);
-    let is_of_templates = |path: &str| {
-        ["thrust/", "cub/", "cooperative_groups"].iter().any(|it| path.starts_with(it))
+    let is_supplied = match header.supplier {
+        Supplier::Nvcc => is_for_gpu || library_include(context).is_some(),
+        Supplier::BothCompilers => !is_for_gpu && library_include(context).is_some(),
+        Supplier::Templates => includes(&["thrust/", "cub/", "cooperative_groups"]),
     };
-    let is_supplied = |header: &&Header| match header.supplier {
-        Supplier::Nvcc => is_for_gpu || library.is_some(),
-        Supplier::BothCompilers => !is_for_gpu && library.is_some(),
-        Supplier::Templates => library.is_some() && context.includes_any(is_of_templates),
-    };
-    let findings = HEADERS.iter().filter(is_supplied).filter_map(|header| {
-        let uses = header.names.split(' ').flat_map(|name| context.source.occurrences(name));
-        let mut uses = uses.filter(|name| is_use(*name) && is_for_amd(context, name)).peekable();
-        uses.peek()?;
-        let has = header.paths.map(|path| !path.is_empty() && is_included(context, path));
-        if has == [true; 2]
-            || context.includes_any(|path| BRING_ALL.iter().any(|it| path.starts_with(it)))
-        {
-            return None;
-        }
-        let lacking = uses.filter_map(|name| Some((name, lacks(context, header, has, name)?)));
-        let mut asked = Vec::new();
-        // Whether a name is the project's own is asked once, as that is the dear part.
-        let (name, path) = lacking.into_iter().find(|(name, _)| {
+    if !is_supplied {
+        return None;
+    }
+    let has = header.paths.map(|path| !path.is_empty() && is_included(context, path));
+    let uses_std = LazyCell::new(|| takes_from_std(context, header));
+    let mut lacking =
+        uses.filter_map(|name| Some((name, lacks(context, header, has, name, &uses_std)?)));
+    // Whether a name is the project's own is asked once, as that is the dear part.
+    let mut asked = FxHashSet::default();
+    let (name, path) = lacking
+        .find(|(name, _)| {
             name.qualifier().is_some()
-                || !asked.contains(&name.text()) && {
-                    asked.push(name.text());
-                    context.uses(name.text()).any(|it| it == *name)
-                }
-        })?;
-        // C files read the stand-ins too.
-        let translation = match library {
-            _ if !path.ends_with(".h") => None,
-            Some(library) if !is_for_gpu => stand_in(context, &library.path, path),
-            _ => Translation::header(PRELUDE, path),
-        };
-        let message =
-            format!("`{}` needs `<{path}>`, which HIP's headers do not bring", name.text());
-        Some(Finding::hint(name.span(), message).with_fix(include(path).or_translated(translation)))
-    });
-    findings.collect()
+                || asked.insert(name.text()) && context.uses(name.text()).any(|it| it == *name)
+        })
+        .filter(|_| !includes(BRING_ALL))?;
+    // C files read the stand-ins too.
+    let translation = match library_include(context) {
+        _ if !path.ends_with(".h") => None,
+        Some(library) if !is_for_gpu => stand_in(context, &library.path, path),
+        _ => Translation::header(PRELUDE, path),
+    };
+    let message = format!("`{}` needs `<{path}>`, which HIP's headers do not bring", name.text());
+    Some(Finding::hint(name.span(), message).with_fix(include(path).or_translated(translation)))
 }
 
 fn is_use(name: Token) -> bool {
@@ -112,7 +114,13 @@ fn is_use(name: Token) -> bool {
 }
 
 /// The header that a use lacks. `has` says which of its two forms are included.
-fn lacks(context: &Context, header: &Header, has: [bool; 2], name: Token) -> Option<&'static str> {
+fn lacks(
+    context: &Context,
+    header: &Header,
+    has: [bool; 2],
+    name: Token,
+    uses_std: &LazyCell<bool, impl FnOnce() -> bool>,
+) -> Option<&'static str> {
     // HIP has all that device code may call, but for `assert`.
     if matches!(name.space(), Some(Space::Kernel | Space::Device)) && !name.is("assert") {
         return None;
@@ -120,7 +128,7 @@ fn lacks(context: &Context, header: &Header, has: [bool; 2], name: Token) -> Opt
     let [global, standard] = header.paths;
     let is_there = match name.qualifier() {
         Some(_) => has[1],
-        None if standard.is_empty() => has[0] || is_taken_from_std(context, name),
+        None if standard.is_empty() => has[0] || **uses_std,
         None => has[0] || has[1],
     };
     let path = if name.qualifier().is_some() { standard } else { global };
@@ -129,11 +137,14 @@ fn lacks(context: &Context, header: &Header, has: [bool; 2], name: Token) -> Opt
     (!is_there && !path.is_empty() && !is_hips_own).then_some(path)
 }
 
-fn is_taken_from_std(context: &Context, name: Token) -> bool {
+/// Whether a `using` brings the functions of `<cmath>` out of `std`.
+fn takes_from_std(context: &Context, header: &Header) -> bool {
     let mut mentions = context.files().flat_map(|file| file.source.occurrences("std"));
     let takes_it = |std: Token| match std.previous_text() {
         "namespace" => std.next_text() == ";",
-        "using" => std.followed_by("::").is_some_and(|it| it.next_text() == name.text()),
+        "using" => std
+            .followed_by("::")
+            .is_some_and(|it| header.names.split(' ').any(|name| name == it.next_text())),
         _ => false,
     };
     context.includes_any(|path| path == "cmath") && mentions.any(takes_it)
