@@ -91,9 +91,13 @@ impl<'c, 'a> HeldUpDefinitions<'c, 'a> {
         }
         // Whoever uses a self-contained definition most likely has the name that it lacks.
         names.insert(held.cause.text());
-        let is_spared = |file: &File| !names.iter().any(|name| file.source.mentions(name));
-        let related = self.context.configuration.related(held.header);
-        related.iter().any(|file| !is_header(file) && !file.is_compat_header() && is_spared(file))
+        let is_spared = |file: &File| {
+            file.path == held.header.path || !names.iter().any(|name| file.source.mentions(name))
+        };
+        let configuration = &self.context.configuration;
+        let related = configuration.related(held.header);
+        let mut sources = related.iter().filter(|it| !is_header(it) && !it.is_compat_header());
+        sources.any(|it| is_spared(it) && configuration.visible(it).iter().all(|it| is_spared(it)))
     }
 
     fn add(&mut self, header: &'a File, token: Token<'a>, cause: Token<'a>, is_type: bool) {

@@ -1,8 +1,8 @@
 use crate::api;
 use crate::rules::switch_case::for_nvidia_only;
 use crate::rules::{Context, Finding, Fix, Rule};
-use crate::semantic::statement_around;
-use crate::syntax::{Run, Token};
+use crate::semantic::{Symbol, body_around, statement_around};
+use crate::syntax::{Call, Run, Token};
 use crate::text::{Edit, Span};
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -46,7 +46,11 @@ const OPTIONS: &[(&str, &str)] = &[
     ("cudaSharedmemCarveout", FIXED_CACHE),
     ("CUBLASLT_MATMUL_DESC_FAST_ACCUM", "hipBLASLt sums in full precision"),
     ("CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET", WHOLE_GPU),
+    (SCALE_TYPE, "the descriptor has the same type, which it was created with"),
 ];
+
+/// It changes nothing only where it [repeats the type](repeats_scale_type).
+const SCALE_TYPE: &str = "CUBLASLT_MATMUL_DESC_SCALE_TYPE";
 
 const NO_PERSISTENCE: &str = "no part of the L2 cache is set aside";
 const FIXED_CACHE: &str = "the cache and shared memory keep their fixed sizes";
@@ -100,9 +104,37 @@ fn guard(name: Token) -> Option<(Span, [Edit; 2])> {
         Some(_) => name,
         None => name.enclosing()?.previous().filter(is_setter)?,
     };
+    if name.is(SCALE_TYPE) && !repeats_scale_type(&callee.call()?).unwrap_or(false) {
+        return None;
+    }
     let statement = lone_statement(callee)?;
     let whole = mode_declaration(statement).unwrap_or(statement).span().to(statement.span());
     Some((whole, for_nvidia_only(source, whole)?))
+}
+
+/// Whether the same function creates the descriptor, and always with the type that this call sets.
+fn repeats_scale_type(setter: &Call) -> Option<bool> {
+    let &[descriptor, _, address, _] = &setter.arguments[..] else { return None };
+    let declared = address.last()?.resolve()?.name;
+    let variable = Symbol::declared_by(setter.name.source().token_at(declared.start)?)?;
+    let is_set_once =
+        variable.is_local() && variable.uses().all(|it| setter.span().covers(it.span()));
+    // Either may have been ported already.
+    let precision = |value: Run| Some(value.only()?.text().split_once("_R_")?.1.to_owned());
+    let wanted = precision(variable.initialiser()?)?;
+
+    let body = body_around(setter.name)?.iter();
+    let creations =
+        body.filter(|it| it.text().ends_with("LtMatmulDescCreate")).filter_map(Token::call);
+    let mut types = creations
+        .filter_map(|call| match call.arguments[..] {
+            [created, _, scale] if created.skip(1).text() == descriptor.text() => {
+                Some(precision(scale))
+            }
+            _ => None,
+        })
+        .peekable();
+    Some(is_set_once && types.peek().is_some() && types.all(|it| it.as_ref() == Some(&wanted)))
 }
 
 /// The statement, if it is this call and at most a check of its result, and has no side effects.
@@ -164,6 +196,18 @@ mod tests {
         ] {
             let text = format!("void f() {{\n{line}\n}}");
             check_port(&text, &text);
+        }
+    }
+
+    #[test]
+    fn a_scale_type_goes_only_if_it_repeats_that_of_the_descriptor() {
+        for (created, rule) in [("HIP_R_32F", "advisory-call"), ("HIP_R_16F", "unsupported-name")] {
+            let text = format!(
+                "void f() {{\nhipblasLtMatmulDescCreate(&d, c, {created});\nauto t = CUDA_R_32F;\n\
+                 cublasLtMatmulDescSetAttribute(d, CUBLASLT_MATMUL_DESC_SCALE_TYPE, &t, sizeof t);\n}}"
+            );
+            let case = Case::new(&[("a.h", &text)], "");
+            assert!(matches!(case.warnings()[..], [(found, _)] if found == rule), "{created}");
         }
     }
 

@@ -165,7 +165,8 @@ mod tests {
     #[test]
     fn a_helper_that_every_file_needs_stays() {
         let text = "int outer() { return CUSOLVER_R_32F; }\n";
-        for files in [&[("a.h", text), ("user.cpp", USER)][..], &[("a.h", text)]] {
+        let all = [("a.h", text), ("user.cpp", USER), ("test.cpp", "#include \"user.cpp\"")];
+        for files in [&all[..], &all[..1]] {
             assert_eq!(Case::new(files, "").left(), [("unsupported-name", "CUSOLVER_R_32F")]);
         }
     }

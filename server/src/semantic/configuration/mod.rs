@@ -119,6 +119,11 @@ impl<'a> Configuration<'a> {
         self.project.related(file)
     }
 
+    /// The other files that a file sees.
+    pub fn visible(&self, file: &File) -> Vec<Arc<File>> {
+        self.project.visible(file)
+    }
+
     /// Why a place in the file is dead, if it is known to be.
     pub fn cause_of_death(&self, question: Question, offset: usize) -> Option<Cause> {
         let exclusion = self.exclusions[question.index()].get_or_init(|| {
