@@ -1,5 +1,5 @@
 use crate::api::{self, Entry, Kind, Library, Partner};
-use crate::rules::support::stand_ins;
+use crate::rules::support::{compute_type, stand_ins::stand_in};
 use crate::rules::{
     Context, Finding, Fix, Rule, preprocessor::compiler_macro, preprocessor::version_test,
     signatures,
@@ -96,14 +96,15 @@ fn of_toolkit<'a>(
     partners: [Option<&'static str>; 2],
     token: Token<'a>,
 ) -> Option<Finding> {
-    let precision = stand_ins::compute_type(token).and_then(|it| it.partner(context.target).name());
+    let precision =
+        compute_type::of_constant(token).and_then(|it| it.partner(context.target).name());
     let partner = match partners {
         _ if precision.is_some() => precision?,
         [usual, Some(for_blas)] if usual != Some(for_blas) && goes_to_blas(context, token) => {
             for_blas
         }
         [Some(usual), _] => for_solver(context, entry, usual).unwrap_or(usual),
-        [None, _] => stand_ins::for_missing(token)?.partner(context.target).name()?,
+        [None, _] => stand_in(token)?.partner(context.target).name()?,
     };
     let adapted = token.call().filter(|_| entry.kind == Kind::Function);
     let adapted = adapted.map(|call| signatures::adapt(&call, entry, context)).unwrap_or_default();

@@ -1,11 +1,13 @@
 //! What several rules share: what they know of the toolkit's names, and common fixes.
 
 pub(super) mod comparison;
+pub(super) mod compute_type;
 pub(super) mod definitions;
 pub(super) mod fields;
 pub(super) mod held_up;
 pub(super) mod namespaces;
 pub(super) mod own_names;
+mod prototypes;
 pub(super) mod questions;
 pub(super) mod signatures;
 pub(super) mod stand_ins;

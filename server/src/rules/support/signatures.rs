@@ -2,12 +2,11 @@
 //!
 //! Each rewrite builds on every HIP, whichever overloads and defaults later versions added.
 
-use crate::api::prototype::{Mismatch, parameters};
-use crate::api::{Entry, HipVersion, Library, Partner};
+use super::{compute_type, prototypes};
+use crate::api::{Entry, HipVersion};
 use crate::rules::{Context, Need};
-use crate::syntax::{Call, Run, Token};
+use crate::syntax::{Call, Run};
 use crate::text::{Edit, Span};
-use crate::{api, compat};
 
 /// What one call needs besides its new name.
 #[derive(Default)]
@@ -120,113 +119,21 @@ pub(in crate::rules) fn adapt<'a>(call: &Call<'a>, entry: Entry, context: &Conte
         let needs_cast = has_other_consts(options, context).unwrap_or(false);
         adapted.edits.extend(needs_cast.then(|| cast(options, "const char**")).unwrap_or_default());
     } else {
-        fit_to_prototype(call, entry, context, &mut adapted);
+        prototypes::fit(call, entry, context, &mut adapted);
     }
     let symbol = SYMBOLS.iter().find(|row| row.0 == name).and_then(|row| call.arguments.get(row.1));
     if let Some(symbol) = symbol.filter(|&&symbol| is_variable(symbol, context)) {
         adapted.edits.push(Edit::insert(symbol.span().start, "(const void*)&"));
     }
     adapted.edits.extend(location_as_device(call, context).unwrap_or_default());
-    if let Some(precision) = compute_argument(call).filter(|&it| may_be_data_type(it, context)) {
-        let span = precision.span();
-        adapted.edits.push(Edit::insert(span.start, "cuhip_compute_type("));
-        adapted.edits.push(Edit::insert(span.end, ")"));
-        adapted.needs.extend(compat::piece_for("cuhip_compute_type").map(Need::Compat));
-    }
+    compute_type::convert(call, context, &mut adapted);
     adapted
-}
-
-/// Compares the two vendors' prototypes, where the call fits CUDA's.
-fn fit_to_prototype<'a>(
-    call: &Call<'a>,
-    entry: Entry,
-    context: &Context<'a>,
-    adapted: &mut Adapted,
-) {
-    let hip = match (adapted.name, entry.partner(context.target)) {
-        (Some(name), _) => api::hip_name(name),
-        (None, Partner::Name(hip)) => Some(hip),
-        (None, _) => None,
-    };
-    let Some((cuda, hip)) = entry.cuda_signature.zip(hip.and_then(|hip| hip.signature)) else {
-        return;
-    };
-    // The first prototypes of device functions need not be each other's like.
-    if entry.library == Library::Device || entry.cuda_header == "curand_kernel.h" {
-        return;
-    }
-    let (cuda, hip, count) = (parameters(cuda), parameters(hip), call.arguments.len());
-    // These libraries have no overloads or defaults. cuBLAS's first API has no handles.
-    let is_plain_c = matches!(
-        entry.library,
-        Library::Blas | Library::BlasLt | Library::Fft | Library::Sparse | Library::Solver
-    );
-    let is_first_api =
-        || entry.library == Library::Blas && context.includes_any(|it| it == "cublas.h");
-    if is_plain_c && count != hip.len() && (count == cuda.len() || is_first_api()) {
-        let takes = crate::wording::count(hip.len(), "argument");
-        adapted.obstacle = Some(format!("takes {takes}, and this call has {count}"));
-    }
-    if count > cuda.len() || cuda.len() != hip.len() || is_plain_c && count != hip.len() {
-        return;
-    }
-    for ((&argument, cuda), hip) in call.arguments.iter().zip(&cuda).zip(&hip) {
-        let is_null = argument.only().is_some_and(|it| it.is_any(&["0", "NULL", "nullptr"]));
-        match cuda.mismatch(hip).filter(|_| !is_null) {
-            Some(Mismatch::DropsConst(_)) if is_mutable(argument, context) => {}
-            Some(Mismatch::DropsConst(to) | Mismatch::NeedsCast(to)) if !is_cast(argument, &to) => {
-                adapted.edits.extend(cast(argument, &to));
-            }
-            Some(Mismatch::OtherSize(number)) => {
-                adapted.obstacle = Some(format!("takes a `{number}*` as `{}`", hip.name));
-            }
-            _ => {}
-        }
-    }
-}
-
-/// Whether a pointer, an array or an address plainly leads to something that is not `const`.
-fn is_mutable<'a>(argument: Run<'a>, context: &Context<'a>) -> bool {
-    let name = argument.iter().find(|token| !token.is("&"));
-    let is_plain = argument.outermost().all(|it| Some(it) == name || it.is_any(&["&", "["]));
-    let symbol = name.filter(|_| is_plain).and_then(|name| context.semantics().symbol(name));
-    symbol.is_some_and(|it| {
-        !it.has_specifier(&["const", "constexpr"])
-            && it.type_words().is_some_and(|it| !it.contains("auto"))
-    })
-}
-
-fn is_cast(argument: Run, to: &str) -> bool {
-    let written = argument.first().filter(|open| open.is("(")).and_then(Token::inside);
-    written.is_some_and(|it| it.text().replace(' ', "") == to.replace(' ', ""))
 }
 
 /// Whether a symbol is given as the variable itself, and not as an untyped pointer to it.
 fn is_variable<'a>(symbol: Run<'a>, context: &Context<'a>) -> bool {
     let declared = symbol.only().and_then(|name| context.semantics().symbol(name));
     declared.and_then(|it| it.type_words()).is_some_and(|words| !words.contains("void"))
-}
-
-/// The argument that gives the precision of one of the GEMMs that also take a data type for it.
-pub(in crate::rules) fn compute_argument<'a>(call: &Call<'a>) -> Option<Run<'a>> {
-    let index = match call.name.text().trim_end_matches("_64") {
-        "cublasGemmEx" => 17,
-        "cublasGemmBatchedEx" => 18,
-        "cublasGemmStridedBatchedEx" => 21,
-        _ => return None,
-    };
-    call.arguments.get(index).copied().filter(|_| call.arguments.len() == index + 2)
-}
-
-/// A constant is renamed instead, and the oldest hipBLAS has no other type than the data type.
-fn may_be_data_type<'a>(precision: Run<'a>, context: &Context<'a>) -> bool {
-    let is_compute_type =
-        |word: &str| word.contains("BLAS_COMPUTE_") || word.ends_with("ComputeType_t");
-    let found = context.semantics().type_of(precision);
-    context.target.has("hipblasComputeType_t")
-        && !precision.iter().any(|word| is_compute_type(word.text()))
-        && !found.and_then(|it| it.name()).is_some_and(is_compute_type)
-        && precision.only().is_none_or(|word| api::by_cuda(word.text()).is_none())
 }
 
 /// Whether a list of strings is declared in a way that `const char* const*` takes, and
@@ -263,7 +170,7 @@ fn location_as_device<'a>(call: &Call<'a>, context: &Context<'a>) -> Option<Vec<
 }
 
 /// A cast in the style of C, since the file may be C.
-fn cast(argument: Run, to: &str) -> Vec<Edit> {
+pub(super) fn cast(argument: Run, to: &str) -> Vec<Edit> {
     let span = argument.span();
     let is_one_operand = argument
         .skip(1)
@@ -278,7 +185,7 @@ fn cast(argument: Run, to: &str) -> Vec<Edit> {
 
 #[cfg(test)]
 mod tests {
-    use crate::rules::testing::{Case, case, check_port};
+    use crate::rules::testing::check_port;
 
     fn check(before: &str, after: &str) {
         check_port(&format!("void f() {{ {before}; }}"), &format!("void f() {{ {after}; }}"));
@@ -322,42 +229,6 @@ mod tests {
                 &format!("{declared}; hiprtcCompileProgram(p, 1, {cast}o)"),
             );
         }
-    }
-
-    #[test]
-    fn pointers_are_cast_where_the_prototypes_differ() {
-        check(
-            "int* p; cublasSgetriBatched(h, n, a, n, p, c, n, i, 1)",
-            "int* p; hipblasSgetriBatched(h, n, (float* const*)a, n, p, c, n, i, 1)",
-        );
-        check(
-            "const char* p; cuMemcpyHtoDAsync(d, p, 1, s)",
-            "const char* p; hipMemcpyHtoDAsync(d, (void*)p, 1, s)",
-        );
-    }
-
-    #[test]
-    fn a_call_that_hip_cannot_take_stays_and_is_reported() {
-        for call in [
-            "cusparseSpSM_solve(h, a, b, p, m, n, o, t, g, d)",
-            "cusparseSgebsr2gebsc_bufferSize(h, m, n, z, v, r, c, a, b, &size)",
-        ] {
-            check(call, call);
-            let findings = case(&format!("void f() {{ {call}; }}")).findings();
-            assert!(matches!(&findings[..], [it] if it.blocks), "{findings:?}");
-        }
-    }
-
-    #[test]
-    fn a_data_type_becomes_a_compute_type() {
-        let port = |precision: &str| {
-            let call = format!("cublasGemmEx({}{precision}, algo)", "x, ".repeat(17));
-            let text = format!("void f(hipDataType d, hipblasComputeType_t c) {{ {call}; }}");
-            Case::new(&[("a.h", &text)], "").ported()
-        };
-        assert!(port("CUDA_C_64F").contains("x, HIPBLAS_COMPUTE_64F, algo"));
-        assert!(port("d").contains("x, cuhip_compute_type(d), algo"));
-        assert!(port("c").contains("x, c, algo"));
     }
 
     #[test]

@@ -1,12 +1,10 @@
-//! The places where another of CUDA's names does the same, and has the better partner.
+//! The places where another of CUDA's names does the same as one that has no partner.
 
 use super::comparison::is_tested_for;
-use super::signatures;
 use crate::api::{self, Entry};
 use crate::syntax::Token;
 
-/// For a name with no partner.
-pub(in crate::rules) fn for_missing(name: Token) -> Option<Entry> {
+pub(in crate::rules) fn stand_in(name: Token) -> Option<Entry> {
     let mentions = |part: &str| name.source().names().any(|name| name.contains(part));
     if let Some(flag) = name.text().strip_prefix("cudaGraphicsMapFlags") {
         // Programs register graphics resources with the flags for mapping, whose values are the same.
@@ -23,14 +21,6 @@ pub(in crate::rules) fn for_missing(name: Token) -> Option<Entry> {
         || (mentions("cudaMemAdvise") || mentions("cudaMemPrefetchAsync")) && !mentions("MemPool");
     api::by_cuda("cudaMemLocationTypeInvalid")
         .filter(|_| name.is("cudaMemLocationTypeHost") && is_for_managed_memory())
-}
-
-/// For a data type that gives the precision of a GEMM, as it did before cuBLAS 11.
-pub(in crate::rules) fn compute_type(name: Token) -> Option<Entry> {
-    let precision = name.text().strip_prefix("CUDA_R_").or(name.text().strip_prefix("CUDA_C_"))?;
-    let call = name.enclosing()?.previous()?.call()?;
-    let is_argument = signatures::compute_argument(&call)?.only() == Some(name);
-    api::by_cuda(&format!("CUBLAS_COMPUTE_{precision}")).filter(|_| is_argument)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use crate::api::{self, Entry, Library, Partner};
 use crate::compat;
 use crate::rules::names::cuda_name::toolkit_uses;
 use crate::rules::own_names::OwnName;
-use crate::rules::support::{comparison, stand_ins};
+use crate::rules::support::{comparison, stand_ins::stand_in};
 use crate::rules::unsupported::advisory_call;
 use crate::rules::{
     Context, Finding, Rule, namespaces, preprocessor::compiler_macro, preprocessor::version_test,
@@ -90,7 +90,7 @@ pub(in crate::rules) fn lasting_uses<'a>(
             && !token.in_directive()
             && token.qualifier().is_none()
             && switch_case::guard_off(token).is_none()
-            && stand_ins::for_missing(token).is_none()
+            && stand_in(token).is_none()
             && !advisory_call::guards(context, token)
     }));
     if !uses.is_empty() {
@@ -148,7 +148,21 @@ fn finding<'a>(
         (_, Some(alternative)) => format!("; look in {alternative}"),
         _ => "; rewrite this, or guard it with `#ifndef __HIP_PLATFORM_AMD__`".to_owned(),
     };
-    Some(Finding::blocker(token.span(), lack + &advice))
+    let blocks = !is_in_unused_macro(context, token);
+    Some(Finding { blocks, ..Finding::warning(token.span(), lack + &advice) })
+}
+
+/// A header that nothing in the project includes is for others, who may use any of its macros.
+fn is_in_unused_macro(context: &Context, token: Token) -> bool {
+    let Some(found) = context.source.macro_at(token.span().start) else { return false };
+    let name = found.name.text();
+    if context.source.occurrences(name).any(|other| other != found.name) {
+        return false;
+    }
+    let related = context.configuration.related(context.file);
+    let mut all = related.iter().map(|file| &**file).chain([context.file]);
+    !related.iter().any(|file| file.source.mentions(name))
+        && all.any(|file| file.kind().is_some_and(|kind| !kind.is_header()))
 }
 
 #[cfg(test)]
@@ -189,6 +203,15 @@ mod tests {
         check_untouched("__device__ int f(int umin) { return __mul24(umin, 2); }");
         check_untouched("__device__ int __vadd4(int a);\nint b = __vadd4(1);");
         check_untouched("#ifndef cudaEventPollingSync\n#define cudaEventPollingSync 0\n#endif");
+    }
+
+    #[test]
+    fn a_macro_stops_the_build_only_if_it_is_used() {
+        for (code, blocks) in [("int a = NORM;", true), ("int a;", false)] {
+            let source = format!("#include \"a.h\"\n{code}");
+            let files = [("a.h", "#define NORM CUSOLVER_INF_NORM"), ("a.cpp", &source)];
+            assert_eq!(Case::new(&files, "").findings()[0].blocks, blocks, "{code}");
+        }
     }
 
     #[test]
