@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Project, absolute, index};
+use super::{Project, absolute};
 use crate::api;
 use crate::rules::File;
 use crate::syntax::{FileKind, Include, Source};
@@ -51,7 +51,8 @@ const SYSTEM_HEADERS: &[&str] = &[
 
 impl Project {
     /// The project's file that an include names. As the compiler would, it looks beside the
-    /// including file and in the folders of the flags; then anywhere in the project.
+    /// including file and in the folders of the flags; then anywhere in the project, where the build
+    /// files choose among namesakes.
     pub(super) fn resolve(
         &self,
         from: &Path,
@@ -84,11 +85,14 @@ impl Project {
                 && !(is_compat_header && self.serves_other_sources(path, from))
         };
         let index = self.index();
-        let on_disk = index.nearest_named_like(&spelled, from, is_candidate).cloned();
-        index::nearest(
-            on_disk.into_iter().chain(self.buffer_paths().into_iter().filter(is_candidate)),
-            from,
-        )
+        if index.files_named_like(&spelled).filter(|path| is_candidate(path)).nth(1).is_some() {
+            let folders = self.include_folders_of_build(from);
+            let mut spots = folders.iter().map(|folder| absolute(&folder.join(&spelled)));
+            if let Some(found) = spots.find(|path| is_candidate(path) && index.contains(path)) {
+                return Some(found);
+            }
+        }
+        self.nearest_namesake(&spelled, from, is_candidate)
     }
 
     /// Whether a compatibility header lies with the sources of some other folder, and so does not
