@@ -136,6 +136,8 @@ fn kind_of<'a>(
     let is_cubs = name.text().starts_with("Lane") || matches!(kind, OperationKind::Collective(_));
     let is_toolkits = match name.qualifier() {
         _ if is_ours(name) => true,
+        // A using-declaration cannot name the header's function, and its calls are found for themselves.
+        Some(namespace) if namespace.previous_text() == "using" => false,
         Some(namespace) => is_cubs && namespace.is_any(&["cub", "hipcub"]),
         None if is_cubs => {
             !own.covers(name)
