@@ -177,7 +177,10 @@ fn in_browser(page: &str, is_dark: bool) -> Value {
 fn the_page_shows_the_tree_and_the_excerpts_and_fetches_nothing() {
     let page = run(folder_with(PROJECT).path(), "report", &["--format", "html"]);
     let seen = in_browser(&page, false);
-    assert_eq!(seen["headline"], "2 of 8 GPU files port by themselves (25%). This is a forecast: nothing was compiled.");
+    assert_eq!(
+        seen["headline"],
+        "2 of 8 GPU files port by themselves (25%). This is a forecast: nothing was compiled."
+    );
     assert_eq!(seen["causes"], json!(["common/image.h:2", "alone.cu:2", "bounds.cu:1"]));
     assert_eq!(seen["reaches"][0], "blocks 4 files");
     assert_eq!(seen["lines"].as_array().unwrap()[..2], ["#pragma once", "#include <npp.h>"]);

@@ -285,6 +285,53 @@ CUHIP_ROUNDED(uchar, unsigned char, rz, truncf)
 #undef CUHIP_EACH_WAY
 #undef CUHIP_ROUNDED
 
+//: piece bfloat16_variants
+//: overloads __hadd_sat __hsub_sat __hmul_sat __hfma_sat __hadd2_sat __hsub2_sat __hmul2_sat __hfma2_sat
+//: overloads __hfma_relu __hfma2_relu __hmax_nan __hmin_nan htanh h2tanh
+//: overloads __hequ2 __hneu2 __hltu2 __hleu2 __hgtu2 __hgeu2
+//: with __nv_bfloat16 __nv_bfloat162 nv_bfloat16 nv_bfloat162
+//: needs fallback bfloat16
+#define CUHIP_ONE CUHIP_FALLBACK __device__ __hip_bfloat16
+#define CUHIP_TWO CUHIP_FALLBACK __device__ __hip_bfloat162
+// NaN becomes +0.
+CUHIP_ONE cuhip_saturate(__hip_bfloat16 a) {
+  float x = __bfloat162float(a);
+  return __float2bfloat16(x > 1 ? 1 : x > 0 ? x : 0);
+}
+#define CUHIP_SATURATING(name)                                                                 \
+  CUHIP_ONE name##_sat(__hip_bfloat16 a, __hip_bfloat16 b) { return cuhip_saturate(name(a, b)); } \
+  CUHIP_TWO name##2_sat(__hip_bfloat162 a, __hip_bfloat162 b) { return {name##_sat(a.x, b.x), name##_sat(a.y, b.y)}; }
+CUHIP_SATURATING(__hadd)
+CUHIP_SATURATING(__hsub)
+CUHIP_SATURATING(__hmul)
+CUHIP_ONE __hfma_sat(__hip_bfloat16 a, __hip_bfloat16 b, __hip_bfloat16 c) { return cuhip_saturate(__hfma(a, b, c)); }
+CUHIP_ONE __hfma_relu(__hip_bfloat16 a, __hip_bfloat16 b, __hip_bfloat16 c) {
+  __hip_bfloat16 sum = __hfma(a, b, c);
+  return __bfloat162float(sum) <= 0 ? __float2bfloat16(0) : sum;
+}
+CUHIP_TWO __hfma2_sat(__hip_bfloat162 a, __hip_bfloat162 b, __hip_bfloat162 c) { return {__hfma_sat(a.x, b.x, c.x), __hfma_sat(a.y, b.y, c.y)}; }
+CUHIP_TWO __hfma2_relu(__hip_bfloat162 a, __hip_bfloat162 b, __hip_bfloat162 c) { return {__hfma_relu(a.x, b.x, c.x), __hfma_relu(a.y, b.y, c.y)}; }
+CUHIP_ONE __hmax_nan(__hip_bfloat16 a, __hip_bfloat16 b) { return __hisnan(a) ? a : __hisnan(b) ? b : __hmax(a, b); }
+CUHIP_ONE __hmin_nan(__hip_bfloat16 a, __hip_bfloat16 b) { return __hisnan(a) ? a : __hisnan(b) ? b : __hmin(a, b); }
+CUHIP_ONE htanh(__hip_bfloat16 a) { return __float2bfloat16(tanhf(__bfloat162float(a))); }
+CUHIP_TWO h2tanh(__hip_bfloat162 a) { return {htanh(a.x), htanh(a.y)}; }
+// These hold for NaN, and give 1 or 0.
+#define CUHIP_UNORDERED(name, op)                                                              \
+  CUHIP_TWO name(__hip_bfloat162 a, __hip_bfloat162 b) {                                       \
+    float x = __low2float(a), y = __low2float(b), z = __high2float(a), w = __high2float(b);    \
+    return {__float2bfloat16(x != x || y != y || x op y), __float2bfloat16(z != z || w != w || z op w)}; \
+  }
+CUHIP_UNORDERED(__hequ2, ==)
+CUHIP_UNORDERED(__hneu2, !=)
+CUHIP_UNORDERED(__hltu2, <)
+CUHIP_UNORDERED(__hleu2, <=)
+CUHIP_UNORDERED(__hgtu2, >)
+CUHIP_UNORDERED(__hgeu2, >=)
+#undef CUHIP_UNORDERED
+#undef CUHIP_SATURATING
+#undef CUHIP_TWO
+#undef CUHIP_ONE
+
 //: piece bfloat16_atomic_add
 //: overloads atomicAdd
 //: with __nv_bfloat16 __nv_bfloat162 nv_bfloat16 nv_bfloat162

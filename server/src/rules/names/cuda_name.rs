@@ -1,7 +1,7 @@
 use crate::api::{self, Entry, Kind, Library, Partner};
 use crate::rules::support::{compute_type, stand_ins::stand_in};
 use crate::rules::{
-    Context, Finding, Fix, Rule, preprocessor::compiler_macro, preprocessor::version_test,
+    Context, Finding, Fix, Need, Rule, preprocessor::compiler_macro, preprocessor::version_test,
     signatures,
 };
 use crate::syntax::Token;
@@ -126,6 +126,11 @@ fn of_toolkit<'a>(
     let written = if token.previous_text() == "struct" { as_tag } else { partner };
     let mut fix = Fix::rename(token.span(), adapted.name.unwrap_or(written));
     fix.edits.extend(adapted.edits);
+    // CUDA's runtime has the rounding modes, and HIP keeps them with its narrowest floats.
+    let is_narrow = |path: &str| path.ends_with("_fp4.h") || path.ends_with("_fp6.h");
+    if partner.starts_with("hipRound") && !context.includes_any(is_narrow) {
+        return Some(finding(context, token, fix.needing([Need::Include("hip/hip_fp4.h")])));
+    }
     Some(finding(context, token, fix.needing(adapted.needs).or_translated(translation)))
 }
 

@@ -50,13 +50,14 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             let name = format!("{namespace}::{}", token.text());
             let is_open =
                 !context.configuration.excludes(Vendor::Amd, context.source, token.span().start);
-            if !is_open || compat::piece_for(&name).is_some_and(|piece| !supplied.insert(piece)) {
-                continue;
-            }
             let partner = api::qualified(namespace, token.text(), context.target);
-            let Some(partner) = partner.filter(|partner| partner.name().is_none()) else {
+            let Some(partner) = partner.filter(|partner| is_open && partner.name().is_none())
+            else {
                 continue;
             };
+            if compat::piece_for(&name).is_some_and(|piece| !supplied.insert(piece)) {
+                continue;
+            }
             findings.extend(finding(context, token, &name, library, partner));
         }
     }
@@ -70,7 +71,8 @@ fn missing(context: &Context, name: &str) -> Option<(Entry, Partner)> {
         || context.target.has(name)
         || context.mappings.contains_key(name)
         || version_test::MACROS.contains(&name)
-        || compiler_macro::handles(name);
+        // Besides marking its header, such a macro is a calling convention.
+        || compiler_macro::handles(name) && !name.ends_with("API");
     (!is_settled).then_some((entry, partner))
 }
 
@@ -212,6 +214,13 @@ mod tests {
             let files = [("a.h", "#define NORM CUSOLVER_INF_NORM"), ("a.cpp", &source)];
             assert_eq!(Case::new(&files, "").findings()[0].blocks, blocks, "{code}");
         }
+    }
+
+    #[test]
+    fn a_piece_is_supplied_though_hip_has_another_of_its_names() {
+        let text = "using namespace cooperative_groups;\nvoid f() { binary_partition(g, 1); labeled_partition(g, 1); }";
+        let case = Case::new(&[("a.h", text)], "");
+        assert_eq!(case.warnings(), [("unsupported-name", "labeled_partition")]);
     }
 
     #[test]
