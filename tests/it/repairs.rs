@@ -71,6 +71,32 @@ fn a_mended_single_source_builds_and_has_the_same_sass() {
 }
 
 #[test]
+fn each_further_kind_of_error_gets_its_repair() {
+    let text = "#include <hipblaslt/hipblaslt.h>\n#include <hip/hip_runtime.h>\n\
+        hipblasMath_t mode;\nstd::deque<int> queue;\nstruct dim3 { int side; };\n\
+        template <class T> struct Base { typedef T Item; int size(T) { return 1; } };\n\
+        template <class T> struct Row : Base<T> { int twice(int by); };\n\
+        template <class T> int Row<T>::twice(int by = 2) { Base<T>::Item i = by; return i * size(i); }\n\
+        int half_of(int n) { return n / 2; }\n\
+        __host__ __device__ int both(long n) { int all[] = {n}; return half_of(all[0]); }\n\
+        __global__ void k(int* p) { *p = both(*p); }\nint main() { return Row<int>().twice(3); }\n";
+    let folder = folder_with(&[("a.hip", text)]);
+    let (_, summary) = with_hipcc(&folder, "port . --compile --write");
+    assert!(summary.contains("hipcc compiles 1 of 1 source file"), "{summary}");
+    let ported = read(&folder, "a.hip");
+    for part in [
+        "#include <hipblas/hipblas.h>",
+        "#include <deque>",
+        "struct own_dim3 {",
+        "::twice(int by) { typename Base<T>::Item i = by; return i * this->size(i); }",
+        "__host__ __device__ int half_of(",
+        "{static_cast<int>(n)}",
+    ] {
+        assert!(ported.contains(part), "{part}\n{ported}");
+    }
+}
+
+#[test]
 fn a_repair_that_does_not_help_is_withdrawn_and_a_guess_is_never_made() {
     let text = "#include <hip/hip_runtime.h>\n#include <vector>\n\
         int total(int n) { return std::vector<int>(n).size(); }\n\

@@ -121,7 +121,7 @@ const REPLACED: &[(Paths, Paths)] = &[
     (&["cusolverDn.h", "cusolverSp.h", "cusolverRf.h", "cusolver_common.h"], &["hipsolver/hipsolver.h"]),
     (&["nccl.h"], &["rccl/rccl.h"]),
     (&["nvtx3/nvToolsExt.h", "nvToolsExt.h"], &["roctracer/roctx.h"]),
-    (&["thrust/system/cuda/execution_policy.h"], &["thrust/system/hip/execution_policy.h"]),
+    (&["thrust/system/cuda/execution_policy.h", "thrust/system/cuda/detail/par.h", "thrust/system/cuda/detail/execution_policy.h"], &["thrust/system/hip/execution_policy.h"]),
     (&["thrust/system/cuda/error.h"], &["thrust/system/hip/error.h"]),
     (&["thrust/system/cuda/memory.h"], &["thrust/system/hip/memory.h"]),
     (&["thrust/system/cuda/memory_resource.h"], &["thrust/system/hip/memory_resource.h"]),

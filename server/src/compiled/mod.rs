@@ -1,8 +1,10 @@
-//! What the compilers add to the rules' findings: hipcc's errors for the ported code, and kernels
-//! that come out very differently on the two vendors.
+//! What the compilers add to the rules' findings: hipcc's errors for the ported code, and what
+//! the two compilers read or make differently.
 //!
 //! The editor and `cuhip check --compile` both take them from here. Nothing here runs a compiler.
 
+mod arithmetic;
+mod branches;
 mod errors;
 mod kernels;
 mod port;
@@ -11,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use port::JudgedPort;
 
-use crate::driver::Failure;
+use crate::driver::{Comparison, Failure};
 use crate::listing::{Listing, Target};
 use crate::project::Project;
 use crate::repair::Repairs;
@@ -27,6 +29,7 @@ pub(crate) struct Outcomes<'a> {
     pub failures: Vec<(&'a Target, &'a Failure)>,
     /// What the listings and the failures needed besides the rules' fixes.
     pub repairs: Vec<&'a Repairs>,
+    pub comparison: Option<&'a Comparison>,
     /// Whether it is a header that was compiled with no file around it.
     pub is_lone_header: bool,
 }
@@ -45,7 +48,14 @@ pub(crate) fn findings(
     let mut all = errors::findings(project, of_hipcc.map(|(_, failure)| (path, *failure)));
     all.extend(outcomes.repairs.iter().flat_map(|repairs| errors::mendable(project, repairs)));
     all.extend(kernels::findings(project, &outcomes.listings));
+    all.extend(outcomes.comparison.into_iter().flat_map(|it| differences(project, it)));
     reported(project, all)
+}
+
+fn differences(project: &Project, comparison: &Comparison) -> Vec<(PathBuf, Finding)> {
+    let mut all = branches::findings(project, comparison);
+    all.extend(arithmetic::finding(project, comparison));
+    all
 }
 
 /// Each once, and less those that the user has silenced.

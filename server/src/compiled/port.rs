@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{errors, reported};
+use super::{differences, errors, reported};
 use crate::driver::Verdicts;
 use crate::port::{FilePort, Left, Options};
 use crate::project::Project;
@@ -21,8 +21,8 @@ pub(crate) struct JudgedPort {
     pub builds: BTreeMap<PathBuf, bool>,
     /// The files on which hipcc gave no verdict, as when it crashed, each with the cause.
     pub accidents: Vec<(PathBuf, String)>,
-    /// The errors that no repair mends and no rule explains, by file.
-    pub errors: BTreeMap<PathBuf, Vec<Finding>>,
+    /// By file, the errors that no repair mends and no rule explains, and where the compilers differ.
+    pub findings: BTreeMap<PathBuf, Vec<Finding>>,
     /// Of the files that a build compiles, how many pass, and how many there are.
     passed: usize,
     compiled: usize,
@@ -30,9 +30,12 @@ pub(crate) struct JudgedPort {
 
 impl JudgedPort {
     pub fn new(project: &Project, verdicts: Verdicts) -> JudgedPort {
-        let mut errors: BTreeMap<PathBuf, Vec<Finding>> = BTreeMap::new();
-        for (path, finding) in reported(project, errors::findings(project, verdicts.rejections())) {
-            errors.entry(path).or_default().push(finding);
+        let mut all = errors::findings(project, verdicts.rejections());
+        let comparisons = verdicts.files.values().flat_map(|verdict| &verdict.comparison);
+        all.extend(comparisons.flat_map(|comparison| differences(project, comparison)));
+        let mut findings: BTreeMap<PathBuf, Vec<Finding>> = BTreeMap::new();
+        for (path, finding) in reported(project, all) {
+            findings.entry(path).or_default().push(finding);
         }
         let counted = || verdicts.files.values().filter(|verdict| !verdict.is_lone_header);
         let accidents = verdicts.accidents().map(|(path, it)| (path.to_owned(), it.to_string()));
@@ -43,7 +46,7 @@ impl JudgedPort {
                 .map(|(path, it)| (path.to_owned(), it))
                 .collect(),
             accidents: accidents.collect(),
-            errors,
+            findings,
             passed: counted().filter(|verdict| verdict.failure.is_none()).count(),
             compiled: counted().count(),
             repairs: verdicts.repairs,
@@ -55,7 +58,7 @@ impl JudgedPort {
         self.repairs.extend(other.repairs);
         self.builds.extend(other.builds);
         self.accidents.extend(other.accidents);
-        self.errors.extend(other.errors);
+        self.findings.extend(other.findings);
         self.passed += other.passed;
         self.compiled += other.compiled;
     }
@@ -72,19 +75,19 @@ impl JudgedPort {
         })
     }
 
-    /// Adds hipcc's errors to a file's warnings. In a file that builds, a rule's blocker is at most
+    /// Adds the compilers' findings to a file's warnings. In a file that builds, a rule's blocker is at most
     /// one in another configuration.
     pub fn amend(&self, path: &Path, left: &mut Vec<Finding>) {
         if self.builds.get(path) == Some(&true) {
             left.iter_mut().filter(|it| !it.is_refusal()).for_each(|it| it.blocks = false);
         }
-        left.extend(self.errors.get(path).into_iter().flatten().cloned());
+        left.extend(self.findings.get(path).into_iter().flatten().cloned());
         left.sort_by_key(|finding| finding.span);
     }
 
-    /// The errors in the headers that these files include, and that are not among them.
+    /// The findings in the headers that these files include, and that are not among them.
     pub fn left_outside(&self, project: &Project, files: &[PathBuf]) -> Vec<Left> {
-        let outside = self.errors.iter().filter(|(path, _)| !files.contains(path));
+        let outside = self.findings.iter().filter(|(path, _)| !files.contains(path));
         let of_file = |(path, findings): (&PathBuf, &Vec<Finding>)| {
             let source = project.source(path).unwrap_or_default();
             Vec::from_iter(findings.iter().cloned().map(|finding| {

@@ -4,12 +4,14 @@
 //!
 //! Everything here blocks: call it from a thread that may wait.
 
+mod comparison;
 mod verdicts;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use comparison::{Comparison, Decision};
 pub(crate) use verdicts::Verdicts;
 
 use crate::diagnostic::{self, Diagnostic};
@@ -18,7 +20,7 @@ use crate::port::{self, InMemory};
 use crate::project::Project;
 use crate::repair::{Repairs, Trial, Trials};
 use crate::syntax::FileKind;
-use crate::toolchain::{self, Cancel, CompileError, Flags, Request, Toolchains};
+use crate::toolchain::{self, Cancel, CompileError, Flags, Language, Request, Toolchains};
 use crate::unit::{Unit, Vendor};
 
 /// How many of the files that include a header are tried.
@@ -172,6 +174,24 @@ impl Driver {
             Ok(self.toolchains.cached(request).ok_or(CompileError::Cancelled)?)
         };
         self.first_with_code(target, instantiate, from_cache).ok().map(Ok)
+    }
+
+    /// What the two compilers see of the file that is tried first, for the first of each one's targets.
+    pub fn comparison(&self, cancel: &Cancel) -> Option<Comparison> {
+        let main = &self.main_files[0];
+        self.compare(main.unit(&self.project, Vendor::Amd), Language::Hip, cancel)
+    }
+
+    fn compare(&self, for_amd: &Unit, language: Language, cancel: &Cancel) -> Option<Comparison> {
+        self.toolchains.compiler(Vendor::Nvidia).ok()?;
+        let main = self.main_files.iter().find(|main| main.path == for_amd.main().path)?;
+        let [nvidia, amd] = [Vendor::Nvidia, Vendor::Amd].map(|it| self.targets_of(it, cancel));
+        let request = |unit, target| Request { unit, target, flags: &main.flags, instantiate: &[] };
+        let requests = [
+            request(main.unit(&self.project, Vendor::Nvidia), nvidia.first()?),
+            request(for_amd, amd.first()?),
+        ];
+        Comparison::new(&self.toolchains, requests, language, cancel)
     }
 
     /// Tries the main files until one gives code for the file, or an error in it. With neither, the

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{Driver, Failure, MOST_INCLUDERS, paths_of};
+use super::{Comparison, Driver, Failure, MOST_INCLUDERS, paths_of};
 use crate::port::{FileChange, FilePort, InMemory, Options, Plan, Purpose};
 use crate::project::{Form, Project};
 use crate::repair::{Repairs, Trial, Trials, undefined_symbol};
@@ -34,6 +34,8 @@ pub(crate) struct Verdict {
     /// Whether it is a header that no file includes, and so may fail for no fault of its own.
     pub is_lone_header: bool,
     pub failure: Option<Box<Failure>>,
+    /// It takes nvcc too.
+    pub comparison: Option<Comparison>,
 }
 
 struct Build<'a> {
@@ -142,8 +144,8 @@ impl Build<'_> {
         let unit =
             InMemory { project, options, repairs, purpose, generated: &self.generated }.unit(main);
         let flags = &project.flags(main);
-        let targets = Driver::new(project.clone(), toolchains.clone(), main, &[])
-            .targets_of(Vendor::Amd, cancel);
+        let driver = Driver::new(project.clone(), toolchains.clone(), main, &[]);
+        let targets = driver.targets_of(Vendor::Amd, cancel);
         let failure = targets.iter().find_map(|target| {
             let request = Request { unit: &unit, target, flags, instantiate: &[] };
             let mut failure = toolchains.verdict(request, language, cancel).err()?;
@@ -153,7 +155,9 @@ impl Build<'_> {
             }
             Some(Failure::of(project, request, &failure))
         });
-        Verdict { files: paths_of(&unit), is_lone_header, failure }
+        let comparison =
+            (!is_lone_header).then(|| driver.compare(&unit, language, cancel)).flatten();
+        Verdict { files: paths_of(&unit), is_lone_header, failure, comparison }
     }
 
     /// Whether the error is only that a device function or variable is in another of the project's

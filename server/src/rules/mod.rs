@@ -7,6 +7,7 @@ mod build;
 mod engine;
 mod hardware;
 mod language;
+mod meaning;
 mod names;
 mod preprocessor;
 mod runtime;
@@ -17,7 +18,9 @@ mod unsupported;
 pub(crate) mod warp;
 
 pub use crate::semantic::File;
-pub(crate) use build::compiled::{EMPTY_KERNEL, HIPCC_ERROR, ONE_SIDED_SPILLS};
+pub(crate) use build::compiled::{
+    EMPTY_KERNEL, FLOATING_POINT_FLAGS, HIPCC_ERROR, ONE_SIDED_CODE, ONE_SIDED_SPILLS,
+};
 pub(crate) use build::stale_headers::STALE_HEADERS;
 pub(crate) use build::unported_header::UNPORTED_HEADER;
 pub(crate) use build::{build_files, missing_generated};
@@ -82,6 +85,7 @@ pub const RULES: &[Rule] = &[
     language::register_keyword::RULE,
     language::literal_suffix::RULE,
     language::brace_initialiser::RULE,
+    language::pragma_in_macro::RULE,
     names::standard_library::RULE,
     names::struct_field::RULE,
     language::vector_operator::RULE,
@@ -116,6 +120,10 @@ pub const RULES: &[Rule] = &[
     runtime::short_lived_source::RULE,
     hardware::multiprocessor_id::RULE,
     runtime::after_reset::RULE,
+    meaning::enumeration_number::RULE,
+    meaning::grid_limit::RULE,
+    meaning::group_ballot::RULE,
+    meaning::missing_return::RULE,
     engine::ignore_comment::RULE,
     preprocessor::architecture_test::RULE,
     preprocessor::version_test::RULE,
@@ -124,6 +132,8 @@ pub const RULES: &[Rule] = &[
     HIPCC_ERROR,
     EMPTY_KERNEL,
     ONE_SIDED_SPILLS,
+    ONE_SIDED_CODE,
+    FLOATING_POINT_FLAGS,
     engine::past_limit::RULE,
     build::build_files::BUILD_FILE,
     build::build_files::ARCHITECTURES,

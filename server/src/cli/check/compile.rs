@@ -47,8 +47,8 @@ impl Compiles {
         failures
             .extend(accidents.map(|(path, cause)| format!("{}: {cause}", shown(path).display())));
         let mut findings = judged.mended(project);
-        for (path, errors) in &judged.errors {
-            findings.extend(errors.iter().map(|error| (path.clone(), error.clone())));
+        for (path, all) in &judged.findings {
+            findings.extend(all.iter().map(|finding| (path.clone(), finding.clone())));
         }
         if self.has_nvcc {
             let each = |path: &Path, source: &Arc<Source>| {

@@ -14,6 +14,7 @@ use crate::lsp::documents::{DocumentKey, file_name};
 use crate::lsp::progress::Progress;
 use crate::lsp::server::{Server, in_background};
 use crate::toolchain::{Cancel, CompileError, StampedPath};
+use crate::unit::Vendor;
 
 /// How long a compile waits for the settings and the version of the installed HIP.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -56,7 +57,22 @@ impl Run {
         let progress = OnceLock::new();
         let each = unfinished.iter().map(|target| self.finish(&plan, target, compiles, &progress));
         join_all(each).await;
+        let has = |vendor| selected.iter().any(|target| target.vendor() == vendor);
+        if compiles && has(Vendor::Nvidia) && has(Vendor::Amd) && !plan.driver.is_lone_header() {
+            self.compare(plan).await?;
+        }
         Some(())
+    }
+
+    /// It comes last, so that no listing waits for it.
+    async fn compare(&self, plan: Arc<Plan>) -> Option<()> {
+        let (turn, cancel) = (self.server.limit.turn().await, self.cancel.clone());
+        let comparison = in_background(move || {
+            let _turn = turn;
+            plan.driver.comparison(&cancel)
+        });
+        let comparison = Arc::new(comparison.await.ok()??);
+        self.store(|build| build.results.comparison = Some(comparison))
     }
 
     async fn finish(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::compiled::Outcomes;
-use crate::driver::Failure;
+use crate::driver::{Comparison, Failure};
 use crate::listing::{Listing, Target};
 use crate::lsp::kernels::LaunchSite;
 use crate::repair::Repairs;
@@ -23,6 +23,8 @@ pub(in crate::lsp) struct Results {
     /// Why the code was compiled without some of the project's flags.
     pub(in crate::lsp) flag_problems: Vec<String>,
     pub(in crate::lsp) targets: Vec<TargetResult>,
+    /// What the two compilers see of the present text.
+    pub(super) comparison: Option<Arc<Comparison>>,
 }
 
 #[derive(Clone)]
@@ -85,6 +87,7 @@ impl Results {
     /// What the compilers made of the present text, for the targets that are shown.
     pub(in crate::lsp) fn outcomes(&self) -> Outcomes<'_> {
         let mut outcomes = Outcomes { is_lone_header: self.is_lone_header, ..Outcomes::default() };
+        outcomes.comparison = self.comparison.as_deref();
         for result in self.selected() {
             outcomes.listings.extend(result.current().map(|compiled| &compiled.listing));
             outcomes.repairs.extend(result.current().map(|compiled| &compiled.repairs));
@@ -104,6 +107,7 @@ impl Results {
     }
 
     pub(super) fn outdate(&mut self) {
+        self.comparison = None;
         for result in &mut self.targets {
             result.standing = Standing::Waiting;
             result.early = None;

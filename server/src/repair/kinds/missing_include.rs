@@ -1,5 +1,6 @@
 //! A name whose header came with one of nvcc's, and does not come with HIP's.
 
+use crate::api;
 use crate::repair::Repair;
 use crate::repair::refusal::Refusal;
 use crate::rules::{Fix, Need};
@@ -25,6 +26,8 @@ pub(super) fn repairs(refusal: &Refusal) -> Option<Vec<Repair>> {
     // A `.h` file may be C++ too, which shows when it has no header of C's to take.
     headers.retain(|header| fits(header) || namespace.is_empty() && !header.contains(['.', '/']));
     headers.sort_by_key(|header| !fits(header));
+    // CUDA's libraries bring more of each other's headers along than ROCm's do.
+    headers.extend(api::hip_name(name).filter(|_| namespace.is_empty()).map(|it| it.header));
     let repair = |header: &'static str| {
         let fix = Fix::safe(format!("Add `#include <{header}>`"), []);
         refusal.repair(&site, fix.needing([Need::Include(header)]))

@@ -7,6 +7,7 @@ mod dropped_result;
 mod execution_space;
 mod heads;
 mod host_function;
+mod late_default;
 mod missing_include;
 mod narrowing;
 mod null_comparison;
@@ -26,6 +27,7 @@ const KINDS: &[fn(&Refusal) -> Option<Vec<Repair>>] = &[
     missing_include::repairs,
     captured_macro::repairs,
     dependent_name::repairs,
+    late_default::repairs,
     narrowing::repairs,
     execution_space::repairs,
     specialisation::repairs,

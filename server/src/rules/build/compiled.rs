@@ -59,3 +59,44 @@ AMD's SGPR spills do not count, as they stay in registers. This rule needs both 
 reports it when compiling is on, and `cuhip check` with `--compile`.",
     check: |_, _| {},
 };
+
+pub(crate) const ONE_SIDED_CODE: Rule = Rule {
+    name: "one-sided-code",
+    summary: "Lines that only one vendor's compiler reads",
+    page: "\
+nvcc preprocessed the file and hipcc its port, and they took different branches of this test, although
+it asks for no vendor. Both build, and the programs differ. Most often the macro comes from a header of
+CUDA's that HIP does not have, or does not bring along.
+
+```cpp
+#if defined(__CUDA_BF16_TYPES_EXIST__)   // for hipcc it is not defined
+case Bfloat16: return 2;
+#endif
+```
+
+The message gives the macro's value for each compiler. Make the test hold for both, or name the vendor
+in it, as with `defined(__HIPCC__) ||`. Of several tests that follow from one, only the first is reported.
+
+This rule needs both compilers. The editor reports it when compiling is on, and `cuhip check`, `port`
+and `report` with `--compile`.",
+    check: |_, _| {},
+};
+
+pub(crate) const FLOATING_POINT_FLAGS: Rule = Rule {
+    name: "floating-point-flags",
+    summary: "Flags that let hipcc change floating-point results where nvcc may not",
+    page: "\
+nvcc's `-O` and `-Xcompiler` flags are for host code, and its `--use_fast_math` never reorders a sum.
+hipcc's `-Ofast` and `-ffast-math` reach the kernels, where they reorder sums and drop tests for NaN.
+hipcc also has one flag for inexact division and square roots, and nvcc has two.
+
+```sh
+hipcc -Ofast kahan.cu              # the correction of the sum is optimised away
+hipcc -O3 -Xarch_host -ffast-math  # only the host's code is affected
+```
+
+The flags are those of `cuhip.toml`, `compile_commands.json` or `compile_flags.txt`. The finding stands
+on the first kernel of a CUDA file. This rule needs both compilers. The editor reports it when compiling
+is on, and `cuhip check`, `port` and `report` with `--compile`.",
+    check: |_, _| {},
+};

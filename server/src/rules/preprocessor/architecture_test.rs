@@ -1,8 +1,12 @@
+use std::collections::BTreeMap;
+
 use super::scale;
 use crate::rules::{Context, Finding, Fix, Rule};
 use crate::semantic::configuration::{Scale, is_compared};
-use crate::syntax::{Conditional, Meaning, Source, Token, evaluate};
+use crate::semantic::{Routine, statement_around};
+use crate::syntax::{Conditional, Meaning, Source, Token, evaluate, taken_branches};
 use crate::text::Edit;
+use crate::unit::Vendor;
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "architecture-test",
@@ -21,7 +25,8 @@ for NVIDIA.
 
 Where that branch uses what HIP lacks, such as `wmma` or inline PTX, there is no fix. The same holds if
 it defines a macro, includes a header or calls a function that leads to such code, in any file. See
-that the fallback does the whole job, or write a branch for AMD.
+that the fallback does the whole job, or write a branch for AMD. A function whose whole work is for one
+architecture, a range of them or Blackwell alone is reported too, with no fix.
 
 In a project with a HIP layer of its own the test stays, and is a hint unless AMD gets no code at all.",
     check,
@@ -31,7 +36,47 @@ const MACRO: &str = "__CUDA_ARCH__";
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     findings.extend(values(context));
-    findings.extend(scale::tests(context, Scale::Architecture, &[MACRO], marker));
+    let tests = scale::tests(context, Scale::Architecture, &[MACRO], marker);
+    let is_reported = |it: &Finding| tests.iter().any(|other| other.span == it.span);
+    findings.extend(for_other_gpus(context).filter(|it| !is_reported(it)));
+    findings.extend(tests);
+}
+
+/// The GPUs in use besides the one that a port stands in for.
+const OTHER_GPUS: &[i64] = &[700, 750, 800, 860, 890, 1000, 1200];
+
+/// A function's whole work under a test that holds for one architecture or a range, and not for AMD.
+fn for_other_gpus<'a>(context: &'a Context) -> impl Iterator<Item = Finding> + 'a {
+    let source = context.source;
+    let tested = context.uses(MACRO).filter_map(Token::conditional_tested);
+    let conditionals = BTreeMap::from_iter(tested.map(|it| (it.span, it)));
+    conditionals.into_values().filter_map(move |conditional| {
+        let has_code = |level: i64| {
+            let meaning =
+                |name: Token| if name.is(MACRO) { Meaning::Value(level) } else { Meaning::Unknown };
+            taken_branches(source, conditional, &meaning).iter().any(|it| *it != Some(false))
+        };
+        let is_for_others = !has_code(900) && OTHER_GPUS.iter().any(|&level| has_code(level));
+        let is_live =
+            || !context.configuration.excludes(Vendor::Amd, source, conditional.span.start);
+        (is_for_others && is_live() && !scale::asks_for_vendor(context, conditional))
+            .then_some(())?;
+        let first = source.tokens_in(conditional.span).iter().find(|it| !it.in_directive())?;
+        let routine = Routine::around(first)?;
+        let is_outside = |it: &Token| !it.in_directive() && !conditional.span.covers(it.span());
+        let mut ends = routine.body.iter().filter(is_outside).filter(|token| token.is(";"));
+        let declares = |end: Token| {
+            end.previous()
+                .is_some_and(|it| statement_around(it).iter().any(|it| it.declaration().is_some()))
+        };
+        ends.all(declares).then_some(())?;
+        let message = format!(
+            "this test holds only for some of NVIDIA's GPUs, so `{}` does nothing on AMD; write a \
+             branch for it",
+            routine.name.text()
+        );
+        Some(Finding::warning(conditional.branches[0].directive.operands(source).span(), message))
+    })
 }
 
 pub(super) fn values(context: &Context) -> impl Iterator<Item = Finding> {
@@ -106,6 +151,17 @@ mod tests {
     fn a_test_that_goes_the_same_way_is_left_alone() {
         check_untouched("#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600\nf();\n#endif");
         check_untouched("#if __CUDA_ARCH__ >= 700 || defined(__HIPCC__)\nf();\n#endif");
+    }
+
+    #[test]
+    fn work_for_other_architectures_alone_is_reported() {
+        let text = |rest| {
+            format!(
+                "void f(int* p) {{ int i = 0;\n#if __CUDA_ARCH__ == 800\np[i] = 1;\n#endif\n{rest} }}"
+            )
+        };
+        assert_eq!(case(&text("")).warnings(), [("architecture-test", "__CUDA_ARCH__ == 800")]);
+        check_untouched(&text("p[1] = 2;"));
     }
 
     #[test]

@@ -29,7 +29,7 @@ impl Switches {
         self.derived = self.terms.keys().filter(|term| is_defined(term)).cloned().collect();
     }
 
-    pub(super) fn has(&self, name: &str) -> bool {
+    pub fn has(&self, name: &str) -> bool {
         self.terms.contains_key(name)
     }
 

@@ -156,7 +156,7 @@ impl Flags {
     }
 
     /// The arguments for the driver itself. All are safe in a shell.
-    pub(super) fn for_driver(&self, vendor: Vendor) -> Vec<String> {
+    pub(crate) fn for_driver(&self, vendor: Vendor) -> Vec<String> {
         let standard = self.standard.map(|year| match (vendor, year) {
             (Vendor::Amd, 23..) => "-std=c++2b".to_owned(),
             _ => format!("-std=c++{}", year.clamp(11, 20)),

@@ -39,6 +39,23 @@ pub(in crate::toolchain) fn passes(
     actions.iter().map(|action| pass(action)).collect()
 }
 
+/// The arguments that write the preprocessed text to `main.i`. C is read as C++, as it is for nvcc.
+pub(in crate::toolchain) fn preprocessing(
+    request: Request,
+    language: Language,
+    compiler: &Compiler,
+    cancel: &Cancel,
+) -> Result<Vec<String>, CompileError> {
+    let side =
+        if language == Language::Hip { "--cuda-device-only" } else { "-D__HIP_PLATFORM_AMD__" };
+    let mut arguments =
+        with_options(&format!("-E -w -o main.i {side}"), request, compiler, cancel)?;
+    if language != Language::Hip {
+        for_host_compiler(&mut arguments, Language::Cxx, compiler);
+    }
+    Ok(arguments)
+}
+
 fn for_host_compiler(arguments: &mut Vec<String>, language: Language, compiler: &Compiler) {
     // The arguments start with `-x hip`.
     arguments[1] = if language == Language::C { "c" } else { "c++" }.to_owned();

@@ -13,13 +13,40 @@ use super::files::Files;
 use super::inputs::{as_text, entry_file, response_file};
 use super::job::{self, Job};
 use super::plan::Plan;
-use super::{Compilation, CompileError, Failure, Flags, Request, messages};
+use super::{Compilation, CompileError, Failure, Flags, Language, Request, messages};
 use crate::listing::{self, Isa, Listing, StoredListing};
 use crate::unit::Vendor;
 
 /// The driver's arguments. SASS and PTX of one architecture share them, and so their first half.
 pub(super) fn arguments(request: Request) -> Vec<String> {
     with_options("-cubin -x cu main.cu -o main.cubin --keep --keep-dir .", request)
+}
+
+/// The arguments that write the preprocessed text to `main.i`.
+pub(super) fn preprocessing(request: Request, language: Language) -> Vec<String> {
+    let language = if language == Language::Hip { "cu" } else { "c++" };
+    with_options(&format!("-E -x {language} main.cu -o main.i"), request)
+}
+
+/// Runs the driver once, and gives the files that it read.
+pub(super) fn run_whole(
+    compilation: &Compilation,
+    arguments: &[String],
+) -> Result<Dependencies, Failure> {
+    let Compilation { request, compiler, plan, job, .. } = *compilation;
+    let (files, mut dependencies) = (Files::new(request, job, plan), Dependencies::default());
+    write_inputs(job, request)?;
+    check(&files, compiler.run_whole(job, arguments)?)?;
+    files.record(job, &mut dependencies)?;
+    Ok(dependencies)
+}
+
+fn check(files: &Files, output: job::Output) -> Result<(), Failure> {
+    if output.success {
+        return Ok(());
+    }
+    let log = output.stderr + &output.stdout;
+    Err(messages::failure(Vendor::Nvidia, &log, &|file, line| files.place(file, line)))
 }
 
 fn with_options(start: &str, request: Request) -> Vec<String> {
@@ -107,18 +134,13 @@ fn front_half(compilation: &Compilation) -> Result<Front, Failure> {
     }
     let files = Files::new(request, job, plan);
     write_inputs(job, request)?;
-    let check = |output: job::Output| match output.success {
-        true => Ok(()),
-        false => {
-            let log = output.stderr + &output.stdout;
-            Err(messages::failure(Vendor::Nvidia, &log, &|file, line| files.place(file, line)))
-        }
-    };
     match split_steps(plan) {
-        Some((front, _)) => front.iter().try_for_each(|step| check(plan.run(job, step)?))?,
+        Some((front, _)) => {
+            front.iter().try_for_each(|step| check(&files, plan.run(job, step)?))?
+        }
         None => {
             let arguments = with_options("-ptx -x cu main.cu -o main.ptx", request);
-            check(compilation.compiler.run_whole(job, &arguments)?)?;
+            check(&files, compilation.compiler.run_whole(job, &arguments)?)?;
         }
     }
     let mut dependencies = Dependencies::default();

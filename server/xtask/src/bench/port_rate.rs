@@ -40,8 +40,14 @@ pub(crate) struct Options {
     way_back: bool,
 }
 
-const NVCC_FLAGS: &[&str] =
-    &["-arch=compute_80", "-ptx", "--extended-lambda", "--expt-relaxed-constexpr", "-rdc=true"];
+const NVCC_FLAGS: &[&str] = &[
+    "-arch=compute_80",
+    "-ptx",
+    "--extended-lambda",
+    "--expt-relaxed-constexpr",
+    "-rdc=true",
+    "-x=cu",
+];
 const SINGLE_SOURCE_FLAGS: &[&str] = &["-Icuhip_include", "-includecuhip_include/cuda_runtime.h"];
 const HIPCC_FLAGS: &[&str] =
     &["--offload-arch=gfx90a", "-c", "-x", "hip", "-Rpass-analysis=kernel-resource-usage"];
