@@ -15,6 +15,7 @@ mod driver;
 mod faults;
 mod incremental;
 mod installing;
+mod interpreter;
 mod large_projects;
 mod limits;
 mod lsp;
