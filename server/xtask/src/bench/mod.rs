@@ -14,6 +14,7 @@ mod options;
 mod port_rate;
 mod port_speed;
 mod precision;
+mod run_rate;
 mod samples;
 mod shapes;
 mod table;
@@ -51,6 +52,8 @@ pub(crate) enum Benchmark {
     PortRate(port_rate::Options),
     /// The CPU time of a port, against hipify-perl and hipify_torch.
     PortSpeed(port_speed::Options),
+    /// The share of self-checking programs that pass on the interpreter after a port.
+    RunRate(run_rate::Options),
     /// The port of PyTorch extensions, against hipify_torch's.
     Torch(torch::Options),
     /// Whether the warp warnings fall on the lines that people edited in their own ports.
@@ -73,6 +76,7 @@ pub(crate) fn run(benchmark: Benchmark) -> anyhow::Result<()> {
         Benchmark::Table(options) => table::run(options),
         Benchmark::PortRate(options) => port_rate::run(options),
         Benchmark::PortSpeed(options) => port_speed::run(options),
+        Benchmark::RunRate(options) => run_rate::run(options),
         Benchmark::Torch(options) => torch::run(options),
         Benchmark::WarpRecall(options) => warp_recall::run(options),
     }
