@@ -16,6 +16,7 @@ mod driver;
 mod faults;
 mod incremental;
 mod installing;
+mod interpreter;
 mod large_projects;
 mod limits;
 mod lsp;
