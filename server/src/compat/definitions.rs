@@ -6,6 +6,7 @@
 //! | --- | --- |
 //! | `piece NAME` | starts a piece |
 //! | `for NAME…` | code that uses one of these names needs it |
+//! | `corrects NAME…` | HIP's own gives other results; for `__name` or `name`, the piece has `cuhip_name` |
 //! | `overloads NAME…`, `host NAME…` | it adds overloads to these; with `host`, for host code only |
 //! | `with NAME…` | the overloads matter only where one of these is used too |
 //! | `pointing TYPE…` | they matter only to a call that has a pointer to one of these, `_` for a blank |
@@ -30,6 +31,7 @@ const FILES: &[&str] = &[
     include_str!("pieces/math.h"),
     include_str!("pieces/half.h"),
     include_str!("pieces/bfloat16.h"),
+    include_str!("pieces/corrections.h"),
     include_str!("pieces/standard.h"),
     include_str!("pieces/ptx.h"),
     include_str!("pieces/control.h"),
@@ -43,6 +45,7 @@ pub(super) static PIECES: LazyLock<Pieces> = LazyLock::new(read);
 pub(super) struct Pieces {
     pub(super) all: Vec<Definition>,
     pub(super) by_name: FxHashMap<&'static str, Piece>,
+    pub(super) corrections: FxHashMap<&'static str, Piece>,
     pub(super) overloads: FxHashMap<&'static str, Vec<Piece>>,
 }
 
@@ -50,6 +53,7 @@ pub(super) struct Pieces {
 pub(super) struct Definition {
     pub(super) name: &'static str,
     pub(super) needs: Vec<Piece>,
+    corrects: Vec<&'static str>,
     pub(super) host: Vec<&'static str>,
     pub(super) with: Vec<&'static str>,
     pub(super) pointing: Vec<&'static str>,
@@ -71,8 +75,18 @@ impl Definition {
                 None => {}
             }
         }
-        code
+        if self.corrects.is_empty() {
+            return code;
+        }
+        let of_cuda =
+            self.corrects.iter().map(|name| format!("#define {} {name}\n", corrected(name)));
+        format!("#ifdef __HIP__\n{}\n#else\n{}#endif", code.trim(), String::from_iter(of_cuda))
     }
+}
+
+/// The header's name for a function that it corrects.
+pub(super) fn corrected(name: &str) -> String {
+    format!("cuhip_{}", name.trim_start_matches('_'))
 }
 
 /// The files are part of the program, and its tests read them, so a fault in one is a panic.
@@ -89,6 +103,13 @@ fn read() -> Pieces {
             let names = rest.split(' ');
             match (key, rest) {
                 ("for", _) => pieces.by_name.extend(names.map(|name| (name, piece))),
+                ("corrects", _) => {
+                    for name in names {
+                        pieces.corrections.insert(name, piece);
+                        pieces.by_name.insert(corrected(name).leak(), piece);
+                        definition.corrects.push(name);
+                    }
+                }
                 ("overloads" | "host", _) => {
                     definition.host.extend(names.clone().filter(|_| key == "host"));
                     names.for_each(|name| pieces.overloads.entry(name).or_default().push(piece));

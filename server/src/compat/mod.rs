@@ -34,6 +34,11 @@ pub fn piece_for(name: &str) -> Option<Piece> {
     PIECES.by_name.get(name).copied()
 }
 
+/// For a function to which HIP gives other results than CUDA, the header's own and its piece.
+pub(crate) fn correction_for(name: &str) -> Option<(String, Piece)> {
+    PIECES.corrections.get(name).map(|&piece| (definitions::corrected(name), piece))
+}
+
 /// The pieces that supply those of these names that are the header's own.
 pub(crate) fn pieces_named<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeSet<Piece> {
     let own = names.into_iter().filter(|it| it.starts_with("cuhip_") || it.starts_with("CUHIP_"));

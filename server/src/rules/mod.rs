@@ -120,6 +120,7 @@ pub const RULES: &[Rule] = &[
     runtime::short_lived_source::RULE,
     hardware::multiprocessor_id::RULE,
     runtime::after_reset::RULE,
+    meaning::device_function::RULE,
     meaning::enumeration_number::RULE,
     meaning::grid_limit::RULE,
     meaning::group_ballot::RULE,

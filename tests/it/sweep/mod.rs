@@ -2,6 +2,9 @@
 //! docs/device-functions.md has the method, and the tables that these tests write.
 
 mod enumerations;
+mod functions;
+mod prototypes;
+mod values;
 
 use std::path::Path;
 

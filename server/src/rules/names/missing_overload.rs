@@ -1,5 +1,5 @@
 use crate::compat;
-use crate::rules::{Context, Finding, Fix, Rule};
+use crate::rules::{Context, Finding, Fix, Need, Rule};
 use crate::semantic::{Number, Scalar};
 use crate::syntax::{Run, Space, Token};
 use crate::text::Edit;
@@ -66,9 +66,10 @@ fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
             context.target.version(),
             token.text()
         );
-        findings.extend(
-            context.supply(piece).map(|fix| Finding::hint(token.span(), message).with_fix(fix)),
-        );
+        // This finding hides the one that would supply a name which HIP lacks altogether.
+        let whole = compat::piece_for(token.text()).filter(|_| !context.target.has(token.text()));
+        let fix = context.supply(piece).map(|fix| fix.needing(whole.map(Need::Compat)));
+        findings.extend(fix.map(|fix| Finding::hint(token.span(), message).with_fix(fix)));
     }
 }
 
