@@ -16,6 +16,10 @@ use crate::interpreter::{Program, ROCM_7};
 use crate::support::{copy_of, cuhip, stderr, stdout_of, test_file, tool, tools};
 
 const RULE: &str = "device-function";
+const OVERLOADS: &str = "missing-overload";
+
+/// What stands in place of the arguments where the types differ.
+const TYPE: &str = "its type";
 
 /// Ordinary inputs come first, so that a difference is shown by one of them if it can be.
 const ORDINARY: usize = 256;
@@ -30,6 +34,13 @@ const TOLERANCES: &[(&str, u64)] = &[
     ("^(r?(cbrt|hypot|norm[34]d)|rsqrt|erf|__fdivide|fdivide)f?$", 5),
     ("^(erf(c|cx|inv|cinv)|normcdf(inv)?|[lt]gamma|cyl_bessel_i[01])f?$", 11),
     ("^([jy][01n]f?|__(sin|cos|tan|sincos|tanh|exp|exp10|log|log2|log10|pow)f)$", 1 << 10),
+];
+
+/// The differences that a port leaves, as no real program can count on them: the functions, how far
+/// off they may be, and the reason.
+const LEFT: &[(&str, u64, &str)] = &[
+    ("^__h(max|min)2?(_nan)?$", 0, "leaves it: only the sign of a zero differs"),
+    ("^(__hfma2?(_relu|_sat)?|__u?int2bfloat16_rn)$", 1, "leaves it: bfloat16 is rounded twice"),
 ];
 
 /// Four arguments, the letter of the result's type, and the result.
@@ -96,22 +107,31 @@ fn on_cuda(functions: &[&Prototype]) -> Vec<Vec<Case>> {
 fn kernels(functions: &[&Prototype], settings: &str) -> tempfile::TempDir {
     let folder = copy_of(&test_file("fixtures/sweep"));
     std::fs::remove_file(folder.path().join("defined.h")).unwrap();
-    let kernel = |(index, function): (usize, &&Prototype)| {
-        let case = "Case& c = all[blockIdx.x * blockDim.x + threadIdx.x];";
-        format!("__global__ void k{index}(Case* all) {{ {case} {} }}\n", function.call(false))
-    };
-    let launch = |index| format!("k{index}<<<{CASES} / 128, 128>>>(all + {index} * {CASES});\n");
+    let (mut definitions, mut launches, mut on_host) =
+        (String::new(), String::new(), String::new());
+    for (index, function) in functions.iter().enumerate() {
+        let (call, first) = (function.call(false), index * CASES);
+        // gfx942 has other 8-bit floats, as a rule reports. HIP's code for other GPUs is the host's.
+        if function.name.contains("fp8") {
+            definitions += &format!("void k{index}(Case& c) {{ {call} }}\n");
+            on_host +=
+                &format!("for (int i = 0; i < {CASES}; ++i) k{index}(cases[{first} + i]);\n");
+        } else {
+            let case = "Case& c = all[blockIdx.x * blockDim.x + threadIdx.x];";
+            definitions += &format!("__global__ void k{index}(Case* all) {{ {case} {call} }}\n");
+            launches += &format!("k{index}<<<{CASES} / 128, 128>>>(all + {first});\n");
+        }
+    }
     let text = format!(
-        "#include \"case.h\"\n{}int main() {{\n  auto cases = read_cases({});\n  Case* all;\n\
-         size_t bytes = cases.size() * sizeof(Case);\n  cudaMalloc(&all, bytes);\n\
-         cudaMemcpy(all, cases.data(), bytes, cudaMemcpyHostToDevice);\n{}\
-         cudaMemcpy(cases.data(), all, bytes, cudaMemcpyDeviceToHost);\n  write_cases(cases);\n}}\n",
-        String::from_iter(functions.iter().enumerate().map(kernel)),
+        "#include \"case.h\"\n{definitions}int main() {{\nauto cases = read_cases({});\nCase* all;\n\
+         size_t bytes = cases.size() * sizeof(Case);\ncudaMalloc(&all, bytes);\n\
+         cudaMemcpy(all, cases.data(), bytes, cudaMemcpyHostToDevice);\n{launches}\
+         cudaMemcpy(cases.data(), all, bytes, cudaMemcpyDeviceToHost);\n{on_host}write_cases(cases);\n}}\n",
         functions.len() * CASES,
-        String::from_iter((0..functions.len()).map(launch)),
     );
     std::fs::write(folder.path().join("main.cu"), text).unwrap();
-    let settings = format!("targets = ['gfx942']\nwarp = '32'\n{settings}");
+    let settings =
+        format!("targets = ['gfx942']\nwarp = '32'\n[rules]\nfp8-format = 'off'\n{settings}");
     std::fs::write(folder.path().join("cuhip.toml"), settings).unwrap();
     folder
 }
@@ -141,9 +161,14 @@ fn findings(functions: &[&Prototype]) -> Vec<Vec<Value>> {
 }
 
 /// The first difference, as the cells of a table: the arguments, CUDA's result and HIP's.
-fn difference(function: &Prototype, cuda: &[Case], amd: &[Case]) -> Option<[String; 3]> {
+fn difference(
+    function: &Prototype,
+    cuda: &[Case],
+    amd: &[Case],
+    allowance: Option<u64>,
+) -> Option<[String; 3]> {
     let fits = |(names, _): &&(&str, u64)| Regex::new(names).unwrap().is_match(&function.name);
-    let tolerance = TOLERANCES.iter().find(fits).map(|row| row.1);
+    let tolerance = TOLERANCES.iter().find(fits).map(|row| row.1).or(allowance);
     let formats = Vec::from_iter(function.parameters.iter().map(|it| Format::of(it).unwrap()));
     let is_test = matches!(&*function.name, "signbit" | "isinf" | "isnan" | "isfinite");
     let mut defined = inputs(function).zip(cuda.iter().zip(amd)).filter(|(_, (it, _))| it[4] != 0);
@@ -152,17 +177,26 @@ fn difference(function: &Prototype, cuda: &[Case], amd: &[Case]) -> Option<[Stri
         let arguments = formats.iter().zip(input).map(|(format, bits)| format.show(bits));
         if cuda[4] != amd[4] {
             let [cuda, amd] = [cuda, amd].map(|case| format!("`{}`", type_of(case[4])));
-            return Some(["its type".to_owned(), cuda, amd]);
+            return Some([TYPE.to_owned(), cuda, amd]);
         }
         let written = (0..formats.len()).filter(|&at| function.parameters[at].ends_with('*'));
         let result = (5, Format::of(type_of(cuda[4])).unwrap());
         let mut outputs = [result].into_iter().chain(written.map(|at| (at, formats[at])));
         let (at, format) = outputs.find(|&(at, format)| match is_test {
             true => (cuda[at] == 0) != (amd[at] == 0),
+            false if function.name.contains("to_fp8") => {
+                with_one_nan(cuda[at], input[2]) != with_one_nan(amd[at], input[2])
+            }
             false => !format.agrees(cuda[at], amd[at], tolerance),
         })?;
         Some([Vec::from_iter(arguments).join(", "), format.show(cuda[at]), format.show(amd[at])])
     })
+}
+
+/// The bytes of 8-bit floats, with all NaNs made alike.
+fn with_one_nan(bits: u64, is_e4m3: u64) -> [u8; 8] {
+    let largest = if is_e4m3 == 1 { 0x7e } else { 0x7c };
+    bits.to_le_bytes().map(|byte| if byte & 0x7f > largest { 0x7f } else { byte })
 }
 
 #[test]
@@ -171,35 +205,55 @@ fn every_device_function_that_differs_is_mended_or_reported() {
     let all = Vec::from_iter(&all);
     let has = |found: &[Value], rule: &str| found.iter().any(|it| it["rule"] == rule);
     let found = all.iter().copied().zip(findings(&all));
-    let (lacking, found): (Vec<_>, Vec<_>) = found.partition(|(_, all)| all.iter().any(|it| it["blocks"] == true));
+    let (lacking, found): (Vec<_>, Vec<_>) =
+        found.partition(|(_, all)| all.iter().any(|it| it["blocks"] == true));
     let functions = Vec::from_iter(found.iter().map(|(function, _)| *function));
     assert!(functions.len() > 800, "{}", functions.len());
     let (cuda, ported) = (on_cuda(&functions), on_amd(&functions, ""));
 
-    // What the rule mends is run once more without it, to see that there was something to mend.
-    let mended = found.iter().filter(|(_, found)| has(found, RULE));
-    let mended = Vec::from_iter(mended.map(|(function, _)| *function));
-    let unmended = on_amd(&mended, &format!("[rules]\n{RULE} = 'off'\n"));
-    let unmended = BTreeMap::from_iter(mended.iter().copied().zip(unmended));
+    // What a rule mends is run once more without it, to show what there was to mend.
+    let without = |rule: &str, is_mended: &dyn Fn(&Prototype, &[Value]) -> bool| {
+        let mended = found.iter().filter(|(function, found)| is_mended(function, found));
+        let mended = Vec::from_iter(mended.map(|(function, _)| *function));
+        let results = on_amd(&mended, &format!("{rule} = 'off'\n"));
+        BTreeMap::from_iter(mended.into_iter().zip(results))
+    };
+    let unmended = without(RULE, &|_, found| has(found, RULE));
+    let overloaded = found.iter().filter(|(_, found)| has(found, OVERLOADS));
+    let overloaded = BTreeSet::from_iter(overloaded.map(|(function, _)| &function.name));
+    let as_doubles = without(OVERLOADS, &|function, _| {
+        function.parameters == ["float"]
+            && function.result == "float"
+            && overloaded.contains(&function.name)
+    });
 
     let mut unknown = Vec::new();
     let mut rows: BTreeMap<&str, ([String; 3], String)> = BTreeMap::new();
     for (((function, found), cuda), ported) in found.iter().zip(&cuda).zip(&ported) {
-        let before = || difference(function, cuda, unmended.get(function)?);
-        let report = found.iter().find(|it| it["fixable"] != true).map(|it| &it["rule"]);
-        let row = match (difference(function, cuda, ported), report) {
-            (Some(left), None) => {
+        let report = found.iter().find(|it| it["fixable"] != true);
+        let report = report.map(|it| format!("reports `{}`", it["rule"].as_str().unwrap()));
+        let excuse = || {
+            let row =
+                LEFT.iter().find(|row| Regex::new(row.0).unwrap().is_match(&function.name))?;
+            difference(function, cuda, ported, Some(row.1)).is_none().then(|| row.2.to_owned())
+        };
+        let row = if let Some(left) = difference(function, cuda, ported, None) {
+            let Some(action) = report.or_else(excuse) else {
                 unknown.push(format!("{function}: {left:?}"));
                 continue;
-            }
-            (Some(left), Some(rule)) => (left, format!("reports `{}`", rule.as_str().unwrap())),
-            (None, _) => match before() {
-                Some(cells) if cells[0] == "its type" => {
-                    (cells, "casts, where it matters".to_owned())
-                }
-                Some(cells) => (cells, "calls its own".to_owned()),
-                None => continue,
-            },
+            };
+            (left, action)
+        } else {
+            let before = unmended.get(function).or(as_doubles.get(function));
+            let Some(cells) = before.and_then(|it| difference(function, cuda, it, None)) else {
+                continue;
+            };
+            let action = match (as_doubles.contains_key(function), &*cells[0]) {
+                (true, TYPE) => "adds the overload",
+                (false, TYPE) if cells[1] != "`float`" => "casts, where it matters",
+                _ => "calls its own",
+            };
+            (cells, action.to_owned())
         };
         rows.entry(&function.name).or_insert(row);
     }

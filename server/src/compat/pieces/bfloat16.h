@@ -258,14 +258,7 @@ CUHIP_ROUNDED(ull, unsigned long long, rn)
 //: for __bfloat162uint_rn __bfloat162uint_rz __bfloat162uint_rd __bfloat162uint_ru __bfloat162ll_rn
 //: for __bfloat162ll_rz __bfloat162ll_rd __bfloat162ll_ru __bfloat162ull_rn __bfloat162ull_rz
 //: for __bfloat162ull_rd __bfloat162ull_ru __bfloat162char_rz __bfloat162uchar_rz
-//: needs fallback bfloat16
-#include <limits>
-// It saturates. NaN gives 0, or the highest bit alone if the integer has 64.
-template <class T>
-__host__ __device__ inline T cuhip_whole_to_integer(float a) {
-  constexpr T least = std::numeric_limits<T>::lowest(), most = (std::numeric_limits<T>::max)();
-  return a != a ? (T)(sizeof(T) == 8 ? 1ull << 63 : 0) : a <= (float)least ? least : a >= (float)most ? most : (T)a;
-}
+//: needs fallback bfloat16 whole_to_integer
 #define CUHIP_ROUNDED(name, T, suffix, round)                                          \
   CUHIP_FALLBACK __host__ __device__ T __bfloat162##name##_##suffix(__hip_bfloat16 a) { \
     return cuhip_whole_to_integer<T>(__builtin_##round(__bfloat162float(a)));          \
@@ -335,12 +328,16 @@ CUHIP_UNORDERED(__hgeu2, >=)
 //: piece bfloat16_atomic_add
 //: overloads atomicAdd
 //: with __nv_bfloat16 __nv_bfloat162 nv_bfloat16 nv_bfloat162
-//: needs fallback narrow_atomic_add bfloat16
+//: needs fallback narrow_atomic_add packed_atomics bfloat16
 CUHIP_FALLBACK __device__ __hip_bfloat16 atomicAdd(__hip_bfloat16* address, __hip_bfloat16 value) {
   return cuhip_atomic_add<__hip_bfloat16, unsigned short>(address, value);
 }
 CUHIP_FALLBACK __device__ __hip_bfloat162 atomicAdd(__hip_bfloat162* address, __hip_bfloat162 value) {
+#ifdef CUHIP_PACKED_ATOMICS
+  return unsafeAtomicAdd(address, value);
+#else
   return cuhip_atomic_add<__hip_bfloat162, unsigned>(address, value);
+#endif
 }
 
 //: piece bfloat16_ldg

@@ -7,15 +7,19 @@
 //: piece half_atomic_add
 //: overloads atomicAdd
 //: with __half __half2 half half2
-//: needs half narrow_atomic_add
+//: needs half narrow_atomic_add packed_atomics
 // PyTorch's build turns the operators of `__half` off, so the sums are those of clang's own types.
 CUHIP_FALLBACK __device__ __half atomicAdd(__half* address, __half value) {
   return cuhip_bit_cast<__half>(
       cuhip_atomic_add<_Float16, unsigned short>((_Float16*)address, cuhip_bit_cast<_Float16>(value)));
 }
 CUHIP_FALLBACK __device__ __half2 atomicAdd(__half2* address, __half2 value) {
+#ifdef CUHIP_PACKED_ATOMICS
+  return unsafeAtomicAdd(address, value);
+#else
   typedef _Float16 Pair __attribute__((ext_vector_type(2)));
   return cuhip_bit_cast<__half2>(cuhip_atomic_add<Pair, unsigned>((Pair*)address, cuhip_bit_cast<Pair>(value)));
+#endif
 }
 
 //: piece half_functions

@@ -16,6 +16,11 @@ CUHIP_FALLBACK __host__ __device__ unsigned long long (ullmax)(unsigned long lon
 // The parts of `a` times as many bytes of `b`, from byte `first` on, plus `sum`.
 template <class Part, class Byte>
 __device__ inline unsigned cuhip_dot(unsigned a, unsigned b, unsigned first, unsigned sum) {
+#if defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__) || defined(__gfx1030__)
+  if (sizeof(Part) == 1) return (Byte)-1 < 0 ? __builtin_amdgcn_sdot4(a, b, sum, false) : __builtin_amdgcn_udot4(a, b, sum, false);
+#elif defined(__GFX11__) || defined(__gfx1200__) || defined(__gfx1201__)
+  if (sizeof(Part) == 1) return __builtin_amdgcn_sudot4((Byte)-1 < 0, a, (Byte)-1 < 0, b, sum, false);
+#endif
   for (unsigned i = 0; i < 4 / sizeof(Part); ++i) sum += (Part)(a >> 8 * sizeof(Part) * i) * (Byte)(b >> 8 * (first + i));
   return sum;
 }

@@ -125,3 +125,13 @@ CUHIP_ROUNDED(double, __d, _rz, 0)
 //: needs fallback
 CUHIP_FALLBACK __device__ void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
 CUHIP_FALLBACK __device__ void sincospi(float x, float* sine, float* cosine) { sincospif(x, sine, cosine); }
+
+//: piece float_math
+//: overloads rsqrt rcbrt exp10 sinpi cospi erfinv erfcinv erfcx normcdf normcdfinv j0 j1 y0 y1 cyl_bessel_i0
+//: needs fallback
+// HIP has these for double alone, which would take the arithmetic around them to double too.
+#define CUHIP_FOR_FLOAT(name) CUHIP_FALLBACK __device__ float name(float x) { return name##f(x); }
+CUHIP_FOR_FLOAT(rsqrt) CUHIP_FOR_FLOAT(rcbrt) CUHIP_FOR_FLOAT(exp10) CUHIP_FOR_FLOAT(sinpi) CUHIP_FOR_FLOAT(cospi)
+CUHIP_FOR_FLOAT(erfinv) CUHIP_FOR_FLOAT(erfcinv) CUHIP_FOR_FLOAT(erfcx) CUHIP_FOR_FLOAT(normcdf) CUHIP_FOR_FLOAT(normcdfinv)
+CUHIP_FOR_FLOAT(j0) CUHIP_FOR_FLOAT(j1) CUHIP_FOR_FLOAT(y0) CUHIP_FOR_FLOAT(y1) CUHIP_FOR_FLOAT(cyl_bessel_i0)
+#undef CUHIP_FOR_FLOAT

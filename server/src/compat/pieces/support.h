@@ -14,6 +14,21 @@ __host__ __device__ inline To cuhip_bit_cast(const From& from) {
   return to;
 }
 
+//: piece whole_to_integer
+#include <limits>
+// It saturates. NaN gives 0, or the highest bit alone if the integer has 64.
+template <class T>
+__host__ __device__ inline T cuhip_whole_to_integer(float a) {
+  constexpr T least = std::numeric_limits<T>::lowest(), most = (std::numeric_limits<T>::max)();
+  return a != a ? (T)(sizeof(T) == 8 ? 1ull << 63 : 0) : a <= (float)least ? least : a >= (float)most ? most : (T)a;
+}
+
+//: piece packed_atomics
+// These GPUs add pairs atomically in any memory. On gfx90a the instruction skips fine-grained memory.
+#if (defined(__gfx942__) || defined(__gfx950__)) && HIP_VERSION >= 70000000
+#define CUHIP_PACKED_ATOMICS
+#endif
+
 //: piece read_lane
 // Often only the source lane has set its value. Unless told, clang would assume that all lanes did.
 #if __has_attribute(maybe_undef)

@@ -199,7 +199,14 @@ __device__ inline cuhip_mask_t cuhip_match_all_sync(Mask mask, T value, int* all
 template <class T, class Combine>
 __device__ inline T cuhip_reduce_lanes(cuhip_mask_t members, T value, Combine combine) {
   if (members == CUHIP_ALL_LANES) {
-    for (unsigned bit = 1; bit < CUHIP_WARP_SIZE; bit *= 2)
+    // Within 16 lanes, DPP takes the other's value with no trip through the LDS: first from the
+    // neighbours in a quad, then from the mirror images in 8 and in 16 lanes.
+    value = combine(value, __builtin_amdgcn_update_dpp(0, (int)value, 0xb1, 0xf, 0xf, true));
+    value = combine(value, __builtin_amdgcn_update_dpp(0, (int)value, 0x4e, 0xf, 0xf, true));
+    value = combine(value, __builtin_amdgcn_update_dpp(0, (int)value, 0x141, 0xf, 0xf, true));
+    value = combine(value, __builtin_amdgcn_update_dpp(0, (int)value, 0x140, 0xf, 0xf, true));
+    value = combine(value, __builtin_amdgcn_ds_swizzle((int)value, 0x401f));
+    for (unsigned bit = 32; bit < CUHIP_WARP_SIZE; bit *= 2)
       value = combine(value, cuhip_read_lane(value, cuhip_lane_id() ^ bit, CUHIP_WARP_SIZE));
     return value;
   }

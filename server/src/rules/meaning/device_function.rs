@@ -1,7 +1,7 @@
 use super::signedness;
 use crate::compat;
 use crate::rules::{Context, Finding, Fix, Need, Rule};
-use crate::syntax::{Dialect, Token};
+use crate::syntax::{Dialect, Space, Token};
 use crate::text::Edit;
 
 pub(in crate::rules) const RULE: Rule = Rule {
@@ -20,14 +20,19 @@ int n = cuhip_half2int_rn(h);
 ```
 
 A cast is made only where the type can change the result. The `cuhip_` functions come from
-`cuhip_compat.h`, and give CUDA's results. The manual's page on device functions lists all that differ.
+`cuhip_compat.h`, and give CUDA's results. A saturating conversion to an 8-bit float has no fix: clamp
+its input if that can be infinite. The manual's page on device functions lists all that differ.
 In a file that is HIP already, the fix is unsafe, as its author may count on HIP's result.",
     check,
 };
 
 /// A function, CUDA's type for its result, and whether that result is always small.
-const TYPES: &[(&str, &str, bool)] =
-    &[("__popc", "int", true), ("__popcll", "int", true), ("__umul24", "unsigned", false)];
+const TYPES: &[(&str, &str, bool)] = &[
+    ("__popc", "int", true),
+    ("__popcll", "int", true),
+    ("__umul24", "unsigned", false),
+    ("__fns", "unsigned", false),
+];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let is_ported =
@@ -46,8 +51,19 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         }
     }
     for function in context.source.names() {
+        if function.starts_with("__nv_cvt_") && function.contains("_to_fp8") {
+            let calls = context.uses(function).filter(is_ported).filter_map(Token::call);
+            let saturating =
+                calls.filter(|call| !call.arguments.iter().any(|it| it.contains("__NV_NOSAT")));
+            let message =
+                "CUDA's saturates an infinity to the largest finite value, and HIP's does not";
+            findings.extend(saturating.map(|call| Finding::hint(call.name.span(), message)));
+        }
         let Some((own, piece)) = compat::correction_for(function) else { continue };
-        for name in context.uses(function).filter(is_ported).filter(|it| it.qualifier().is_none()) {
+        let is_for_device =
+            |name: &Token| name.space() != Some(Space::Host) && context.is_for_gpu_compiler();
+        let calls = context.uses(function).filter(is_ported).filter(is_for_device);
+        for name in calls.filter(|name| name.qualifier().is_none()) {
             let fix = Fix::rename(name.span(), &own).needing([Need::Compat(piece)]);
             let message = format!("HIP has no `{function}` that always gives CUDA's result");
             findings.push(Finding::hint(name.span(), message).with_fix(Fix { safe, ..fix }));

@@ -9,7 +9,7 @@ pub(in crate::rules) const RULE: Rule = Rule {
     summary: "A function or type that the target HIP has only in part",
     page: "\
 HIP has this name, but not all that CUDA has under it: `atomicAdd` for `__half`, bfloat16 and vectors,
-`sincos` for `float`, `rsqrtf` and half arithmetic in host code, or a bfloat16 with CUDA's conversions
+`sincos` and `rsqrt` for `float`, `rsqrtf` and half arithmetic in host code, or a bfloat16 with CUDA's conversions
 and operators. The fix takes the rest from `cuhip_compat.h`, whose versions step aside for a HIP that
 has its own. A 64-bit integer that is cast to bfloat16 goes by way of `double`.",
     check,
@@ -47,7 +47,10 @@ fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
             let is_for_devices =
                 compat::overloads_for(name, false, is_visible).any(|other| other == piece);
             let matters = |token: &Token| {
-                is_for_devices || matches!(token.space(), Some(Space::Host | Space::HostDevice))
+                let is_for_host = matches!(token.space(), Some(Space::Host | Space::HostDevice));
+                // `y0` is a function, and far more often a variable.
+                let is_call = matches!(token.next_text(), "(" | "<") || token.in_directive();
+                if is_for_devices { is_call } else { is_for_host }
             };
             // `half` is also a common name for a variable.
             let is_value = |token: &Token| token.is("half") && token.resolve().is_some();
