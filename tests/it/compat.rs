@@ -51,6 +51,22 @@ fn rocm_7_compiles_every_use() {
 }
 
 #[test]
+fn packed_atomics_dot_products_and_reductions_take_the_gpus_own_instructions() {
+    let text = "#include \"cuhip_compat.h\"\n\
+        __global__ void k(__half2* h, __hip_bfloat162* b, int* n) {\n\
+          atomicAdd(h, h[1]), atomicAdd(b, b[1]);\n\
+          n[threadIdx.x] = cuhip_reduce_add_sync(0xffffffff, __dp4a(n[threadIdx.x], n[64], 0));\n}\n";
+    let header = whole_header(WarpStrategy::Lanes32);
+    let folder = folder_with(&[(compat::FILE_NAME, header.as_str()), ("a.hip", text)]);
+    let arguments = "--offload-arch=gfx942 --cuda-device-only -S -o - a.hip".split(' ');
+    let code = stdout_of(hipcc("CUHIP_HIPCC", folder.path()).args(arguments));
+    for instruction in ["atomic_pk_add_f16", "atomic_pk_add_bf16", "v_dot4", "row_mirror"] {
+        assert!(code.contains(instruction), "{instruction}");
+    }
+    assert!(!code.contains("cmpswap"));
+}
+
+#[test]
 fn hipcc_5_7_compiles_every_use() {
     compile_every_use("CUHIP_TEST_HIPCC57", "-std=c++17");
 }

@@ -14,6 +14,7 @@ mod compat_meaning;
 mod compile;
 mod driver;
 mod faults;
+mod flags;
 mod incremental;
 mod installing;
 mod interpreter;

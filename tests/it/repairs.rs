@@ -76,7 +76,7 @@ fn each_further_kind_of_error_gets_its_repair() {
         hipblasMath_t mode;\nstd::deque<int> queue;\nstruct dim3 { int side; };\n\
         template <class T> struct Base { typedef T Item; int size(T) { return 1; } };\n\
         template <class T> struct Row : Base<T> { int twice(int by); };\n\
-        template <class T> int Row<T>::twice(int by = 2) { Base<T>::Item i = by; return i * size(i); }\n\
+        template <class T> int Row<T>::twice(int by = 2) {\nBase<T>::Item i = by;\nreturn i * size(T()); }\n\
         int half_of(int n) { return n / 2; }\n\
         __host__ __device__ int both(long n) { int all[] = {n}; return half_of(all[0]); }\n\
         __global__ void k(int* p) { *p = both(*p); }\nint main() { return Row<int>().twice(3); }\n";
@@ -88,7 +88,7 @@ fn each_further_kind_of_error_gets_its_repair() {
         "#include <hipblas/hipblas.h>",
         "#include <deque>",
         "struct own_dim3 {",
-        "::twice(int by) { typename Base<T>::Item i = by; return i * this->size(i); }",
+        "::twice(int by) {\ntypename Base<T>::Item i = by;\nreturn i * this->size(T()); }",
         "__host__ __device__ int half_of(",
         "{static_cast<int>(n)}",
     ] {

@@ -5,6 +5,7 @@ mod cache;
 mod check;
 mod completions;
 mod doctor;
+mod flags;
 mod judge;
 mod lsp;
 mod opcode;
@@ -40,6 +41,8 @@ enum Command {
     Report(report::Arguments),
     /// Show the SASS, PTX or GCN of a file's kernels
     Asm(asm::Arguments),
+    /// Show the flags that a file is compiled with, and where they come from
+    Flags(flags::Arguments),
     /// Explain SASS, PTX or GCN instructions
     Opcode(opcode::Arguments),
     /// Say which compilers were found, and how to mend what is missing
@@ -94,6 +97,7 @@ fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         Command::Port(arguments) => port::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Asm(arguments) => asm::run(arguments),
+        Command::Flags(arguments) => flags::run(arguments),
         Command::Opcode(arguments) => opcode::run(arguments),
         Command::Doctor => doctor::run(),
         Command::Toolchain(command) => toolchain::run(command),

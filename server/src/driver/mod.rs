@@ -5,6 +5,7 @@
 //! Everything here blocks: call it from a thread that may wait.
 
 mod comparison;
+mod omissions;
 mod verdicts;
 
 use std::borrow::Cow;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use comparison::{Comparison, Decision};
+pub(crate) use omissions::Omissions;
 pub(crate) use verdicts::Verdicts;
 
 use crate::diagnostic::{self, Diagnostic};
@@ -19,7 +21,7 @@ use crate::listing::{Kernel, Listing, Target};
 use crate::port::{self, InMemory};
 use crate::project::Project;
 use crate::repair::{Repairs, Trial, Trials};
-use crate::syntax::FileKind;
+use crate::syntax::{FileKind, Source};
 use crate::toolchain::{self, Cancel, CompileError, Flags, Language, Request, Toolchains};
 use crate::unit::{Unit, Vendor};
 
@@ -52,6 +54,8 @@ pub(crate) struct Output {
     pub includer_failure: Option<Box<Failure>>,
     /// What hipcc needed besides the rules' fixes.
     pub repairs: Repairs,
+    /// Only [`Driver::salvage`] leaves anything out.
+    pub omissions: Option<Omissions>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -95,7 +99,7 @@ impl Driver {
     /// which the compilers may run.
     pub fn targets(&self, cancel: &Cancel) -> Vec<Target> {
         let Some(mut targets) = self.project.config().targets.clone() else {
-            return self.toolchains.default_targets(self.flags(), cancel);
+            return self.default_targets(cancel);
         };
         let mut seen = rustc_hash::FxHashSet::default();
         targets.retain(|target| seen.insert(target.clone()));
@@ -110,7 +114,26 @@ impl Driver {
         };
         Some(of_vendor(self.targets(cancel)))
             .filter(|targets| !targets.is_empty())
-            .unwrap_or_else(|| of_vendor(self.toolchains.default_targets(self.flags(), cancel)))
+            .unwrap_or_else(|| of_vendor(self.default_targets(cancel)))
+    }
+
+    /// For plain `sm_90`, nvcc compiles the instructions of `sm_90a` to traps, with no error.
+    fn default_targets(&self, cancel: &Cancel) -> Vec<Target> {
+        let mut targets = self.toolchains.default_targets(self.flags(), cancel);
+        for target in targets.iter_mut().filter(|target| target.sm() >= Some(90)) {
+            let Some(sm) = target.sm().filter(|sm| target.name().ends_with(&sm.to_string())) else {
+                continue;
+            };
+            let test = format!("__CUDA_ARCH_FEAT_SM{sm}_ALL");
+            let needs_it = |source: Arc<Source>| {
+                source.mentions(&test) || sm == 90 && source.text().contains("wgmma.")
+            };
+            let files = self.with_headers(&self.main_files[0].path);
+            if files.iter().filter_map(|path| self.project.source(path)).any(needs_it) {
+                *target = format!("{target}a").parse().unwrap_or(target.clone());
+            }
+        }
+        targets
     }
 
     /// The flags of the file that is tried first.
@@ -209,7 +232,8 @@ impl Driver {
                 Ok((listing, repairs)) => {
                     let has_code = self.has_code(&listing);
                     let includer_failure = first_failure.take_if(|_| includer.is_none());
-                    let output = Output { listing, includer, includer_failure, repairs };
+                    let output =
+                        Output { listing, includer, includer_failure, repairs, omissions: None };
                     if has_code {
                         return Ok(output);
                     }

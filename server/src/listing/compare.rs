@@ -48,8 +48,16 @@ pub fn compare(before: &Kernel, after: &Kernel) -> Comparison {
 
 /// As [`compare`], with the occupancy of a known launch.
 pub fn compare_launches(before: &Kernel, after: &Kernel, launch: Launch) -> Comparison {
+    compare_each_launch((before, launch), (after, launch))
+}
+
+/// As [`compare`], with each kernel's occupancy at its own launch.
+pub(crate) fn compare_each_launch(
+    (before, old_launch): (&Kernel, Launch),
+    (after, new_launch): (&Kernel, Launch),
+) -> Comparison {
     let title = |kernel: &Kernel| format!("{} [{}]", kernel.name, kernel.target);
-    let pairs = figures(before, launch).into_iter().zip(figures(after, launch));
+    let pairs = figures(before, old_launch).into_iter().zip(figures(after, new_launch));
     let changes = pairs.filter(|(old, new)| old.1 != new.1).map(|(old, new)| Change {
         name: if old.0 == new.0 { old.0.to_owned() } else { format!("{}/{}", old.0, new.0) },
         before: old.1,

@@ -16,6 +16,23 @@ use crate::toolchain::Flags;
 pub(super) type Compiles = Arc<[Arc<Compile>]>;
 
 impl Project {
+    /// The parts of [`Project::flags`], each with the file that it comes from. Later ones win.
+    pub(crate) fn flags_by_origin(&self, path: &Path) -> Vec<(PathBuf, Flags)> {
+        let listed = super::flags::for_file(&self.root, path, &[]);
+        let first = match listed.sources().first() {
+            Some(source) => Some((source.clone(), listed)),
+            None => self.compile_of(path).zip(self.flags_of_build(path)).map(|(compile, flags)| {
+                let mut files = self.build_files_above(path).into_iter();
+                let own = files.find(|file| file.parent() == Some(&compile.folder));
+                (own.unwrap_or(compile.folder.clone()), flags)
+            }),
+        };
+        let configured = super::flags::configured(&self.root, &self.config.flags);
+        let settings = (!self.config.flags.is_empty())
+            .then(|| (self.root.join(super::Config::FILE_NAME), configured));
+        first.into_iter().chain(settings).collect()
+    }
+
     /// The flags of the ported build.
     pub(super) fn flags_of_build(&self, path: &Path) -> Option<Flags> {
         let compile = self.compile_of(path)?;

@@ -38,6 +38,13 @@ pub fn for_file(root: &Path, path: &Path, configured: &[String]) -> Flags {
     flags
 }
 
+/// Those of the settings alone.
+pub(super) fn configured(root: &Path, items: &[String]) -> Flags {
+    let mut flags = Flags::default();
+    flags.add(&split_pairs(items.iter().map(String::as_str)), root);
+    flags
+}
+
 #[derive(Deserialize)]
 struct Entry {
     #[serde(default)]

@@ -140,7 +140,13 @@ fn head_before(name: Token<'_>) -> impl Iterator<Item = Token<'_>> {
     let before = std::iter::successors(name.previous(), |token| token.previous());
     before
         .filter(|&token| is_visible(token))
-        .take_while(|token| !token.is_any(&[";", "{", "}", ":"]))
+        .take_while(|token| !token.is_any(&[";", "{", "}", ":"]) || is_in_parentheses(*token))
+}
+
+/// As the braces of `__launch_bounds__(size(T{}))` are.
+fn is_in_parentheses(token: Token) -> bool {
+    let first = token.partner().filter(|_| token.is("}")).unwrap_or(token);
+    first.enclosing().is_some_and(|open| open.is("("))
 }
 
 fn space_of(head: &[Token]) -> Space {

@@ -92,6 +92,13 @@ impl<'a> Files<'a> {
         dependencies: &mut Dependencies,
     ) -> Result<BTreeSet<usize>, CompileError> {
         let (mut headers, mut of_unit) = (Vec::new(), BTreeSet::new());
+        // A library behind `-isystem` has no lines in a listing, but its user may edit it.
+        let libraries = self.request.search_folders().into_iter().filter(|(search, folder)| {
+            *search == Search::System
+                && !folder.starts_with("/usr")
+                && super::flags::toolkit_of(folder).is_none()
+        });
+        let libraries = Vec::from_iter(libraries.map(|(_, folder)| real(&folder)));
         for named in dependencies::read_make_rule(&job.read("deps.d")?) {
             match self.find_origin(&named) {
                 Origin::Unit(index) => of_unit.extend([index]),
@@ -100,7 +107,10 @@ impl<'a> Files<'a> {
                     headers.push((named, true));
                 }
                 Origin::User(path) => headers.push((path.to_path_buf(), true)),
-                Origin::System(path) => headers.push((path, false)),
+                Origin::System(path) => {
+                    let is_users = libraries.iter().any(|folder| real(&path).starts_with(folder));
+                    headers.push((if is_users { real(&path) } else { path }, is_users));
+                }
                 Origin::Scaffold => {}
             }
         }

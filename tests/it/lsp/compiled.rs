@@ -115,7 +115,7 @@ fn errors_have_repairs_as_quick_fixes_and_the_hover_has_code_meanwhile() {
     assert_has(&client.settled_hover("a.cu", "k("), &["global_store_dword"]);
     let errors = of_rule(&mut client, "hipcc-error");
     let marked: Vec<_> = errors.iter().map(|it| client.slice("a.cu", &it["range"])).collect();
-    assert_eq!(marked, ["\"row.cuh\"", "cell", "*"]);
+    assert_eq!(marked, ["cell", "*", "\"row.cuh\""]);
     // The header's repair is no edit of this file.
     let on_include = client.actions("a.cu", "row.cuh");
     assert!(on_include.iter().all(|it| it["title"] != "Add `template`"), "{on_include:?}");
@@ -123,6 +123,15 @@ fn errors_have_repairs_as_quick_fixes_and_the_hover_has_code_meanwhile() {
     client.take("a.cu", "cell;", "Fix all 2 `hipcc-error` findings");
     assert_has(&client.text("a.cu"), &["auto& cell = "]);
     assert!(!client.text("a.cu").contains("unroll"));
+}
+
+#[test]
+fn a_test_that_the_compilers_decide_differently_is_reported() {
+    let text = "__global__ void k(int *p) {\n  *p = 1;\n#ifdef CUDART_CB\n  p[1] = 2;\n#endif\n}\n";
+    let mut client = opened(&[("a.cu", text)], &["sm_80", "gfx90a"]);
+    let found = of_rule(&mut client, "one-sided-code");
+    assert_eq!(client.slice("a.cu", &found[0]["range"]), "CUDART_CB");
+    assert_has(found[0]["message"].as_str().unwrap(), &["only nvcc compiles line 4"]);
 }
 
 #[test]

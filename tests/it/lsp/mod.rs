@@ -15,6 +15,7 @@ mod scheduler;
 mod settings;
 mod single_source;
 mod transport;
+mod truth;
 mod views;
 mod workspace;
 

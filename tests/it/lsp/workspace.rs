@@ -95,7 +95,10 @@ fn a_preview_shows_the_diff_and_a_cancel_changes_nothing() {
     let mut client = Setup::new(&[("a.cu", FREE), ("b.cu", BOUNDS)]).start();
     assert_eq!(port(&mut client, &["diff", "Cancel"], json!({})), Value::Null);
     let question = &client.sent("window/showMessageRequest")[0];
-    assert_eq!(question["message"], "The port changes 2 files. Left for you: 1 warning.");
+    assert_eq!(
+        question["message"],
+        "The port changes 2 files. It is for HIP 5.7, and was not compiled. Left for you: 1 warning."
+    );
     assert_has(&shown_diff(&mut client), &["+++ b/a.cu", "+void f(void *p) { hipFree(p); }"]);
     assert!(client.sent("workspace/applyEdit").is_empty());
 }

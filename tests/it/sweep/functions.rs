@@ -10,7 +10,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::keep_in_manual;
-use super::prototypes::{self, Prototype};
+use super::prototypes::{self, Callee, Prototype};
 use super::values::{EDGES, Format, scrambled, type_of};
 use crate::interpreter::{Program, ROCM_7};
 use crate::support::{copy_of, cuhip, stderr, stdout_of, test_file, tool, tools};
@@ -84,7 +84,7 @@ fn results(mut program: Command, folder: &Path, functions: &[&Prototype]) -> Vec
 fn on_cuda(functions: &[&Prototype]) -> Vec<Vec<Case>> {
     let folder = copy_of(&test_file("fixtures/sweep"));
     let each = |(index, function): (usize, &&Prototype)| {
-        format!("void f{index}(Case& c) {{ {} }}\n", function.call(true))
+        format!("void f{index}(Case& c) {{ {} }}\n", function.call(Callee::Bracketed, true))
     };
     let text = format!(
         "#include \"defined.h\"\nnamespace defined {{\n{}void (*calls[])(Case&) = {{{}}};\n}}\n\
@@ -104,13 +104,13 @@ fn on_cuda(functions: &[&Prototype]) -> Vec<Vec<Case>> {
 }
 
 /// A CUDA program that has the kernel of each function on a line, from the second on.
-fn kernels(functions: &[&Prototype], settings: &str) -> tempfile::TempDir {
+fn kernels(functions: &[&Prototype], callee: Callee) -> tempfile::TempDir {
     let folder = copy_of(&test_file("fixtures/sweep"));
     std::fs::remove_file(folder.path().join("defined.h")).unwrap();
     let (mut definitions, mut launches, mut on_host) =
         (String::new(), String::new(), String::new());
     for (index, function) in functions.iter().enumerate() {
-        let (call, first) = (function.call(false), index * CASES);
+        let (call, first) = (function.call(callee, false), index * CASES);
         // gfx942 has other 8-bit floats, as a rule reports. HIP's code for other GPUs is the host's.
         if function.name.contains("fp8") {
             definitions += &format!("void k{index}(Case& c) {{ {call} }}\n");
@@ -130,8 +130,7 @@ fn kernels(functions: &[&Prototype], settings: &str) -> tempfile::TempDir {
         functions.len() * CASES,
     );
     std::fs::write(folder.path().join("main.cu"), text).unwrap();
-    let settings =
-        format!("targets = ['gfx942']\nwarp = '32'\n[rules]\nfp8-format = 'off'\n{settings}");
+    let settings = "targets = ['gfx942']\nwarp = '32'\n[rules]\nfp8-format = 'off'\n";
     std::fs::write(folder.path().join("cuhip.toml"), settings).unwrap();
     folder
 }
@@ -142,8 +141,8 @@ fn cuhip_in(folder: &Path, arguments: &str) -> Vec<u8> {
     command.output().unwrap().stdout
 }
 
-fn on_amd(functions: &[&Prototype], settings: &str) -> Vec<Vec<Case>> {
-    let folder = kernels(functions, settings);
+fn on_amd(functions: &[&Prototype], callee: Callee) -> Vec<Vec<Case>> {
+    let folder = kernels(functions, callee);
     cuhip_in(folder.path(), "port . --write");
     let program = Program::build(ROCM_7, &folder.path().join("main.cu"), &["-ferror-limit=0"]);
     results(program.command(), folder.path(), functions)
@@ -151,7 +150,8 @@ fn on_amd(functions: &[&Prototype], settings: &str) -> Vec<Vec<Case>> {
 
 /// For each function, its findings.
 fn findings(functions: &[&Prototype]) -> Vec<Vec<Value>> {
-    let json = cuhip_in(kernels(functions, "").path(), "check main.cu --format=json --hints");
+    let json =
+        cuhip_in(kernels(functions, Callee::Plain).path(), "check main.cu --format=json --hints");
     let mut all = vec![Vec::new(); functions.len()];
     for finding in serde_json::from_slice::<Vec<Value>>(&json).unwrap() {
         let index = finding["line"].as_u64().unwrap().checked_sub(2);
@@ -209,23 +209,21 @@ fn every_device_function_that_differs_is_mended_or_reported() {
         found.partition(|(_, all)| all.iter().any(|it| it["blocks"] == true));
     let functions = Vec::from_iter(found.iter().map(|(function, _)| *function));
     assert!(functions.len() > 800, "{}", functions.len());
-    let (cuda, ported) = (on_cuda(&functions), on_amd(&functions, ""));
+    let (cuda, ported) = (on_cuda(&functions), on_amd(&functions, Callee::Plain));
 
-    // What a rule mends is run once more without it, to show what there was to mend.
-    let without = |rule: &str, is_mended: &dyn Fn(&Prototype, &[Value]) -> bool| {
-        let mended = found.iter().filter(|(function, found)| is_mended(function, found));
-        let mended = Vec::from_iter(mended.map(|(function, _)| *function));
-        let results = on_amd(&mended, &format!("{rule} = 'off'\n"));
-        BTreeMap::from_iter(mended.into_iter().zip(results))
-    };
-    let unmended = without(RULE, &|_, found| has(found, RULE));
+    // What the rules mend is run once more as HIP has it, to show what there was to mend.
     let overloaded = found.iter().filter(|(_, found)| has(found, OVERLOADS));
     let overloaded = BTreeSet::from_iter(overloaded.map(|(function, _)| &function.name));
-    let as_doubles = without(OVERLOADS, &|function, _| {
-        function.parameters == ["float"]
-            && function.result == "float"
-            && overloaded.contains(&function.name)
-    });
+    let is_mended = |(function, found): &&(&Prototype, Vec<Value>)| {
+        let Prototype { name, result, parameters } = function;
+        let is_missing =
+            name.starts_with("__nv") || name.ends_with("_sat") && result.contains("bf");
+        let is_overload =
+            parameters == &["float"] && result == "float" && overloaded.contains(name);
+        has(found, RULE) && !is_missing || is_overload
+    };
+    let mended = Vec::from_iter(found.iter().filter(is_mended).map(|(function, _)| *function));
+    let unmended = BTreeMap::from_iter(mended.iter().zip(on_amd(&mended, Callee::Bracketed)));
 
     let mut unknown = Vec::new();
     let mut rows: BTreeMap<&str, ([String; 3], String)> = BTreeMap::new();
@@ -244,11 +242,11 @@ fn every_device_function_that_differs_is_mended_or_reported() {
             };
             (left, action)
         } else {
-            let before = unmended.get(function).or(as_doubles.get(function));
+            let before = unmended.get(function);
             let Some(cells) = before.and_then(|it| difference(function, cuda, it, None)) else {
                 continue;
             };
-            let action = match (as_doubles.contains_key(function), &*cells[0]) {
+            let action = match (!has(found, RULE), &*cells[0]) {
                 (true, TYPE) => "adds the overload",
                 (false, TYPE) if cells[1] != "`float`" => "casts, where it matters",
                 _ => "calls its own",

@@ -21,6 +21,14 @@ pub struct Prototype {
     pub parameters: Vec<String>,
 }
 
+/// How a call names its function. Brackets keep it from the port's corrections, and keep the
+/// arguments' own namespace out of the search for it.
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Plain,
+    Bracketed,
+}
+
 pub fn all() -> Vec<Prototype> {
     let mut nvcc = Command::new(tool("CUHIP_NVCC"));
     nvcc.args(["-E", "-x", "cu", "-arch=sm_90"]).arg(test_file("fixtures/sweep/case.h"));
@@ -59,7 +67,7 @@ fn joined(words: &[String]) -> String {
 
 impl Prototype {
     /// The statements that call the function for the case `c`. CUDA's result has its declared type.
-    pub fn call(&self, is_reference: bool) -> String {
+    pub fn call(&self, callee: Callee, is_reference: bool) -> String {
         let declare = |(at, kind): (usize, &String)| match (kind.as_str(), kind.strip_suffix('*')) {
             _ if at == 0 && self.name.ends_with("_sync") => "unsigned a0 = 0xffffffff; ".to_owned(),
             ("__nv_saturation_t", _) => {
@@ -74,10 +82,10 @@ impl Prototype {
         let declarations = String::from_iter(self.parameters.iter().enumerate().map(declare));
         let arguments = Vec::from_iter((0..self.parameters.len()).map(|at| format!("a{at}")));
         let (Prototype { name, result, .. }, arguments) = (self, arguments.join(", "));
-        // The brackets keep the arguments' own namespace out of the search for the name.
-        let call = match is_reference {
-            true => format!("({result})({name})({arguments})"),
-            false => format!("{name}({arguments})"),
+        let cast = if is_reference { format!("({result})") } else { String::new() };
+        let call = match callee {
+            Callee::Plain => format!("{cast}{name}({arguments})"),
+            Callee::Bracketed => format!("{cast}({name})({arguments})"),
         };
         let value = if result == "void" { format!("({call}, 0)") } else { call };
         format!("{declarations}give(c, {value});")

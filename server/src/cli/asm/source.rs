@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{Arguments, Contents, Found, absent};
 use crate::api::HipTarget;
 use crate::cli::selection::shown;
-use crate::driver::{Driver, Failure, Output};
+use crate::driver::{Driver, Failure, Omissions, Output};
 use crate::listing::{Kernel, Listing, Target};
 use crate::project::{self, Config, Project};
 use crate::toolchain::{
@@ -47,7 +47,14 @@ pub(super) fn compile(
     let has_any = results.iter().any(|result| !matches!(result, Err(CompileError::Missing(_))));
     for (target, result) in targets.into_iter().zip(results) {
         match result {
-            Ok(listing) => {
+            Ok((listing, omissions)) => {
+                if let Some(omissions) = omissions {
+                    if let CompileError::Rejected(rejection) = &omissions.failure.error {
+                        print_rejection(rejection, &target, file);
+                    }
+                    eprintln!("note: for {target}, {}", omissions.describe(|it| format!("`{it}`")));
+                    contents.was_rejected = true;
+                }
                 contents.kernels.extend(compiles.found_in(listing));
                 contents.targets.push(target);
             }
@@ -102,9 +109,12 @@ fn project_of(
 
 impl Compiles<'_> {
     /// The file's own kernels, with a note on how a header was compiled.
-    fn listing(&self, target: &Target) -> Result<Listing, CompileError> {
-        let Output { mut listing, includer, includer_failure, repairs } =
-            self.instantiated(target).map_err(|failure| failure.error)?;
+    fn listing(&self, target: &Target) -> Result<(Listing, Option<Omissions>), CompileError> {
+        let salvage = |failure| {
+            self.driver.salvage(target, &[], failure, &Default::default(), &Cancel::default())
+        };
+        let Output { mut listing, includer, includer_failure, repairs, omissions } =
+            self.instantiated(target).or_else(salvage).map_err(|failure| failure.error)?;
         if let Some(Failure { includer: Some(includer), error, .. }) = includer_failure.as_deref() {
             let name = shown(includer).display();
             eprintln!("note: {name} includes it, but does not compile for {target}: {error}");
@@ -122,7 +132,7 @@ impl Compiles<'_> {
                 kernel.definition.as_ref().is_some_and(|at| own.iter().any(|it| **it == *at.file))
             });
         }
-        Ok(listing)
+        Ok((listing, omissions))
     }
 
     /// Instantiates each `--kernel k<…>` that the code itself does not.

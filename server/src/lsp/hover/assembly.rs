@@ -1,8 +1,9 @@
 //! Hovers in an assembly document: on a kernel's name and on an opcode.
 
 use super::figures;
-use crate::listing::{self, Launch};
+use crate::listing;
 use crate::lsp::assembly::Opened;
+use crate::lsp::kernels::Shape;
 use crate::markdown::{Markdown, code};
 use crate::text::Span;
 use crate::wording::{aligned, shorten};
@@ -21,9 +22,9 @@ pub(in crate::lsp) fn describe(document: &Opened, offset: usize) -> Option<(Mark
     let word = text.word_at(offset).filter(|_| document.page.is_none())?;
     let section =
         text.sections().iter().find(|section| section.kernel.symbol == text.text()[word])?;
-    let (kernel, launch) = (&section.kernel, Launch::default());
+    let (kernel, shape) = (&section.kernel, Shape::default());
     markdown.paragraph(code(&shorten(&kernel.name, 300)));
-    let (row, details) = (figures::row(kernel, launch, false), figures::details(kernel, launch));
+    let (row, details) = (figures::row(kernel, shape, false), figures::details(kernel, shape));
     markdown.fence("text", &format!("{}\n\n{}", aligned(&[row]), aligned(&details)));
     Some((markdown, word))
 }

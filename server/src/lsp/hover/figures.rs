@@ -1,6 +1,7 @@
 //! The parts that hovers share: a kernel's figures, and what to say of a compile that is not done.
 
-use crate::listing::{Bytes, Isa, Kernel, Launch};
+use crate::listing::{Bytes, Isa, Kernel};
+use crate::lsp::kernels::Shape;
 use crate::lsp::scheduler::{Results, Standing, TargetResult};
 use crate::markdown::{Markdown, code, prose};
 use crate::toolchain::CompileError;
@@ -9,7 +10,13 @@ use crate::wording::{count, shorten};
 const MOST_ERRORS: usize = 3;
 
 /// One line's cells: the answer to "how does it do on this GPU?".
-pub(super) fn row(kernel: &Kernel, launch: Launch, is_stale: bool) -> Vec<String> {
+pub(super) fn row(kernel: &Kernel, shape: Shape, is_stale: bool) -> Vec<String> {
+    let Shape { launch, may_share_more } = shape;
+    let dynamic = match launch.dynamic_shared_bytes {
+        _ if may_share_more => " + unknown".to_owned(),
+        0 => String::new(),
+        bytes => format!(" + {}", Bytes(bytes)),
+    };
     let resources = &kernel.resources;
     let is_ptx = kernel.target.isa() == Isa::Ptx;
     let instructions = kernel.instructions.len();
@@ -17,9 +24,11 @@ pub(super) fn row(kernel: &Kernel, launch: Launch, is_stale: bool) -> Vec<String
     let cells = [
         Some(format!("{}{}", kernel.target, if is_stale { " (stale)" } else { "" })),
         resources.describe_registers().or_else(|| is_ptx.then(|| "PTX".to_owned())),
-        resources.shared_bytes.map(|bytes| format!("{} shared", Bytes(bytes))),
+        resources.shared_bytes.map(|bytes| format!("{}{dynamic} shared", Bytes(bytes))),
         resources.describe_spills(),
-        kernel.occupancy(launch).map(|occupancy| format!("{}% occupancy", occupancy.percent)),
+        kernel
+            .occupancy(launch)
+            .map(|occupancy| format!("{}{}% occupancy", shape.bound(), occupancy.percent)),
         (instructions > 0).then(|| count(instructions, "instruction")),
         stack.map(|bytes| format!("{} stack", Bytes(bytes))),
     ];
@@ -27,8 +36,9 @@ pub(super) fn row(kernel: &Kernel, launch: Launch, is_stale: bool) -> Vec<String
 }
 
 /// The rows that say what limits the occupancy, and what the instructions are.
-pub(super) fn details(kernel: &Kernel, launch: Launch) -> Vec<Vec<String>> {
-    let occupancy = kernel.occupancy(launch).map(|occupancy| format!("occupancy {occupancy}"));
+pub(super) fn details(kernel: &Kernel, shape: Shape) -> Vec<Vec<String>> {
+    let caveat = if shape.may_share_more { format!("; {}", Shape::CAVEAT) } else { String::new() };
+    let occupancy = kernel.occupancy(shape.launch).map(|it| format!("occupancy {it}{caveat}"));
     let mix = (!kernel.instructions.is_empty()).then(|| format!("mix {}", kernel.mix()));
     // The next step gets a line of its own, as a hover is some 95 characters wide.
     let lines = occupancy.iter().flat_map(|text| text.split("; ")).chain(mix.as_deref());
@@ -52,6 +62,18 @@ pub(super) fn explain_absence(markdown: &mut Markdown, results: &Results) -> boo
 pub(super) fn explain_standings(markdown: &mut Markdown, results: &Results) {
     for problem in &results.flag_problems {
         markdown.paragraph(format!("**flags**: {}", prose(&shorten(problem, 300))));
+    }
+    if !results.dropped_flags.is_empty() {
+        let flags = code(&shorten(&results.dropped_flags.join(" "), 300));
+        markdown.paragraph(format!(
+            "**flags**: compiled without {flags}, so the build's code may differ"
+        ));
+    }
+    for compiled in results.selected().filter_map(TargetResult::current) {
+        let Some(omissions) = &compiled.omissions else { continue };
+        let parts = omissions.describe(|part| code(&shorten(part, 80)));
+        let error = code(&shorten(&omissions.failure.error.to_string(), 300));
+        markdown.paragraph(format!("**{}**: {parts}  \n{error}", compiled.listing.target));
     }
     let mut groups: Vec<(Vec<&str>, &TargetResult)> = Vec::new();
     for result in results.selected().filter(|result| result.standing != Standing::Current) {

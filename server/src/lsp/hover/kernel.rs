@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Context, figures};
 use crate::listing::{self, Kernel, RenderOptions};
-use crate::lsp::kernels::{LaunchSite, Selector, shape_of_launches};
+use crate::lsp::kernels::{LaunchSite, Selector, have_same_arguments, shape_of_launches};
 use crate::lsp::scheduler::{Compiled, Standing, TargetResult};
 use crate::lsp::{assembly, commands};
 use crate::markdown::{Markdown, code, command_link};
@@ -88,7 +88,7 @@ fn instantiations<'a>(
             let is_same = |other: &&mut Instantiation| {
                 let first = other.code[0].kernel;
                 let has_twin = kernels.iter().any(|sibling| sibling.name == other.name);
-                let is_like = kernels.len() == 1
+                let is_like = kernels.len() == 1 && have_same_arguments(first, kernel)
                     || first.name_without_parameters() == kernel.name_without_parameters();
                 other.code.iter().all(|code| code.kernel.target != kernel.target)
                     && (other.name == kernel.name || !has_twin && is_like)
@@ -104,10 +104,7 @@ fn instantiations<'a>(
 }
 
 fn table(found: &[Instantiation], launches: &[LaunchSite]) -> String {
-    let launch = |code: &Code| {
-        let listed = &code.compiled.listing.kernels;
-        shape_of_launches(launches, code.kernel, listed)
-    };
+    let launch = |code: &Code| shape_of_launches(launches, code.kernel, code.compiled);
     let mut rows = Vec::new();
     for instantiation in found.iter().take(INSTANTIATIONS_SHOWN) {
         if found.len() > 1 {
@@ -136,6 +133,8 @@ fn explain_gaps(
     for compiled in current.filter(|it| selector.find(it).is_empty()) {
         let name = compiled.listing.target.name();
         match &compiled.includer_error {
+            // The note on what was left out has said why.
+            None if compiled.omissions.is_some() => {}
             Some(error) => markdown.paragraph(format!(
                 "**{name}**: this header gives no code for it alone, and the file that includes it \
                  failed to compile: {}",

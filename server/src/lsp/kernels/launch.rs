@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::NameParts;
+use super::{NameParts, lines_of};
 use crate::compat::WarpStrategy;
 use crate::listing::{self, Kernel};
+use crate::lsp::scheduler::Compiled;
 use crate::project::Project;
 use crate::rules::Context;
-use crate::semantic::Semantics;
+use crate::semantic::{Semantics, statement_around};
 use crate::syntax::{Launch, Source, Token, integer_literal};
 use crate::text::Span;
 
@@ -17,7 +18,16 @@ pub(in crate::lsp) struct LaunchSite {
     pub(in crate::lsp) span: Span,
     pub(in crate::lsp) name_span: Span,
     pub(super) kernel: LaunchedKernel,
-    shape: listing::Launch,
+    shape: Shape,
+}
+
+/// What is known of how a kernel is launched.
+#[derive(Clone, Copy, Default)]
+pub(in crate::lsp) struct Shape {
+    pub(in crate::lsp) launch: listing::Launch,
+    /// Whether there may be more dynamic shared memory than `launch` has. The occupancy is then only
+    /// an upper bound.
+    pub(in crate::lsp) may_share_more: bool,
 }
 
 /// What a launch says of its kernel, as far as tokens show.
@@ -44,23 +54,42 @@ pub(in crate::lsp) fn launch_sites(
     project.with_context(&project.file_with(path, source), || WarpStrategy::Lanes32, sites)
 }
 
-/// The block size and dynamic shared memory that a kernel's launches among `sites` agree on.
-/// `listed` is every kernel of its listing, among which each launch chooses.
+/// What a kernel's launches among `sites` agree on, or with none there those of its includer.
 pub(in crate::lsp) fn shape_of_launches(
     sites: &[LaunchSite],
     kernel: &Kernel,
-    listed: &[Kernel],
-) -> listing::Launch {
+    compiled: &Compiled,
+) -> Shape {
+    let among = |sites| agreed_shape(sites, kernel, &compiled.listing.kernels);
+    among(sites).or_else(|| among(&compiled.includers_launches)).unwrap_or_else(|| {
+        let Compiled { source, path, .. } = compiled;
+        let line = kernel.definition.as_ref().filter(|at| *at.file == **path).map(|at| at.line);
+        let mut definitions = source.kernels().iter().map(|function| function.span);
+        let own =
+            definitions.find(|&span| line.is_some_and(|it| lines_of(source, span).contains(&it)));
+        let mut marks = own.into_iter().flat_map(|span| source.occurrences_in("__shared__", span));
+        let may_share_more = marks.any(|mark| statement_around(mark).contains("extern"));
+        Shape { may_share_more, ..Shape::default() }
+    })
+}
+
+/// `listed` is every kernel of the listing, among which each launch chooses.
+fn agreed_shape(sites: &[LaunchSite], kernel: &Kernel, listed: &[Kernel]) -> Option<Shape> {
     let name = kernel.base_name();
     let runs_it = |site: &&LaunchSite| {
         site.kernel.name == name
             && site.kernel.narrow(listed).iter().any(|it| it.symbol == kernel.symbol)
     };
-    let agreed = |one: listing::Launch, other: listing::Launch| listing::Launch {
-        block_size: one.block_size.filter(|_| one.block_size == other.block_size),
-        dynamic_shared_bytes: one.dynamic_shared_bytes.min(other.dynamic_shared_bytes),
+    let agreed = |one: Shape, other: Shape| {
+        let (block_size, bytes) = (one.launch.block_size, one.launch.dynamic_shared_bytes);
+        let launch = listing::Launch {
+            block_size: block_size.filter(|_| block_size == other.launch.block_size),
+            dynamic_shared_bytes: bytes.min(other.launch.dynamic_shared_bytes),
+        };
+        let differs = bytes != other.launch.dynamic_shared_bytes;
+        Shape { launch, may_share_more: differs || one.may_share_more || other.may_share_more }
     };
-    sites.iter().filter(runs_it).map(|site| site.shape).reduce(agreed).unwrap_or_default()
+    sites.iter().filter(runs_it).map(|site| site.shape).reduce(agreed)
 }
 
 fn site(context: &Context, launch: &Launch) -> LaunchSite {
@@ -68,7 +97,7 @@ fn site(context: &Context, launch: &Launch) -> LaunchSite {
     let part = |index: usize| Some(source.tokens_in(*launch.config.get(index)?));
     let threads = part(1).and_then(|block| semantics.threads(block)?.try_into().ok());
     let bytes = part(2).and_then(|bytes| semantics.evaluate(bytes)?.try_into().ok());
-    let shape = listing::Launch {
+    let known = listing::Launch {
         block_size: threads.filter(|&size| size > 0),
         dynamic_shared_bytes: bytes.unwrap_or(0),
     };
@@ -76,7 +105,17 @@ fn site(context: &Context, launch: &Launch) -> LaunchSite {
         span: launch.span,
         name_span: launch.name_span,
         kernel: LaunchedKernel::new(semantics, source, launch),
-        shape,
+        shape: Shape { launch: known, may_share_more: part(2).is_some() && bytes.is_none() },
+    }
+}
+
+impl Shape {
+    pub(in crate::lsp) const CAVEAT: &str =
+        "its dynamic shared memory is unknown, and may lower the occupancy";
+
+    /// What stands before its occupancy.
+    pub(in crate::lsp) fn bound(self) -> &'static str {
+        if self.may_share_more { "at most " } else { "" }
     }
 }
 
@@ -132,7 +171,7 @@ impl LaunchedKernel {
 
 /// One spelling for what source and demanglers write in several: `(bool)1`, `true` and `1u`. A
 /// closing `>` is dropped, as a launch's `>>` is one token that also ends its list.
-fn normalised(text: &str) -> String {
+pub(super) fn normalised(text: &str) -> String {
     let uncast = text.strip_prefix('(').and_then(|rest| rest.rsplit_once(')'));
     let text = uncast.map_or(text, |(_, value)| value).trim();
     match text {
@@ -191,7 +230,7 @@ mod tests {
 
     fn check_block_size(body: &str, expected: Option<u32>) {
         let all = kernels(&["k()"]);
-        let shape = shape_of_launches(&sites(body), &all[0], &all);
+        let shape = agreed_shape(&sites(body), &all[0], &all).unwrap().launch;
         assert_eq!(shape.block_size, expected, "{body}");
     }
 
@@ -207,8 +246,13 @@ mod tests {
     #[test]
     fn dynamic_shared_memory_is_followed_through_sizes() {
         let all = kernels(&["k()"]);
-        let sites = sites("dim3 b(N, 8); k<<<1, b, b.x * b.y * sizeof(real)>>>();");
-        assert_eq!(shape_of_launches(&sites, &all[0], &all).dynamic_shared_bytes, 256);
+        let bytes = |body| {
+            let shape = agreed_shape(&sites(body), &all[0], &all).unwrap();
+            (shape.launch.dynamic_shared_bytes, shape.may_share_more)
+        };
+        assert_eq!(bytes("dim3 b(N, 8); k<<<1, b, b.x * b.y * sizeof(real)>>>();"), (256, false));
+        assert_eq!(bytes("k<<<1, 1, given>>>();"), (0, true));
+        assert_eq!(bytes("k<<<1, 1, 8>>>(); k<<<1, 1, 16>>>();"), (8, true));
     }
 
     #[test]

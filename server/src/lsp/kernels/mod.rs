@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 
 pub(super) use earlier_text::lines_in_earlier_text;
 use launch::LaunchedKernel;
-pub(super) use launch::{LaunchSite, launch_sites, shape_of_launches};
+pub(super) use launch::{LaunchSite, Shape, launch_sites, shape_of_launches};
 
 use super::documents::Snapshot;
 use super::scheduler::Compiled;
@@ -133,6 +133,17 @@ impl<'a> NameParts<'a> {
         let template_arguments = arguments.unwrap_or_default();
         NameParts { without_parameters, qualified, template_arguments, parameters }
     }
+}
+
+/// Whether two vendors' kernels have the same template arguments. A type of HIP's, whose name is
+/// another in CUDA, fits any.
+pub(super) fn have_same_arguments(one: &Kernel, other: &Kernel) -> bool {
+    let [one, other] = [one, other].map(|kernel| NameParts::of(&kernel.name).template_arguments);
+    let is_hips = |argument: &str| argument.to_lowercase().contains("hip");
+    one.len() == other.len()
+        && one.iter().zip(other).all(|(one, other)| {
+            is_hips(one) || is_hips(other) || launch::normalised(one) == launch::normalised(other)
+        })
 }
 
 /// Splits off the bracketed list that `text` ends in.

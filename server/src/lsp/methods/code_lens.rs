@@ -58,10 +58,9 @@ fn title(snapshot: &Snapshot, selector: &Selector, result: &TargetResult) -> Opt
     };
     let registers = range(&|kernel| kernel.resources.registers.or(kernel.resources.vgprs));
     let unit = if result.target.vendor() == Vendor::Amd { "VGPRs" } else { "registers" };
-    let occupancy = range(&|kernel| {
-        let launch = shape_of_launches(snapshot.launches(), kernel, &compiled.listing.kernels);
-        Some(kernel.occupancy(launch)?.percent)
-    });
+    let shape = |kernel: &Kernel| shape_of_launches(snapshot.launches(), kernel, compiled);
+    let occupancy = range(&|kernel| Some(kernel.occupancy(shape(kernel).launch)?.percent));
+    let bound = kernels.iter().map(|kernel| shape(kernel).bound()).max().unwrap_or_default();
     let spiller = kernels.iter().find(|kernel| kernel.resources.spills());
     let parts = [
         (kernels.len() > 1).then(|| count(kernels.len(), "instantiation")),
@@ -69,7 +68,7 @@ fn title(snapshot: &Snapshot, selector: &Selector, result: &TargetResult) -> Opt
             range(&|kernel| Some(kernel.instructions.len() as u32))
                 .map(|all| format!("{all} instructions"))
         }),
-        occupancy.map(|percent| format!("{percent}% occupancy")),
+        occupancy.map(|percent| format!("{bound}{percent}% occupancy")),
         spiller.or(kernels.first())?.resources.describe_spills(),
     ];
     let stale = if is_stale { " (stale)" } else { "" };

@@ -50,6 +50,7 @@ impl Run {
             build.results.retarget(&selected, &shown);
             build.results.expect(compiles);
             build.results.flag_problems = plan.driver.flags().problems().to_vec();
+            build.results.dropped_flags = plan.driver.flags().dropped_tuning();
             build.results.is_lone_header = plan.driver.is_lone_header();
             let unfinished = build.results.targets.iter().filter(|result| !result.is_finished());
             unfinished.map(|result| result.target.clone()).collect()
@@ -91,9 +92,9 @@ impl Run {
                 let (run, shared) = (self.clone(), plan.clone());
                 let early = move |listing: Listing| {
                     let target = listing.target.clone();
-                    let (includer, includer_failure, repairs) = Default::default();
-                    let compiled =
-                        shared.compiled(Output { listing, includer, includer_failure, repairs });
+                    let (includer, includer_failure, repairs, omissions) = Default::default();
+                    let output = Output { listing, includer, includer_failure, repairs, omissions };
+                    let compiled = shared.compiled(output);
                     run.store_for(&target, Vec::new(), |result| result.early = Some(compiled));
                 };
                 Some(compile_in_turn(&self.server, plan.clone(), target, &self.cancel, early).await)

@@ -1,5 +1,6 @@
 //! What to hand to the compilers for a document. All of it blocks, and none of it holds a lock.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -25,6 +26,8 @@ pub(in crate::lsp) struct Inputs {
     toolchains: Arc<Toolchains>,
     instantiate: Vec<String>,
     open_files: Vec<PathBuf>,
+    /// The kernels that have code for each target. An error in one leaves its last listing in view.
+    shown_kernels: HashMap<Target, BTreeSet<String>>,
 }
 
 /// The driver for one version of a document, with what the editor keeps beside its results.
@@ -38,12 +41,18 @@ pub(super) struct Plan {
 impl Inputs {
     pub(in crate::lsp) fn of(state: &mut State, key: &DocumentKey) -> Option<Inputs> {
         let snapshot = state.snapshot(key)?;
+        let build = &state.sources.get(key)?.build;
+        let shown_kernels = build.results.targets.iter().filter_map(|result| {
+            let kernels = result.last.as_ref()?.listing.kernels.iter();
+            Some((result.target.clone(), kernels.map(|it| it.base_name().to_owned()).collect()))
+        });
         Some(Inputs {
+            shown_kernels: shown_kernels.collect(),
+            instantiate: build.instantiate.clone(),
             project: snapshot.project.clone(),
             path: snapshot.path.clone(),
             source: snapshot.source.clone(),
             toolchains: state.toolchains(),
-            instantiate: state.sources.get(key)?.build.instantiate.clone(),
             open_files: state.sources.values().map(|document| document.path.clone()).collect(),
         })
     }
@@ -76,12 +85,20 @@ impl Plan {
         cancel: &Cancel,
         early: &mut dyn FnMut(Listing),
     ) -> Outcome {
-        self.driver.compile(target, &self.inputs.instantiate, cancel, early)
+        let Inputs { instantiate, shown_kernels, .. } = &self.inputs;
+        self.driver.compile(target, instantiate, cancel, early).or_else(|failure| {
+            let shown = shown_kernels.get(target).cloned().unwrap_or_default();
+            self.driver.salvage(target, instantiate, failure, &shown, cancel)
+        })
     }
 
     pub(super) fn compiled(&self, output: Output) -> Arc<Compiled> {
-        let Inputs { path, source, .. } = &self.inputs;
+        let Inputs { project, path, source, .. } = &self.inputs;
+        let launches_in =
+            |path: &PathBuf| Some(launch_sites(project, path, &project.source(path)?));
         Arc::new(Compiled {
+            includers_launches: output.includer.as_ref().and_then(launches_in).unwrap_or_default(),
+            omissions: output.omissions,
             listing: output.listing,
             source: source.clone(),
             path: path.clone(),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::compiled::Outcomes;
-use crate::driver::{Comparison, Failure};
+use crate::driver::{Comparison, Failure, Omissions};
 use crate::listing::{Listing, Target};
 use crate::lsp::kernels::LaunchSite;
 use crate::repair::Repairs;
@@ -20,6 +20,8 @@ pub(in crate::lsp) struct Results {
     pub(in crate::lsp) starting: bool,
     /// Whether the document is a header that no file of the project includes.
     pub(super) is_lone_header: bool,
+    /// The project's flags that may change the code, and that no compile gets.
+    pub(in crate::lsp) dropped_flags: Vec<String>,
     /// Why the code was compiled without some of the project's flags.
     pub(in crate::lsp) flag_problems: Vec<String>,
     pub(in crate::lsp) targets: Vec<TargetResult>,
@@ -54,6 +56,9 @@ pub(in crate::lsp) struct Compiled {
     pub(in crate::lsp) source: Arc<Source>,
     pub(in crate::lsp) path: PathBuf,
     pub(in crate::lsp) launches: Arc<[LaunchSite]>,
+    /// For a header: those of the file through which it was compiled.
+    pub(in crate::lsp) includers_launches: Vec<LaunchSite>,
+    pub(in crate::lsp) omissions: Option<Omissions>,
     /// For a header that was compiled alone: the first error of the file that includes it.
     pub(in crate::lsp) includer_error: Option<String>,
     /// What hipcc needed besides the rules' fixes.
@@ -68,6 +73,8 @@ impl Compiled {
             source: Arc::default(),
             path: PathBuf::new(),
             launches: Arc::default(),
+            includers_launches: Vec::new(),
+            omissions: None,
             includer_error: None,
             repairs: Repairs::default(),
         }
@@ -91,6 +98,8 @@ impl Results {
         for result in self.selected() {
             outcomes.listings.extend(result.current().map(|compiled| &compiled.listing));
             outcomes.repairs.extend(result.current().map(|compiled| &compiled.repairs));
+            let omissions = result.current().and_then(|compiled| compiled.omissions.as_ref());
+            outcomes.failures.extend(omissions.map(|it| (&result.target, &*it.failure)));
             if let Standing::Failed(failure) = &result.standing {
                 outcomes.repairs.push(&failure.repairs);
                 outcomes.failures.push((&result.target, failure));

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::side::{Side, SideState};
 use crate::listing::{self, Kernel, LineKind, Place, RenderOptions};
 use crate::lsp::assembly::AssemblyText;
-use crate::lsp::kernels::shape_of_launches;
+use crate::lsp::kernels::{Shape, shape_of_launches};
 use crate::lsp::scheduler::Compiled;
 use crate::text::LineIndex;
 
@@ -81,12 +81,16 @@ fn listing_page(
         Some(text.as_str()[lines.span(line)].to_owned())
     };
     for kernel in kernels {
-        let launch = launch_of(compiled, kernel);
+        let Shape { launch, may_share_more } = shape_of(compiled, kernel);
         let options =
             RenderOptions { summary: true, launch, source: Some(&source_line), limit: None };
         let rendered = listing::render(&[kernel], &options);
         text.push('\n');
         places.push(Arc::default());
+        if may_share_more {
+            text += &format!("{comment} For this kernel, {}.\n", Shape::CAVEAT);
+            places.push(Arc::default());
+        }
         titles.push((places.len(), kernel.clone()));
         text += &rendered.text;
         places.extend(rendered.lines.into_iter().map(|line| match line.kind {
@@ -105,15 +109,13 @@ fn diff(sides: &[Side], states: &[SideState]) -> String {
         let Some(&kernel) = side.kernels(compiled).first() else {
             return text + &format!("# {}\n", absence(side));
         };
-        kernels.push((kernel, launch_of(compiled, kernel)));
+        kernels.push((kernel, shape_of(compiled, kernel).launch));
     }
-    // One launch serves both sides, so it counts only if they agree on it.
-    let launch = Some(kernels[1].1).filter(|launch| *launch == kernels[0].1).unwrap_or_default();
-    text + &listing::compare_launches(kernels[0].0, kernels[1].0, launch).to_string()
+    text + &listing::compare_each_launch(kernels[0], kernels[1]).to_string()
 }
 
-fn launch_of(compiled: &Compiled, kernel: &Kernel) -> listing::Launch {
-    shape_of_launches(&compiled.launches, kernel, &compiled.listing.kernels)
+fn shape_of(compiled: &Compiled, kernel: &Kernel) -> Shape {
+    shape_of_launches(&compiled.launches, kernel, compiled)
 }
 
 fn absence(side: &Side) -> String {

@@ -95,8 +95,8 @@ hipcc -Ofast kahan.cu              # the correction of the sum is optimised away
 hipcc -O3 -Xarch_host -ffast-math  # only the host's code is affected
 ```
 
-The flags are those of `cuhip.toml`, `compile_commands.json` or `compile_flags.txt`. The finding stands
-on the first kernel of a CUDA file. This rule needs both compilers. The editor reports it when compiling
+`cuhip flags FILE` shows what each compiler gets. The finding stands on the first kernel of a CUDA
+file. This rule needs both compilers. The editor reports it when compiling
 is on, and `cuhip check`, `port` and `report` with `--compile`.",
     check: |_, _| {},
 };

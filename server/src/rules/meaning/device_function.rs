@@ -73,7 +73,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 
 #[cfg(test)]
 mod tests {
-    use crate::rules::testing::{case, check_port, check_untouched, kernel};
+    use crate::rules::testing::{case, check_port, kernel};
 
     #[test]
     fn a_cast_is_made_where_the_type_can_change_the_result() {
@@ -96,10 +96,11 @@ mod tests {
 
     #[test]
     fn other_uses_stay() {
-        check_untouched(&kernel(
+        let text = kernel(
             "v[n + __popc(n)] = __popc(n); n -= 2 * (1 - __popc(n)); float f = __popc(n);
              if (__popc(n) > 3) atomicAdd(v, __popc(n)); int i = __umul24(n, n) + threadIdx.x;",
-        ));
+        );
+        assert!(case(&text).ported().ends_with(&text));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Whether it can matter that a call's result is `unsigned` and not `int`, or the reverse.
 
 use crate::rules::Context;
-use crate::semantic::{access_path, is_binary, whole_expression};
+use crate::semantic::{Number, access_path, is_binary, whole_expression};
 use crate::syntax::{Call, Run, Token, integer_literal};
 
 /// These give the same 32 bits for either type.
@@ -12,8 +12,8 @@ const OTHERS: &[&str] = &["/", "%", ">>", "<", ">", "<=", ">=", "==", "!="];
 pub(super) fn matters<'a>(context: &Context<'a>, call: &Call<'a>, is_small: bool) -> bool {
     let Some(close) = call.name.next().and_then(Token::partner) else { return false };
     let own = call.name.preceded_by("::").unwrap_or(call.name).through(close);
-    if is_cast(context, own) {
-        return false;
+    if let Some(number) = cast_of(context, own) {
+        return !is_small && number.integer_bits().is_none_or(|bits| bits > 32);
     }
     let (mut value, mut operators) = (own, Vec::new());
     let whole = loop {
@@ -74,11 +74,9 @@ fn target<'a>(context: &Context<'a>, sign: Token<'a>) -> Target {
     }
 }
 
-fn is_cast<'a>(context: &Context<'a>, value: Run<'a>) -> bool {
-    let is_number =
-        |words| context.semantics().type_named(words).is_some_and(|it| it.number().is_some());
-    let close = value.first().and_then(|first| first.preceded_by(")"));
-    close.and_then(|close| close.partner()?.inside()).is_some_and(is_number)
+fn cast_of<'a>(context: &Context<'a>, value: Run<'a>) -> Option<Number> {
+    let words = value.first()?.preceded_by(")")?.partner()?.inside()?;
+    context.semantics().type_named(words)?.number()
 }
 
 /// The brackets that hold just this expression, and are not a call's or a statement's.

@@ -297,7 +297,7 @@ mod tests {
                 "const unsigned a = __activemask(); if (a) f(warpSize, __popc(a), __shfl_sync(a, v, __ffs(a) - 1));",
             ),
             &kernel(
-                "const unsigned long long a = cuhip_activemask(); if (a) f(warpSize, __popcll(a), cuhip_shfl_sync(a, v, __ffsll(a) - 1));",
+                "const unsigned long long a = cuhip_activemask(); if (a) f(warpSize, (int)__popcll(a), cuhip_shfl_sync(a, v, __ffsll(a) - 1));",
             ),
         );
     }
@@ -311,8 +311,8 @@ mod tests {
             &kernel("unsigned long long a = __ballot(p); f(__popcll(a & below), warpSize);"),
         );
         for body in [
-            "f(__popc(__ballot(p)), threadIdx.x % 32, warpSize);",
-            "f(__popc(__ballot(p)));",
+            "f((int)__popc(__ballot(p)), threadIdx.x % 32, warpSize);",
+            "f((int)__popc(__ballot(p)));",
             "int a = __ballot(p); *out = a; f(warpSize);",
         ] {
             assert!(with("native", &kernel(body)).ported().contains(body));

@@ -9,7 +9,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-pub(super) use crate::flags::Search;
+pub(crate) use crate::flags::Search;
 use crate::listing::Target;
 use crate::unit::Vendor;
 
@@ -73,18 +73,20 @@ impl Flags {
         self.problems.extend(later.problems);
     }
 
-    /// Takes from a build's own flags what decides whether a file compiles, where these say nothing
-    /// else. Its GPUs and its settings of the code are left out.
+    /// Takes a build's own flags, where these say nothing else. Its GPUs are left out.
     pub(crate) fn fall_back_on(&mut self, build: Flags) {
         self.folders.extend(build.folders);
         self.forced_includes.splice(0..0, build.forced_includes);
         self.macros.splice(0..0, build.macros);
         self.warnings.splice(0..0, build.warnings);
         self.standard = self.standard.or(build.standard);
-        let is_rdc = |(name, _): &(String, _)| name == "rdc";
-        if !self.nvcc.0.iter().any(is_rdc) {
-            self.nvcc.0.extend(build.nvcc.0.into_iter().filter(is_rdc));
+        for (own, mut earlier) in [(&mut self.nvcc, build.nvcc), (&mut self.hipcc, build.hipcc)] {
+            std::mem::take(&mut own.0)
+                .into_iter()
+                .for_each(|(name, words)| earlier.set(&name, words));
+            *own = earlier;
         }
+        self.ignored.splice(0..0, build.ignored);
     }
 
     /// The folders of `-iquote`, `-I` and `-isystem`, in the order of the search.
@@ -125,6 +127,14 @@ impl Flags {
         &self.ignored
     }
 
+    /// Those of the dropped flags that may change a kernel's code.
+    pub(crate) fn dropped_tuning(&self) -> Vec<String> {
+        let starts =
+            ["-mllvm", "-Xclang", "-Xarch_device", "-Xptxas", "-Xcicc", "-fgpu-", "-mno-", "-dlto"];
+        let tunes = |flag: &&String| starts.iter().any(|start| flag.starts_with(start));
+        self.ignored.iter().filter(tunes).cloned().collect()
+    }
+
     /// The files that the flags were read from.
     pub fn sources(&self) -> &[PathBuf] {
         &self.sources
@@ -141,12 +151,12 @@ impl Flags {
     }
 
     /// One vendor's toolkit has headers, such as Thrust's, that would hide the other's.
-    pub(super) fn folders(&self, vendor: Vendor) -> Vec<(Search, PathBuf)> {
+    pub(crate) fn folders(&self, vendor: Vendor) -> Vec<(Search, PathBuf)> {
         let is_foreign = |folder: &Path| toolkit_of(folder).is_some_and(|owner| owner != vendor);
         self.folders.iter().filter(|(_, folder)| !is_foreign(folder)).cloned().collect()
     }
 
-    pub(super) fn macro_arguments(&self, vendor: Vendor) -> Vec<String> {
+    pub(crate) fn macro_arguments(&self, vendor: Vendor) -> Vec<String> {
         let foreign: &[&str] = match vendor {
             Vendor::Nvidia => &["__HIP"],
             Vendor::Amd => &["__HIP_PLATFORM_NV", "__CUDACC", "__NVCC__", "__CUDA_ARCH"],
