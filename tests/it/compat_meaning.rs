@@ -1,6 +1,6 @@
 //! What ported warp code and the compatibility header compute.
 //!
-//! They run on a host model of a wavefront (`fixtures/compat/model`), at 32 and at 64 lanes.
+//! hipcc builds them for gfx942, which has 64 lanes, and they run on the interpreter.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -9,38 +9,26 @@ use std::process::Command;
 use cuhip::compat::{self, WarpStrategy};
 
 use crate::compat::whole_header;
+use crate::interpreter::{HIP_5_7, Program, RIGHT, ROCM_7};
 use crate::support::{cuhip, folder_with, stdout_of, test_file, tool};
-
-const RIGHT: &str = "right\n";
 
 #[test]
 fn programs_for_32_lanes_keep_their_results() {
-    let folder = ported("warps_of_32", "32");
-    for lanes in [32, 64] {
-        assert_eq!(run_on_model(folder.path(), "warps_of_32", lanes), RIGHT, "{lanes} lanes");
+    for strategy in ["32", "auto"] {
+        let folder = ported("warps_of_32", strategy);
+        assert_eq!(run(ROCM_7, folder.path(), "warps_of_32"), RIGHT, "{strategy}");
     }
-}
-
-#[test]
-fn the_automatic_choice_keeps_their_results_too() {
-    assert_eq!(run_on_model(ported("warps_of_32", "auto").path(), "warps_of_32", 64), RIGHT);
 }
 
 #[test]
 fn programs_for_any_width_keep_their_results_under_both_strategies() {
     for strategy in ["native", "32"] {
         let folder = ported("any_width", strategy);
-        for lanes in [32, 64] {
-            assert_eq!(
-                run_on_model(folder.path(), "any_width", lanes),
-                RIGHT,
-                "{strategy}, {lanes} lanes"
-            );
-        }
+        assert_eq!(run(ROCM_7, folder.path(), "any_width"), RIGHT, "{strategy}");
     }
 }
 
-/// At 32 lanes only the masks and the barrier are missed; at 64, every program goes wrong.
+/// The lanes of a wavefront run in step, so only the program that needs nothing more stays right.
 #[test]
 fn deleting_sync_gives_wrong_results() {
     let mut text = fixture("warps_of_32.cu").replace("__syncwarp();", "");
@@ -49,13 +37,10 @@ fn deleting_sync_gives_wrong_results() {
     }
     let folder =
         folder_with(&[("warps_of_32.cu", text), ("warps_of_32.cpp", fixture("warps_of_32.cpp"))]);
-    let wrong = |lanes| {
-        let output = run_on_model(folder.path(), "warps_of_32", lanes);
-        output.lines().map(|line| line.split(": ").nth(1).unwrap().to_owned()).collect::<Vec<_>>()
-    };
-    assert_eq!(wrong(32), ["masks side by side", "exchange"]);
+    let output = build(ROCM_7, folder.path(), "warps_of_32").command().output().unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap();
     assert_eq!(
-        wrong(64),
+        Vec::from_iter(printed.lines().map(|line| line.split(": ").nth(1).unwrap_or(line))),
         [
             "reduce",
             "scan",
@@ -64,8 +49,7 @@ fn deleting_sync_gives_wrong_results() {
             "partial masks",
             "masks side by side",
             "divergent halves",
-            "votes",
-            "exchange"
+            "votes"
         ]
     );
 }
@@ -85,22 +69,20 @@ fn the_programs_are_real_cuda() {
 fn cross_lane_functions_give_cudas_results() {
     for strategy in [WarpStrategy::Lanes32, WarpStrategy::Native] {
         let folder = with_header(strategy, &["lane_functions.cpp"]);
-        for lanes in [32, 64] {
-            assert_eq!(
-                run_on_model(folder.path(), "lane_functions", lanes),
-                RIGHT,
-                "{strategy:?}, {lanes} lanes"
-            );
+        for system in [ROCM_7, HIP_5_7] {
+            let printed = run(system, folder.path(), "lane_functions");
+            assert_eq!(printed, RIGHT, "{strategy:?}, {system}");
         }
     }
 }
 
-/// These never look at another lane, so one size of wavefront speaks for both.
 #[test]
 fn other_functions_give_cudas_results() {
     let folder =
         with_header(WarpStrategy::Lanes32, &["scalar_functions.cpp", "folded_by_nvcc.inc"]);
-    assert_eq!(run_on_model(folder.path(), "scalar_functions", 64), RIGHT);
+    for system in [ROCM_7, HIP_5_7] {
+        assert_eq!(run(system, folder.path(), "scalar_functions"), RIGHT, "{system}");
+    }
 }
 
 /// The header steps aside for ROCm 7's own bfloat16, whose results differ from CUDA's in these: a
@@ -167,20 +149,12 @@ fn ported(name: &str, strategy: &str) -> tempfile::TempDir {
     folder
 }
 
+fn build(system: &str, folder: &Path, name: &str) -> Program {
+    let checks = format!("-I{}", test_file("fixtures/compat").display());
+    Program::build(system, &folder.join(format!("{name}.cpp")), &[&checks])
+}
+
 /// Builds and runs `name.cpp`, and gives what it prints: `right`, or a line for each wrong result.
-fn run_on_model(folder: &Path, name: &str, lanes: u32) -> String {
-    let mut compiler = Command::new(tool("CUHIP_TEST_CXX"));
-    compiler.args([
-        "-std=gnu++17",
-        "-O0",
-        "-fno-omit-frame-pointer",
-        "-ffp-contract=off",
-        "-w",
-        "-D__HIP__",
-    ]);
-    // The model has no runtime and no libraries.
-    compiler.args(["-DCUHIP_HAS_LAUNCH_CONFIG", "-DCUHIP_HAS_BLAS_COMPUTE_TYPE"]);
-    compiler.arg(format!("-DWAVEFRONT={lanes}")).arg("-I").arg(test_file("fixtures/compat/model"));
-    stdout_of(compiler.current_dir(folder).args([&format!("{name}.cpp"), "-o", name]));
-    String::from_utf8(Command::new(folder.join(name)).output().unwrap().stdout).unwrap()
+fn run(system: &str, folder: &Path, name: &str) -> String {
+    build(system, folder, name).printed()
 }

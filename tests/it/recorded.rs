@@ -1,7 +1,7 @@
 //! The compatibility header against CUDA's own recorded answers.
 //!
 //! `fixtures/recorded/README.md` describes the records. Those for which the header has a stand-in
-//! run on the host model of a wavefront, and must give the recorded types and bits.
+//! run on the interpreter, and must give the recorded types and bits.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -11,16 +11,18 @@ use std::process::Command;
 use cuhip::compat::{self, WarpStrategy};
 
 use crate::compat::whole_header;
+use crate::interpreter::{HIP_5_7, Program};
 use crate::support::{folder_with, stdout_of, test_file, tool};
 
+/// With HIP 5.7 the header stands in for the most.
 #[test]
 fn stand_ins_give_the_answers_of_cudas_host_versions() {
     let cases = cases("on_host", |record| {
         // The empty template arguments keep the C library's function of the same name out.
         let is_math = record.function().is_some_and(|name| !name.starts_with("__"));
-        Some(record.code.replacen('(', if is_math { "<>(" } else { "(" }, 1))
+        Some((record.code.replacen('(', if is_math { "<>(" } else { "(" }, 1), is_math))
     });
-    assert_replays(&cases, 110, 64);
+    assert_replays(&cases, 110);
 }
 
 #[test]
@@ -54,6 +56,7 @@ struct Output {
 struct Case {
     record: Record,
     code: String,
+    is_for_host: bool,
 }
 
 impl Record {
@@ -73,16 +76,17 @@ fn is_word(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
 }
 
-fn cases(topic: &str, stand_in: impl Fn(&Record) -> Option<String>) -> Vec<Case> {
-    let case = |record| Some(Case { code: stand_in(&record)?, record });
+fn cases(topic: &str, stand_in: impl Fn(&Record) -> Option<(String, bool)>) -> Vec<Case> {
+    let case =
+        |record| stand_in(&record).map(|(code, is_for_host)| Case { record, code, is_for_host });
     records(topic).into_iter().filter_map(case).collect()
 }
 
 /// `at_least` guards against a choice of records that has silently shrunk.
-fn assert_replays(cases: &[Case], at_least: usize, lanes: u32) {
+fn assert_replays(cases: &[Case], at_least: usize) {
     assert!(cases.len() >= at_least, "only {} records have a stand-in", cases.len());
     let sets = sets();
-    let printed = run_on_model(cases, &sets, lanes);
+    let printed = replay(cases, &sets);
     let mut lines = printed.lines();
     let mut faults = String::new();
     for Case { record, .. } in cases {
@@ -110,7 +114,7 @@ fn assert_replays(cases: &[Case], at_least: usize, lanes: u32) {
             }
         }
     }
-    assert!(faults.is_empty(), "on {lanes} lanes:\n{faults}");
+    assert!(faults.is_empty(), "{faults}");
 }
 
 /// Floating-point numbers may be as far apart as `allowed_error` says, and any NaN equals any
@@ -149,12 +153,17 @@ fn allowed_error(record: &Record) -> u64 {
 }
 
 /// Gives what `replay.h` prints for the cases.
-fn run_on_model(cases: &[Case], sets: &HashMap<String, Vec<Values>>, lanes: u32) -> String {
+fn replay(cases: &[Case], sets: &HashMap<String, Vec<Values>>) -> String {
     let (mut functions, mut calls, mut input) = (String::new(), String::new(), String::new());
-    for (index, Case { record, code }) in cases.iter().enumerate() {
-        writeln!(functions, "auto case{index}({}) {{ return {code}; }}", record.parameters)
-            .unwrap();
-        writeln!(calls, "replay<case{index}, {}>(case{index});", record.result_type()).unwrap();
+    for (index, Case { record, code, is_for_host }) in cases.iter().enumerate() {
+        let (space, parameters) =
+            (if *is_for_host { "__host__" } else { "__device__" }, &record.parameters);
+        functions += &format!(
+            "struct Case{index} {{\n  static constexpr bool is_for_host = {is_for_host};\n  \
+             static {space} auto run({parameters}) {{ return {code}; }}\n}};\n"
+        );
+        let signature = format!("(decltype(&Case{index}::run))nullptr");
+        writeln!(calls, "replay<Case{index}, {}>({signature});", record.result_type()).unwrap();
         let columns = &sets[&record.set];
         writeln!(input, "{} {}", columns[0].len(), columns.len()).unwrap();
         for value in (0..columns[0].len()).flat_map(|row| columns.iter().map(move |it| it[row])) {
@@ -166,13 +175,11 @@ fn run_on_model(cases: &[Case], sets: &HashMap<String, Vec<Values>>, lanes: u32)
         ("main.cpp", format!("#include <replay.h>\n{functions}int main() {{\n{calls}}}\n")),
         ("input", input),
     ]);
-    let mut compiler = Command::new(tool("CUHIP_TEST_CXX"));
-    compiler.args(["-std=gnu++17", "-O0", "-fno-omit-frame-pointer", "-ffp-contract=off", "-w"]);
-    compiler.args(["-D__HIP__", &format!("-DWAVEFRONT={lanes}"), "main.cpp", "-o", "main", "-I."]);
-    compiler.arg("-I").arg(test_file("fixtures/compat/model")).arg("-I").arg(test_file(FOLDER));
-    stdout_of(compiler.current_dir(&folder));
+    let includes = [folder.path(), &test_file(FOLDER)].map(|it| format!("-I{}", it.display()));
+    let flags = ["-fno-strict-aliasing", &includes[0], &includes[1]];
+    let program = Program::build(HIP_5_7, &folder.path().join("main.cpp"), &flags);
     let input = File::open(folder.path().join("input")).unwrap();
-    stdout_of(Command::new(folder.path().join("main")).stdin(input))
+    stdout_of(program.command().stdin(input))
 }
 
 /// The names of the recorder's programs, each of which writes the file of its name.
