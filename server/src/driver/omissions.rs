@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use super::{Driver, Failure, Outcome, Output};
-use crate::listing::{Kernel, Listing, Place, Target};
+use crate::listing::{Isa, Kernel, Listing, Place, Target};
 use crate::port::InMemory;
 use crate::semantic::{Routine, statement_around};
 use crate::syntax::{Run, Source, Space, Token};
@@ -76,10 +76,19 @@ impl Driver {
             needed.iter().all(|name| !parts.contains(name)).then_some(())?;
             let request = Request { unit: &unit, target, flags: &main.flags, instantiate };
             match self.toolchains.compile_in_full(request, cancel, &mut drop) {
-                Ok(listing) => {
-                    let (listing, lost) = without_tripped(listing);
+                Ok(mut listing) => {
+                    // SASS may spell a number as two halves, and its PTX is in the cache by now.
+                    let target = &target.with_isa(Isa::Ptx);
+                    let request = Request { target, ..request };
+                    let tripped =
+                        tripped(self.toolchains.compile_in_full(request, cancel, &mut drop).ok()?);
+                    let is_sound =
+                        |it: &Kernel| tripped.iter().all(|other| other.symbol != it.symbol);
+                    listing.kernels.retain(is_sound);
+                    listing.functions.retain(is_sound);
+                    let keeps_all = tripped.iter().all(|it| !needed.contains(it.base_name()));
                     let is_of_use = !listing.kernels.is_empty() && self.has_code(&listing);
-                    return (is_of_use && lost.is_disjoint(needed)).then_some((listing, parts));
+                    return (is_of_use && keeps_all).then_some((listing, parts));
                 }
                 Err(failure) => {
                     let positions = failure.errors().iter().filter_map(|it| it.position.as_ref());
@@ -179,10 +188,10 @@ fn blank(token: Token) -> Edit {
     Edit::replace(token.span(), token.text().replace(|it| it != '\n' && it != '\r', " "))
 }
 
-/// The listing less the functions that reach a tripwire, and the plain names of those.
-fn without_tripped(mut listing: Listing) -> (Listing, BTreeSet<String>) {
+/// The functions that reach a tripwire, themselves or through their callees.
+fn tripped(mut listing: Listing) -> Vec<Kernel> {
     let mut signs = vec![format!("{TRIPWIRE:#x}"), TRIPWIRE.to_string()];
-    let mut lost = BTreeSet::new();
+    let mut all = Vec::new();
     loop {
         let has_sign = |function: &mut Kernel| {
             function.instructions.iter().any(|it| signs.iter().any(|sign| it.text.contains(sign)))
@@ -190,10 +199,10 @@ fn without_tripped(mut listing: Listing) -> (Listing, BTreeSet<String>) {
         let mut tripped = Vec::from_iter(listing.functions.extract_if(.., has_sign));
         tripped.extend(listing.kernels.extract_if(.., has_sign));
         if tripped.is_empty() {
-            return (listing, lost);
+            return all;
         }
-        lost.extend(tripped.iter().map(|function| function.base_name().to_owned()));
-        signs = tripped.into_iter().map(|function| function.symbol).collect();
+        signs = tripped.iter().map(|function| function.symbol.clone()).collect();
+        all.extend(tripped);
     }
 }
 

@@ -21,7 +21,8 @@ pub(super) fn repairs(refusal: &Refusal) -> Option<Vec<Repair>> {
         let site = refusal.sites().find(|site| site.token().is_some_and(is_name))?;
         insert(refusal, &site, site.token()?.span().end, "<>")
     } else if refusal.says("explicit qualification required to use member") {
-        refusal.fix_it(refusal.error, "Add `this->`")?
+        let site = refusal.site_at(refusal.name())?;
+        insert(refusal, &site, site.offset, "this->")
     } else {
         return None;
     };
