@@ -75,6 +75,7 @@ fn lanes_and_workgroups_work_together_and_faults_are_named() {
     );
     for (part, budget, printed) in [
         ("together", 1_000_000, together.as_str()),
+        ("heap", 100_000_000, "2021\n"),
         // The budget is too small unless the launches that change nothing are left out.
         ("repeats", 1000, "9 100\n"),
         ("whole-wavefront", 1000, "31 32\n"),

@@ -128,13 +128,14 @@ impl Device {
                 "grid_dims" => 3,
                 "dynamic_lds_size" => shape.dynamic_lds.into(),
                 "hostcall_buffer" => self.hostcalls.buffer,
+                "heap_v1" => self.hostcalls.heap,
                 "multigrid_sync_arg" if shape.is_cooperative => self.area + GRID_BARRIER,
                 "shared_base" => SHARED_APERTURE >> 32,
                 "private_base" => PRIVATE_APERTURE >> 32,
                 "remainder_x" | "remainder_y" | "remainder_z" => 0,
                 "global_offset_x" | "global_offset_y" | "global_offset_z" => 0,
                 // A kernel that calls through pointers asks for all of these. To use one faults.
-                "multigrid_sync_arg" | "heap_v1" | "default_queue" | "completion_action" => 0,
+                "multigrid_sync_arg" | "default_queue" | "completion_action" => 0,
                 "queue_ptr" | "none" => 0,
                 _ => return Err(unsupported(format_args!("the argument {}", argument.kind))),
             };

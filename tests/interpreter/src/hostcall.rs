@@ -1,4 +1,4 @@
-//! The host's side of `printf` and `assert` in kernels.
+//! The host's side of `printf`, `assert` and `malloc` in kernels.
 //!
 //! A wavefront takes a packet from a stack of free ones, fills eight words for each lane, pushes it
 //! on a stack of ready ones, and sleeps until the host has answered. A message spans many packets.
@@ -15,9 +15,15 @@ const HEADER_SIZE: u64 = 24;
 const PAYLOAD_SIZE: u64 = 64 * 64;
 const READY_STACK: u64 = 32;
 const PRINTF_SERVICE: u32 = 2;
+const MEMORY_SERVICE: u32 = 3;
+
+/// The device's allocator finds a block's slab by clearing the low bits of its address.
+const SLAB_SIZE: u64 = 2 << 20;
 
 pub(crate) struct Hostcalls {
     pub buffer: u64,
+    /// The state of the device's allocator.
+    pub heap: u64,
     headers: u64,
     payloads: u64,
     /// The messages that have begun and not ended, by their numbers.
@@ -40,7 +46,12 @@ impl Hostcalls {
         for packet in 1..PACKETS {
             memory.write(headers + packet * HEADER_SIZE, packet - 1)?;
         }
-        Ok(Self { buffer, headers, payloads, messages: HashMap::new(), begun: 0 })
+        // The allocator starts with no slabs, and with room to record 256 of each of its 16 kinds.
+        let heap = memory.allocate(128 << 10, Side::Device)?;
+        for kind in 0..16 {
+            memory.write(heap + 4096 + 128 * kind, 256)?;
+        }
+        Ok(Self { buffer, heap, headers, payloads, messages: HashMap::new(), begun: 0 })
     }
 
     pub fn serve(&mut self, memory: &mut Memory) -> Result<()> {
@@ -50,11 +61,13 @@ impl Hostcalls {
             let packet = link % PACKETS;
             let header = self.headers + packet * HEADER_SIZE;
             let service = memory.read(header + 16)? as u32;
-            if service != PRINTF_SERVICE {
-                return Err(unsupported(format_args!("the hostcall service {service}")));
-            }
             for lane in lanes_in(memory.read(header + 8)?) {
-                self.receive(memory, self.payloads + packet * PAYLOAD_SIZE + 64 * lane as u64)?;
+                let words = self.payloads + packet * PAYLOAD_SIZE + 64 * lane as u64;
+                match service {
+                    PRINTF_SERVICE => self.receive(memory, words)?,
+                    MEMORY_SERVICE => allocate(memory, words)?,
+                    _ => return Err(unsupported(format_args!("the hostcall service {service}"))),
+                }
             }
             link = memory.read(header)?;
             // This clears the flag after the service's number, for which the wavefront waits.
@@ -86,6 +99,16 @@ impl Hostcalls {
         }
         memory.write(words, text.len() as u64)
     }
+}
+
+/// The words are an address to free, or zero and a size. What a kernel frees stays allocated.
+fn allocate(memory: &mut Memory, words: u64) -> Result<()> {
+    if memory.read(words)? != 0 {
+        return Ok(());
+    }
+    let size = memory.read(words + 8)?.saturating_add(SLAB_SIZE);
+    let address = memory.allocate(size, Side::Device)?;
+    memory.write(words, address.next_multiple_of(SLAB_SIZE))
 }
 
 /// What is left of a message. Each value is padded to eight bytes.

@@ -6,6 +6,7 @@
 mod access;
 mod atomic;
 mod control;
+mod conversion;
 mod cross_lane;
 mod division;
 mod float;

@@ -10,7 +10,7 @@ use super::properties::{MOST_THREADS_IN_GROUP, MOST_THREADS_IN_UNIT};
 use super::{Status, give, require, status, with_device};
 use crate::code_object::{CodeObject, Kernel};
 use crate::dispatch::{COMPUTE_UNITS, LDS_SIZE, Launch, MOST_GROUPS_IN_UNIT, Shape};
-use crate::memory::little_endian;
+use crate::memory::{Memory, Side, little_endian};
 use crate::stop::{self, unsupported};
 
 #[derive(Clone, Copy)]
@@ -27,13 +27,22 @@ struct FatBinary {
 struct Module {
     bundle: u64,
     loaded: OnceLock<CodeObject>,
+    /// The device's pointer to each `__managed__` variable, by its name, and the variable's address.
+    managed: Mutex<Vec<(String, u64)>>,
 }
 
 impl Module {
     fn code(&self) -> &CodeObject {
-        self.loaded.get_or_init(|| {
-            with_device(|device| CodeObject::load(self.file()?, &mut device.memory))
-        })
+        self.loaded.get_or_init(|| with_device(|device| self.load(&mut device.memory)))
+    }
+
+    fn load(&self, memory: &mut Memory) -> stop::Result<CodeObject> {
+        let code = CodeObject::load(self.file()?, memory)?;
+        for (name, address) in &*self.managed.lock().unwrap_or_else(PoisonError::into_inner) {
+            let missing = || unsupported(format_args!("the managed variable {name}"));
+            memory.write(code.symbols.get(name).ok_or_else(missing)?.0, *address)?;
+        }
+        Ok(code)
     }
 
     /// A bundle has a count, and for each target an offset, a size, and a name after its length.
@@ -80,7 +89,11 @@ succeed!(__hipUnregisterFatBinary, hipFuncSetAttribute, hipFuncSetCacheConfig);
 
 #[unsafe(no_mangle)]
 extern "C" fn __hipRegisterFatBinary(binary: &FatBinary) -> &'static Module {
-    Box::leak(Box::new(Module { bundle: binary.bundle, loaded: OnceLock::new() }))
+    Box::leak(Box::new(Module {
+        bundle: binary.bundle,
+        loaded: OnceLock::new(),
+        managed: Mutex::default(),
+    }))
 }
 
 #[unsafe(no_mangle)]
@@ -104,6 +117,26 @@ unsafe extern "C" fn __hipRegisterVar(
 ) {
     // SAFETY: The first arguments are those of a function.
     unsafe { __hipRegisterFunction(module, host, 0, name) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __hipRegisterManagedVar(
+    module: &Module,
+    pointer: &mut u64,
+    first_value: *const u8,
+    name: *const c_char,
+    size: usize,
+) {
+    // SAFETY: The compiler passes the variable's first value, and a string constant.
+    let (value, name) =
+        unsafe { (std::slice::from_raw_parts(first_value, size), CStr::from_ptr(name)) };
+    *pointer = with_device(|device| {
+        let address = device.memory.allocate(size as u64, Side::Host)?;
+        device.memory.bytes(address, size)?.copy_from_slice(value);
+        Ok(address)
+    });
+    let mut managed = module.managed.lock().unwrap_or_else(PoisonError::into_inner);
+    managed.push((name.to_string_lossy().into_owned(), *pointer));
 }
 
 /// The grid and the block, the bytes of dynamic LDS, and the stream between `<<<` and `>>>`.
