@@ -28,7 +28,7 @@ fn programs_for_any_width_keep_their_results_under_both_strategies() {
     }
 }
 
-/// The lanes of a wavefront run in step, so only the program that needs nothing more stays right.
+/// Even the exchange goes wrong: the lanes run in step, but the compiler needs the barrier too.
 #[test]
 fn deleting_sync_gives_wrong_results() {
     let mut text = fixture("warps_of_32.cu").replace("__syncwarp();", "");
@@ -49,7 +49,8 @@ fn deleting_sync_gives_wrong_results() {
             "partial masks",
             "masks side by side",
             "divergent halves",
-            "votes"
+            "votes",
+            "exchange"
         ]
     );
 }

@@ -18,6 +18,11 @@ use crate::support::{folder_with, stdout_of, test_file, tool};
 #[test]
 fn stand_ins_give_the_answers_of_cudas_host_versions() {
     let cases = cases("on_host", |record| {
+        // These two are HIP's own operators, which hold for a NaN.
+        if ["a <= b", "a >= b"].contains(&&*record.code) && record.parameters.starts_with("__half")
+        {
+            return None;
+        }
         // The empty template arguments keep the C library's function of the same name out.
         let is_math = record.function().is_some_and(|name| !name.starts_with("__"));
         Some((record.code.replacen('(', if is_math { "<>(" } else { "(" }, 1), is_math))
