@@ -189,6 +189,9 @@ fn measure(
             Outcome { verdict: Verdict::Silent, .. } => {
                 return Ok(Measured::Dropped("gives no verdict"));
             }
+            Outcome { verdict: Verdict::LacksData, .. } => {
+                return Ok(Measured::Dropped("lacks its data"));
+            }
             outcome => break (arguments, outcome),
         }
     };
@@ -277,9 +280,13 @@ fn summarise(all: &[Measured]) {
     };
     let passes = |outcome: &Outcome| outcome.verdict == Verdict::Passes;
     let builds = |outcome: &Outcome| !matches!(outcome.verdict, Verdict::DoesNotBuild(_));
-    let ports: [(&str, fn(&Row) -> Option<&Outcome>); 2] =
+    type OutcomeOf = fn(&Row) -> Option<&Outcome>;
+    let ports: [(&str, OutcomeOf); 2] =
         [("cuhip", |row| Some(&row.ported)), ("hipify-perl", |row| row.peer.as_ref())];
     for (name, of) in ports {
+        if rows.iter().all(|row| of(row).is_none()) {
+            continue;
+        }
         let is_right = |row: &Row| of(row).is_some_and(passes);
         share(&format!("{name} passes"), &|row| of(row).is_some(), &is_right);
         share("    of those that build", &|row| of(row).is_some_and(builds), &is_right);
@@ -313,6 +320,7 @@ impl std::fmt::Display for Outcome {
             Verdict::Fails(line) => write!(out, "fails: {line}"),
             Verdict::Unsupported(line) => write!(out, "cannot run: {line}"),
             Verdict::OverBudget => write!(out, "does not end"),
+            Verdict::LacksData => write!(out, "lacks its data"),
             Verdict::Silent => write!(out, "gives no verdict"),
         }?;
         write!(

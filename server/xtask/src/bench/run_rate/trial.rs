@@ -27,6 +27,8 @@ pub(super) enum Verdict {
     OverBudget,
     /// It ends well, and its check was not compiled or not reached.
     Silent,
+    /// It stops at a data file that the corpus does not have.
+    LacksData,
 }
 
 #[derive(Clone)]
@@ -137,12 +139,15 @@ fn verdict(status: &str, printed: &str, judges_by_status: bool) -> Verdict {
     if let Some(complaint) = line(regex!(r"FAIL|\b[Tt]est failed|Failed!|Mismatch")) {
         return Verdict::Fails(complaint);
     }
+    let no_file =
+        regex!(r"(?i)(could not|cannot|failed to|unable to|error) (open|read|find).* file");
     match status {
         "0" if judges_by_status || line(regex!(SUCCESS)).is_some() => Verdict::Passes,
         "0" => Verdict::Silent,
         // The second is the status of a program that the limit on CPU time has killed.
         "121" | "137" => Verdict::OverBudget,
         "123" | "127" => Verdict::Unsupported(last()),
+        _ if line(no_file).is_some() => Verdict::LacksData,
         _ => Verdict::Fails(format!("status {status}: {}", last())),
     }
 }
