@@ -3,7 +3,8 @@ use rustc_hash::FxHashSet;
 use super::operations::{Operation, OperationKind};
 use super::report::quoted;
 use super::rewrite::{ALL_LANES, is_full_in_32_bits};
-use crate::rules::{Context, Finding, Fix, Rule};
+use super::shuffle_width::is_reduction_within_32;
+use crate::rules::{Context, Finding, Fix, Rule, Severity};
 use crate::semantic::Routine;
 use crate::syntax::Run;
 use crate::text::Edit;
@@ -17,7 +18,7 @@ A mask of 32 bits cannot name lanes 32 to 63 of a wavefront on CDNA and GCN GPUs
 functions refuse it, and a cast to 64 bits leaves half of the wavefront out.
 
 ```cpp
-sum += __shfl_xor_sync(0xffffffff, sum, 1);   // reported
+all = __all_sync(0xffffffff, done);           // reported
 if (lane < 16) any = __any_sync(0xffff, hot); // reported
 ```
 
@@ -25,7 +26,8 @@ A port with `warp = \"32\"` reads each mask as one of the caller's own half. Wit
 a full mask becomes `~0ull`, and any other is left for you to build in 64 bits.
 
 A mask that is used many times is reported once in each function, or once in the file for operations
-that give the same result at either width.",
+that give the same result at either width. A full mask is only a hint where the operation itself suits
+64 lanes: a barrier, a shuffle with `xor` or a width, and a reduction from 16 or from `warpSize / 2`.",
     check,
 };
 
@@ -33,13 +35,13 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     if !context.may_meet_64_lanes() {
         return;
     }
-    let mut seen = FxHashSet::default();
+    let (mut seen, mut reported) = (FxHashSet::default(), FxHashSet::default());
     for operation in context.warp_operations().filter(|&found| !context.is_held_to_32(found)) {
         let Some(mask) = operation.mask() else { continue };
         let routine = Routine::around(operation.name);
         // Where the operation itself does not mind the width, once in the file is enough.
         let scope = routine.filter(|_| operation.is_ours() || context.is_wide(operation));
-        if !seen.insert((scope.map(|routine| routine.name), mask.text())) {
+        if !seen.insert((scope.map(|routine| routine.name), mask.text(), operation.our_name)) {
             continue;
         }
         let is_full = is_full_in_32_bits(context, mask);
@@ -49,8 +51,11 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         } else {
             context.bits(mask) == Some(32) && !is_from_ballot(context, mask)
         };
-        if is_wanted {
-            findings.push(finding(context, operation, mask, is_full));
+        let is_hint = is_wanted && is_full && suits_64_lanes(context, operation);
+        if is_wanted && reported.insert((scope.map(|routine| routine.name), mask.text(), is_hint)) {
+            let warning = finding(context, operation, mask, is_full);
+            let severity = if is_hint { Severity::Hint } else { warning.severity };
+            findings.push(Finding { severity, ..warning });
         }
     }
 }
@@ -61,6 +66,22 @@ pub(in crate::rules) fn body_of_full_mask(context: &Context, finding: &Finding) 
     let operation = context.warp_operation_at(mask.first()?.previous()?.previous()?)?;
     let is_plain = is_full_in_32_bits(context, mask) && !operation.is_ours();
     Some(Routine::around(operation.name).filter(|_| is_plain)?.body.span())
+}
+
+/// Whether the operation suits 64 lanes once its full mask is gone.
+fn suits_64_lanes<'a>(context: &Context<'a>, operation: Operation<'a>) -> bool {
+    let follows_size =
+        || Routine::around(operation.name).and_then(|at| context.size_in(at)).is_some();
+    match operation.kind {
+        OperationKind::Barrier | OperationKind::ButterflyShuffle => true,
+        OperationKind::IndexedShuffle => !context.is_wide(operation),
+        OperationKind::RelativeShuffle => {
+            !context.is_wide(operation)
+                || follows_size()
+                || is_reduction_within_32(context, operation)
+        }
+        _ => false,
+    }
 }
 
 /// Such a mask is reported where it was cut to 32 bits.
@@ -99,9 +120,19 @@ mod tests {
 
     #[test]
     fn each_mask_is_reported_once_in_a_function() {
-        let body =
-            "v = __shfl_xor_sync(ALL, v, 1) + __shfl_xor_sync(ALL, v, 2); __syncwarp(0xffff);";
+        let body = "v = __any_sync(ALL, p) + __all_sync(ALL, q); __syncwarp(0xffff);";
         check(&RULE, &format!("#define ALL 0xffffffffu\n{}", kernel(body)), &["ALL", "0xffff"]);
+    }
+
+    #[test]
+    fn a_full_mask_is_a_hint_where_the_operation_suits_64_lanes() {
+        let shuffle = "v = __shfl_xor_sync(~0u, v, 1);";
+        check(&RULE, &kernel(shuffle), &[]);
+        assert!(with("32", &kernel(shuffle)).findings().iter().any(|it| it.rule == RULE.name));
+        check(&RULE, &kernel(&format!("{shuffle} v = __any_sync(~0u, v);")), &["~0u"]);
+        let sum = "for (int s = warpSize / 2; s; s /= 2) v += __shfl_down_sync(~0u, v, s);";
+        check(&RULE, &kernel(sum), &[]);
+        check(&RULE, &kernel("v += __shfl_down_sync(~0u, v, 16);"), &["~0u"]);
     }
 
     #[test]

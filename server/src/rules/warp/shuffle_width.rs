@@ -72,7 +72,7 @@ fn crosses<'a>(context: &Context<'a>, operation: Operation<'a>) -> bool {
 }
 
 /// A reduction by steps down from 16 leaves the right result in lanes 0 and 32, where it is read.
-fn is_reduction_within_32<'a>(context: &Context<'a>, shuffle: Operation<'a>) -> bool {
+pub(super) fn is_reduction_within_32<'a>(context: &Context<'a>, shuffle: Operation<'a>) -> bool {
     let Some(routine) = Routine::around(shuffle.name) else { return false };
     let has_third_step = || routine.body.occurrences(shuffle.name.text()).nth(2).is_some();
     shuffle.our_name.starts_with("cuhip_shfl_down")

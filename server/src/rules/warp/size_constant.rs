@@ -2,7 +2,7 @@ use super::operations::{OUR_SIZE, Operation};
 use super::reach::names_warp_size;
 use super::rewrite;
 use crate::compat::WarpStrategy;
-use crate::rules::{Context, Finding, Fix, Rule};
+use crate::rules::{Context, Finding, Fix, Rule, Severity};
 use crate::semantic::Symbol;
 use crate::syntax::{Run, Token};
 use crate::text::Edit;
@@ -20,7 +20,9 @@ them.
 ```
 
 A port with `warp = \"32\"` makes the constant true. Otherwise use `CUHIP_WARP_SIZE` in device code
-and the device's properties in host code, where no constant can suit both widths.",
+and the device's properties in host code, where no constant can suit both widths.
+
+It is only a hint where all the shuffles have a width or use `xor`, as those stay within 32 lanes.",
     check,
 };
 
@@ -29,7 +31,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         return;
     }
     let mut names = context.source.names().filter(|name| names_warp_size(name)).peekable();
-    let Some(cause) = names.peek().and_then(|_| cause(context)) else { return };
+    let Some((cause, severity)) = names.peek().and_then(|_| cause(context)) else { return };
     for name in names.flat_map(|name| context.source.occurrences(name)) {
         let is_32 = |value: &Run| {
             value.unbracketed().only().is_some_and(|number| number.is_any(&["32", "32u", "32U"]))
@@ -51,22 +53,38 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         .needing(rewrite::needs(OUR_SIZE, WarpStrategy::Native));
         let advice = format!("Use `{OUR_SIZE}` on the device, and ask the device on the host");
         let span = name.span().to(value.span());
-        findings.push(context.width_warning(span, &problem, cause, (&advice, Some(fix))));
+        let warning = context.width_warning(span, &problem, cause, (&advice, Some(fix)));
+        findings.push(Finding { severity, ..warning });
     }
 }
 
 /// A visible operation that is not kept to 32 lanes. In CUDA, a shuffle's width may be that of a
 /// warp without saying so; in code for HIP, a shuffle that stays in its half is meant to.
-fn cause<'a>(context: &Context<'a>) -> Option<Operation<'a>> {
+fn cause<'a>(context: &Context<'a>) -> Option<(Operation<'a>, Severity)> {
     let mut all = context.warp_code().operations.iter().copied();
-    all.clone().find(|&operation| context.is_wide(operation)).or_else(|| {
-        all.find(|&operation| {
+    let is_wide = |it: &Operation<'a>| context.is_wide(*it) && !is_unused_default(context, it.name);
+    all.clone().find(is_wide).map(|wide| (wide, Severity::Warning)).or_else(|| {
+        let narrow = all.find(|&operation| {
             operation.is_shuffle()
                 && operation.width().and_then(|width| context.constant(width)).is_none()
                 && !context.is_held_to_32(operation)
                 && !context.is_for_wavefronts()
-        })
+        });
+        narrow.map(|shuffle| (shuffle, Severity::Hint))
     })
+}
+
+/// Whether it is a default argument, as in `int width = warpSize`, that every call overrides.
+fn is_unused_default<'a>(context: &Context<'a>, value: Token<'a>) -> bool {
+    let list =
+        value.enclosing().filter(|_| value.previous_text() == "=" && !value.is_in_function());
+    let Some(name) = list.and_then(Token::previous) else { return false };
+    let functions = context.semantics().functions_named(name.text());
+    let Some(&function) = functions.iter().find(|it| it.name == name) else { return false };
+    let parameters = function.parameters.map(Run::split_at_commas).unwrap_or_default();
+    let before = parameters.iter().take_while(|it| !it.span().covers(value.span())).count();
+    let mut calls = context.semantics().calls(function).filter_map(Token::call).peekable();
+    calls.peek().is_some() && calls.all(|call| call.arguments.len() > before)
 }
 
 fn defined_value(name: Token<'_>) -> Option<Run<'_>> {
@@ -86,16 +104,29 @@ fn has_other_values(context: &Context, name: Token) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::{check, check_hip, kernel};
+    use super::super::testing::{check, check_hip, kernel, with};
     use super::RULE;
 
     #[test]
     fn a_named_warp_size_beside_warp_code_is_found() {
         let text = format!("#define WARP_SIZE 32\n{}", kernel("f(WARP_SIZE, __any(p));"));
         check_hip(&RULE, &text, &["WARP_SIZE 32"]);
+        let text = kernel("const int kThreadsPerWarp = 32; __shfl_sync(m, kThreadsPerWarp, 1);");
+        check(&RULE, &text, &["kThreadsPerWarp = 32"]);
+    }
+
+    #[test]
+    fn shuffles_that_stay_within_32_lanes_give_only_a_hint() {
         let text =
             kernel("const int kThreadsPerWarp = 32; __shfl_xor_sync(m, kThreadsPerWarp, 1);");
-        check(&RULE, &text, &["kThreadsPerWarp = 32"]);
+        check(&RULE, &text, &[]);
+        assert!(with("32", &text).findings().iter().any(|it| it.rule == RULE.name));
+        let calling = |call: &str| {
+            let first = "int first(int v, int width = warpSize) { return __shfl(v, 0, width); }";
+            format!("#define WARP_SIZE 32\n__device__ {first}\n{}", kernel(call))
+        };
+        check(&RULE, &calling("first(v, WARP_SIZE);"), &[]);
+        check(&RULE, &calling("first(v % WARP_SIZE);"), &["WARP_SIZE 32"]);
     }
 
     #[test]
