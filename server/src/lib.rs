@@ -17,6 +17,7 @@ pub mod manual;
 mod markdown;
 pub mod port;
 pub mod project;
+mod ptx;
 mod repair;
 pub mod rules;
 mod semantic;
