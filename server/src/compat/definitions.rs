@@ -5,6 +5,7 @@
 //! | line | meaning |
 //! | --- | --- |
 //! | `piece NAME` | starts a piece |
+//! | `file NAME` | its code is a header of its own, which the compatibility header includes |
 //! | `for NAME…` | code that uses one of these names needs it |
 //! | `corrects NAME…` | HIP's own gives other results; for `__name` or `name`, the piece has `cuhip_name` |
 //! | `overloads NAME…`, `host NAME…` | it adds overloads to these; with `host`, for host code only |
@@ -34,6 +35,14 @@ const FILES: &[&str] = &[
     include_str!("pieces/corrections.h"),
     include_str!("pieces/standard.h"),
     include_str!("pieces/ptx.h"),
+    include_str!("pieces/ptx_integer.h"),
+    include_str!("pieces/ptx_float.h"),
+    include_str!("pieces/ptx_machine.h"),
+    include_str!("pieces/matrix.h"),
+    include_str!("pieces/mma.h"),
+    include_str!("pieces/wmma.h"),
+    include_str!("pieces/atomic.h"),
+    include_str!("pieces/asynchronous.h"),
     include_str!("pieces/control.h"),
     include_str!("pieces/launch.h"),
     include_str!("pieces/libraries.h"),
@@ -52,6 +61,7 @@ pub(super) struct Pieces {
 #[derive(Default)]
 pub(super) struct Definition {
     pub(super) name: &'static str,
+    pub(super) file: Option<&'static str>,
     pub(super) needs: Vec<Piece>,
     corrects: Vec<&'static str>,
     pub(super) host: Vec<&'static str>,
@@ -114,6 +124,7 @@ fn read() -> Pieces {
                     definition.host.extend(names.clone().filter(|_| key == "host"));
                     names.for_each(|name| pieces.overloads.entry(name).or_default().push(piece));
                 }
+                ("file", _) => definition.file = Some(rest),
                 ("with", _) => definition.with.extend(names),
                 ("pointing", _) => definition.pointing.extend(names),
                 ("needs", _) => definition.needs.extend(names.map(|name| {

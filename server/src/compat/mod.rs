@@ -1,12 +1,14 @@
 //! `cuhip_compat.h`: what a project uses of CUDA that no rewrite can give it on HIP.
 //!
 //! The header is put together from the pieces in `pieces/`, and holds only those that a project
-//! uses. `definitions.rs` says how a piece is written. Nothing here does any I/O.
+//! uses. A large piece is a header of its own, which lies beside it. `definitions.rs` says how a
+//! piece is written. Nothing here does any I/O.
 
 mod definitions;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::path::Path;
 
 use definitions::{Definition, PIECES};
 
@@ -14,6 +16,12 @@ use crate::api::HipTarget;
 
 /// The header's file name.
 pub const FILE_NAME: &str = "cuhip_compat.h";
+
+/// The first lines of the header of one large piece.
+const SIDE_OPENING: &str = "\
+// A part of cuhip_compat.h, which includes it. `cuhip port` wrote this file, and may write it anew.
+// It is part of your project: use it under your project's licence.
+";
 
 /// What a warp is on a GPU whose wavefronts have 64 lanes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -92,13 +100,57 @@ impl Piece {
         format!("CUHIP_HAS_{}", self.name().to_uppercase())
     }
 
+    /// Whether it, or a piece that it is built on, depends on the warp strategy.
+    pub(crate) fn has_warps(self) -> bool {
+        self.name() == "warp" || self.definition().needs.iter().any(|piece| piece.has_warps())
+    }
+
     fn definition(self) -> &'static Definition {
         &PIECES.all[self.0]
     }
 }
 
-/// The header's text, with these pieces and those that they are built on.
+/// Whether a file has the name of the header, or that of a large piece's own.
+pub(crate) fn is_header(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    name == FILE_NAME || name.starts_with("cuhip_") && piece_in_file(name).is_some()
+}
+
+/// The large piece whose header has this name.
+pub(crate) fn piece_in_file(name: &str) -> Option<Piece> {
+    Piece::all().find(|piece| piece.definition().file == Some(name))
+}
+
+/// The header as one text, with these pieces and those that they are built on.
 pub fn render(pieces: &BTreeSet<Piece>, strategy: WarpStrategy) -> String {
+    assemble(pieces, |definition| definition.code(strategy))
+}
+
+/// The same as a project gets it: the header's text, and the name and text of each large piece.
+pub(crate) fn render_files(
+    pieces: &BTreeSet<Piece>,
+    strategy: WarpStrategy,
+) -> (String, Vec<(&'static str, String)>) {
+    let mut beside = Vec::new();
+    let text = assemble(pieces, |definition| {
+        let code = definition.code(strategy);
+        let Some(name) = definition.file else { return code };
+        beside.push((name, format!("{SIDE_OPENING}//\n{}\n", code.trim())));
+        format!("#include \"{name}\"")
+    });
+    (text, beside)
+}
+
+/// Every line that cuhip may write into one of these headers.
+pub(crate) fn all_texts() -> String {
+    let texts = [WarpStrategy::Lanes32, WarpStrategy::Native].map(|strategy| {
+        let (text, beside) = render_files(&Piece::all().collect(), strategy);
+        beside.into_iter().fold(text, |all, (_, text)| all + &text)
+    });
+    texts.concat()
+}
+
+fn assemble(pieces: &BTreeSet<Piece>, mut code_of: impl FnMut(&Definition) -> String) -> String {
     let mut wanted = pieces.clone();
     // A piece needs only earlier ones, so one pass from the end finds them all.
     for piece in (0..PIECES.all.len()).rev().map(Piece) {
@@ -114,7 +166,7 @@ pub fn render(pieces: &BTreeSet<Piece>, strategy: WarpStrategy) -> String {
             Some(condition) => writeln!(text, "\n#if {condition} && !defined({guard})"),
             None => writeln!(text, "\n#ifndef {guard}"),
         };
-        let code = definition.code(strategy);
+        let code = code_of(definition);
         let _ = writeln!(text, "#define {guard}\n{}\n#endif", code.trim());
     }
     text
@@ -201,7 +253,11 @@ mod tests {
     #[test]
     fn every_name_that_is_not_the_headers_own_is_one_of_cudas() {
         let names = PIECES.by_name.keys().chain(PIECES.overloads.keys());
-        for name in names.filter(|name| !name.to_lowercase().starts_with("cuhip_")) {
+        // The table leaves out libcu++, wmma and the barrier's primitives.
+        let starts = ["cuhip_", "cuda::", "nvcuda::", "__mbarrier_"];
+        for name in
+            names.filter(|it| !starts.iter().any(|start| it.to_lowercase().starts_with(start)))
+        {
             assert!(
                 crate::api::by_cuda(name).or(crate::api::shared_name(name)).is_some(),
                 "{name}"

@@ -132,7 +132,7 @@ fn related(project: &Project, error: &Diagnostic, path: &Path, span: Span) -> Ve
 /// header, and in a file that cannot be read.
 fn place_of<'a>(project: &Project, location: &'a Location) -> Option<(&'a Path, Span)> {
     let Location { path, line, span, .. } = location;
-    let source = project.source(path).filter(|_| !path.ends_with(crate::compat::FILE_NAME))?;
+    let source = project.source(path).filter(|_| !crate::compat::is_header(path))?;
     let tokens = span.and_then(|span| {
         Some(source.token_at(span.start)?.span().to(source.token_at(span.end - 1)?.span()))
     });

@@ -37,24 +37,36 @@ pub struct HeaderChange {
     pub text: String,
 }
 
-/// `None` if the header at `path` already has all that is needed.
-pub(crate) fn change(
-    project: &Project,
-    path: PathBuf,
-    needs: &HeaderNeeds,
-) -> Option<HeaderChange> {
+/// The compatibility header at `path` and the large pieces beside it, as far as they must change.
+pub(crate) fn changes(project: &Project, path: PathBuf, needs: &HeaderNeeds) -> Vec<HeaderChange> {
     let old = project.source(&path);
     let old_text = old.as_deref().map_or("", Source::text);
     let (mut pieces, old_strategy) = (compat::pieces_in(old_text), compat::strategy_in(old_text));
     let switches = needs.strategy.zip(old_strategy).is_some_and(|(new, old)| new != old);
-    if needs.pieces.is_subset(&pieces) && !switches {
-        return None;
+    let is_whole = needs.pieces.is_subset(&pieces) && !switches;
+    if is_whole && !old_text.contains("#include \"cuhip_") {
+        return Vec::new();
     }
     pieces.extend(&needs.pieces);
     let strategy = needs.strategy.or(old_strategy).or(project.config().warp.strategy());
-    let text = compat::render(&pieces, strategy.unwrap_or(WarpStrategy::Lanes32));
-    let text = text.replace('\n', line_ending(old_text, 0));
-    (text != old_text).then_some(HeaderChange { path, old, text })
+    let (text, beside) = compat::render_files(&pieces, strategy.unwrap_or(WarpStrategy::Lanes32));
+    let beside = beside.into_iter().map(|(name, text)| (path.with_file_name(name), text));
+    let change = |(path, text): (PathBuf, String)| {
+        let old = project.source(&path);
+        let old_text = old.as_deref().map_or("", Source::text);
+        let text = text.replace('\n', line_ending(old_text, 0));
+        // While the header has all that is needed, only a file that is gone is written.
+        let is_kept = is_whole && !old_text.trim().is_empty() || text == old_text;
+        (!is_kept).then_some(HeaderChange { path, old, text })
+    };
+    [(path.clone(), text)].into_iter().chain(beside).filter_map(change).collect()
+}
+
+/// The compatibility header with its large pieces in the places of their includes.
+pub(super) fn as_one_text(change: HeaderChange) -> HeaderChange {
+    let strategy = compat::strategy_in(&change.text).unwrap_or(WarpStrategy::Lanes32);
+    let text = compat::render(&compat::pieces_in(&change.text), strategy);
+    HeaderChange { text: text.replace('\n', line_ending(&change.text, 0)), ..change }
 }
 
 /// A copy's new header with the pieces of its last one too, which a hand fix or a file from another
@@ -62,7 +74,7 @@ pub(crate) fn change(
 pub(super) fn with_pieces_of(new: &[u8], earlier: &[u8]) -> Option<Vec<u8>> {
     let (new, earlier) = (str::from_utf8(new).ok()?, str::from_utf8(earlier).ok()?);
     let strategy = compat::strategy_in(new).or(compat::strategy_in(earlier));
-    let render = |pieces| compat::render(pieces, strategy.unwrap_or(WarpStrategy::Lanes32));
+    let render = |pieces| compat::render_files(pieces, strategy.unwrap_or(WarpStrategy::Lanes32)).0;
     let own = compat::pieces_in(new);
     let all = &own | &compat::pieces_in(earlier);
     (all != own && render(&own) == new).then(|| render(&all).into_bytes())

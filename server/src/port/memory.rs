@@ -118,10 +118,10 @@ impl<'a> InMemory<'a> {
             return inside.map(|change| (change.path.clone(), text_of(change))).collect();
         }
         let changes = needs.into_iter().filter(|(_, needs)| *needs != HeaderNeeds::default());
-        let changes = changes.filter_map(|(path, mut needs)| {
+        let changes = changes.flat_map(|(path, mut needs)| {
             let planned = self.generated.iter().filter(|change| change.path == path);
             needs.pieces.extend(planned.flat_map(|change| pieces_in(&text_of(change))));
-            header::change(self.project, path, &needs)
+            header::changes(self.project, path, &needs)
         });
         changes.map(|change| (change.path, change.text)).collect()
     }

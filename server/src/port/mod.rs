@@ -26,7 +26,7 @@ pub(crate) use memory::{InMemory, Purpose};
 pub(crate) use rename::relinks;
 pub use tree::{FilePort, Left, Plan};
 
-use crate::compat::WarpStrategy;
+use crate::compat::{self, WarpStrategy};
 use crate::project::{Form, Generated, Project};
 use crate::repair::Repairs;
 use crate::rules::{Finding, Fix, Severity};
@@ -66,19 +66,26 @@ pub struct Changes {
 
 impl Changes {
     /// The compatibility header to write along with the edits of this file, if it must change.
+    ///
+    /// It is one text, with the large pieces inside. [`Changes::headers`] gives those their own files.
     pub fn header(&self, project: &Project, path: &Path) -> Option<HeaderChange> {
-        header::change(project, project.compat_header(path), &self.header_needs)
+        let mut all = self.compat_headers(project, path).into_iter();
+        all.find(|change| change.path.ends_with(compat::FILE_NAME)).map(header::as_one_text)
+    }
+
+    fn compat_headers(&self, project: &Project, path: &Path) -> Vec<HeaderChange> {
+        header::changes(project, project.compat_header(path), &self.header_needs)
     }
 
     /// All the generated headers to write along with the edits of this file.
     pub fn headers(&self, project: &Project, path: &Path) -> Vec<HeaderChange> {
         let Some(folder) = &self.header_needs.single_source_folder else {
-            return Vec::from_iter(self.header(project, path));
+            return self.compat_headers(project, path);
         };
         // Writing them takes the whole project, so it is done only if this file misses something.
         let mut generated = Generated::new(project, folder);
         let is_served = self.header_needs.translations.iter().all(|one| generated.has(one))
-            && self.header(project, path).is_none();
+            && self.compat_headers(project, path).is_empty();
         match is_served {
             true => Vec::new(),
             false => single_source::header_changes(project, folder, [path.to_owned()]),

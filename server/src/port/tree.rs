@@ -140,7 +140,7 @@ impl Plan {
             self.hip_switches.extend(file.hip_switches);
         }
         let headers =
-            needs.into_iter().filter_map(|(path, needs)| header::change(project, path, &needs));
+            needs.into_iter().flat_map(|(path, needs)| header::changes(project, path, &needs));
         let translating = (single_sources.into_iter())
             .flat_map(|(folder, paths)| single_source::header_changes(project, &folder, paths));
         for header in headers.chain(translating) {

@@ -8,10 +8,10 @@ use crate::syntax::Include;
 use crate::translation::FOLDER;
 use crate::{build_file, compat};
 
-/// Whether cuhip writes this file: the compatibility header, one that translates, or the CMake
+/// Whether cuhip writes this file: a compatibility header, one that translates, or the CMake
 /// module.
 pub(crate) fn is_generated(path: &Path) -> bool {
-    path.ends_with(compat::FILE_NAME)
+    compat::is_header(path)
         || path.ends_with(build_file::module::FILE_NAME)
         || path.iter().any(|part| part == FOLDER)
 }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Project, disk};
 use crate::compat::{self, WarpStrategy};
-use crate::rules::File;
 use crate::rules::warp::{self, Evidence};
+use crate::rules::{self, File};
 use crate::syntax::Space;
 
 /// What the files on disk show, up to the first two that assume 32 lanes: one of the two may be
@@ -59,7 +59,7 @@ impl Project {
     fn survey(&self) -> Survey {
         let index = self.index();
         let on_disk = index.files_in(&self.area).iter().filter(|path| !self.is_excluded(path));
-        let signs = Vec::from_iter(warp::signs());
+        let signs = Vec::from_iter(warp::signs().chain(rules::SIGNS_OF_32_LANES.iter().copied()));
         let unsaved = self
             .buffer_paths()
             .into_iter()
@@ -104,7 +104,14 @@ impl Project {
     }
 
     fn warp_evidence(&self, file: &File) -> Evidence {
-        self.with_context(file, || WarpStrategy::Native, warp::evidence)
+        self.with_context(
+            file,
+            || WarpStrategy::Native,
+            |context| match rules::counts_on_32_lanes(context) {
+                true => Evidence { uses_warp_size: false, assumes_32: true },
+                false => warp::evidence(context),
+            },
+        )
     }
 }
 

@@ -28,7 +28,7 @@ impl Entry {
 }
 
 impl Line {
-    fn plain(code: String) -> Line {
+    pub fn plain(code: String) -> Line {
         Line { code, original: String::new() }
     }
 
@@ -97,7 +97,8 @@ fn must_be_evaluated_first(
         for statement in &entry.statements {
             let count = statement.matches(mark(index)).count();
             uses += count;
-            is_guarded |= count > 0 && (entry.guard.is_some() || statement.contains(['?', '&', '|']));
+            is_guarded |=
+                count > 0 && (entry.guard.is_some() || statement.contains(['?', '&', '|']));
             may_be_stale |= count > 0 && has_changed;
             has_changed |= entry.touches_memory || statement.contains(&outputs[..]);
         }

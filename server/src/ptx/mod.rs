@@ -36,7 +36,7 @@ pub(crate) struct Operand {
     pub is_pure: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Translation {
     pub lines: Vec<Line>,
     /// Whether it takes the carry flag from an earlier `asm` statement.

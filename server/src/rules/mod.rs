@@ -36,6 +36,7 @@ pub(crate) use engine::testing;
 pub(crate) use names::implicit_include::RuntimeSupplies;
 pub(crate) use names::torch_name::is_torchs;
 use support::{namespaces, own_names, signatures, strings, switch_case};
+pub(crate) use unsupported::library_stand_in::{SIGNS_OF_32_LANES, counts_on_32_lanes};
 
 pub use crate::semantic::Constant;
 
@@ -98,6 +99,8 @@ pub const RULES: &[Rule] = &[
     unsupported::unsupported_name::RULE,
     unsupported::unsupported_header::RULE,
     unsupported::unsupported_feature::RULE,
+    unsupported::fragment_layout::RULE,
+    unsupported::slow_stand_in::RULE,
     hardware::launch_bounds::RULE,
     hardware::compute_capability::RULE,
     synchronisation::spin_lock::RULE,

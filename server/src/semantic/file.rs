@@ -33,6 +33,6 @@ impl File {
     }
 
     pub(crate) fn is_compat_header(&self) -> bool {
-        self.path.ends_with(compat::FILE_NAME)
+        compat::is_header(&self.path)
     }
 }

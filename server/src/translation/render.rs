@@ -52,7 +52,7 @@ fn stand_in(path: &str, all: &BTreeSet<Translation>) -> String {
     let settings = own(Kind::HeaderSetting).map(|setting| &setting.hip);
     lines.extend(settings.map(|name| format!("#ifndef {name}\n#define {name}\n#endif")));
     lines.extend(own(Kind::Header).map(|header| format!("#include <{}>", header.hip)));
-    if path.starts_with("cuda/std/") {
+    if path.starts_with("cuda/") {
         lines.push("namespace cuda { namespace std = ::std; }".to_owned());
     }
     lines.push(format!("#include \"{}{NAMES}\"", "../".repeat(path.matches('/').count())));

@@ -19,6 +19,19 @@ __device__ inline To cuhip_bit_cast(const From& from) {
 template <class To, class From>
 __device__ inline void cuhip_assign(To& to, From from) { to = (To)(unsigned long long)from; }
 
+//: piece index_of
+//: for cuhip_index_of
+//: on gpus
+// The place of a text among those that follow it, or -1. A macro chooses its PTX by this.
+__host__ __device__ constexpr bool cuhip_is_same_text(const char* a, const char* b) {
+  return *a == *b && (*a == 0 || cuhip_is_same_text(a + 1, b + 1));
+}
+template <int Place = 0> __host__ __device__ constexpr int cuhip_index_of(const char*) { return -1; }
+template <int Place = 0, class... Texts>
+__host__ __device__ constexpr int cuhip_index_of(const char* text, const char* first, Texts... others) {
+  return cuhip_is_same_text(text, first) ? Place : cuhip_index_of<Place + 1>(text, others...);
+}
+
 //: piece add_cc
 //: for cuhip_add_cc
 //: on gpus

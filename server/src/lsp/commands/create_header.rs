@@ -26,7 +26,9 @@ fn create(server: &Arc<Server>, arguments: Arguments) -> Outcome {
     let key = DocumentKey::of(arguments.uri()?);
     let header = key.file().filter(|path| is_generated(path)).zip(arguments.text);
     let (path, text) = header.ok_or_else(|| {
-        failed(format!("This command only creates {FILE_NAME} and the headers in {FOLDER}."))
+        failed(format!(
+            "This command only creates {FILE_NAME}, its parts, and the headers in {FOLDER}."
+        ))
     })?;
     if path.symlink_metadata().is_ok() {
         return Err(failed(format!("{} cannot be created: it exists.", path.display())));

@@ -34,7 +34,7 @@ pub(in crate::port) fn changes(
 
     let compat_path = folder.join(compat::FILE_NAME);
     let has_compat_header = !needs.pieces.is_empty();
-    let mut changes = Vec::from_iter(header::change(project, compat_path, &needs));
+    let mut changes = header::changes(project, compat_path, &needs);
     let version = project.hip_target().version();
     for (name, text) in translation::render(&needs.translations, version, has_compat_header) {
         let path = folder.join(name);

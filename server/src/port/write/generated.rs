@@ -7,7 +7,7 @@ use anyhow::{bail, ensure};
 
 use crate::api::HipVersion;
 use crate::build_file::module;
-use crate::compat::{self, Piece, WarpStrategy};
+use crate::compat;
 use crate::project::{self, Project, is_generated};
 use crate::text::decode;
 use crate::toolchain::real;
@@ -46,7 +46,7 @@ pub(crate) fn check_place(path: &Path) -> anyhow::Result<()> {
 fn is_cuhips(path: &Path, text: &str) -> bool {
     text.trim().is_empty()
         || match path.file_name().and_then(|name| name.to_str()) {
-            Some(compat::FILE_NAME) => compat::is_generated(text),
+            _ if compat::is_header(path) => compat::is_generated(text),
             Some(module::FILE_NAME) => module::parts_in(text).contains(&module::Part::Base),
             _ => translation::is_generated(text),
         }
@@ -56,9 +56,7 @@ fn is_cuhips(path: &Path, text: &str) -> bool {
 pub(super) fn loses_lines(path: &Path, old: &[u8], new: &[u8]) -> bool {
     let (Ok((old, _)), Ok((new, _))) = (decode(old), decode(new)) else { return true };
     let all_texts = match path.file_name().and_then(|name| name.to_str()) {
-        Some(compat::FILE_NAME) => [WarpStrategy::Lanes32, WarpStrategy::Native]
-            .map(|strategy| compat::render(&Piece::all().collect(), strategy))
-            .concat(),
+        _ if compat::is_header(path) => compat::all_texts(),
         Some(module::FILE_NAME) => module::render(&module::parts_in(&old), HipVersion::NEWEST),
         _ => old
             .lines()

@@ -48,7 +48,8 @@ pub(super) fn shift(step: &mut Step) -> Option<()> {
 pub(super) fn by_function(step: &mut Step) -> Option<()> {
     let of_type = step.take_integer().filter(|it| it.bits() >= 32)?;
     let (bits, unsigned) = (of_type.bits(), of_type.unsigned());
-    let typed = |name| format!("cuhip_{name}_{}{bits}", if of_type.is_signed() { 's' } else { 'u' });
+    let typed =
+        |name| format!("cuhip_{name}_{}{bits}", if of_type.is_signed() { 's' } else { 'u' });
     match (step.opcode, bits) {
         ("shf", 32) => {
             let side = step.take_any(&["l", "r"])?;
@@ -58,8 +59,12 @@ pub(super) fn by_function(step: &mut Step) -> Option<()> {
         ("lop3", 32) => step.call(U32, "cuhip_lop3", &[U32; 4]),
         ("prmt", 32) => step.call(U32, "cuhip_prmt", &[U32; 3]),
         ("fns", 32) => step.call(U32, "__fns", &[U32, U32, Type::Signed(32)]),
-        ("popc" | "clz", _) => step.call(U32, &format!("cuhip_{}_b{bits}", step.opcode), &[unsigned]),
-        ("brev", _) => step.call(unsigned, if bits == 32 { "__brev" } else { "__brevll" }, &[unsigned]),
+        ("popc" | "clz", _) => {
+            step.call(U32, &format!("cuhip_{}_b{bits}", step.opcode), &[unsigned])
+        }
+        ("brev", _) => {
+            step.call(unsigned, if bits == 32 { "__brev" } else { "__brevll" }, &[unsigned])
+        }
         ("bfind", _) if step.take("shiftamt") => {
             let [a] = step.sources(of_type)?;
             let position = step.keep("unsigned", &format!("{}({a})", typed("bfind")));
@@ -67,10 +72,13 @@ pub(super) fn by_function(step: &mut Step) -> Option<()> {
         }
         ("bfind", _) => step.call(U32, &typed("bfind"), &[of_type]),
         ("bfe", _) => step.call(of_type, &typed("bfe"), &[unsigned, U32, U32]),
-        ("bfi", _) => step.call(unsigned, &format!("cuhip_bfi_b{bits}"), &[unsigned, unsigned, U32, U32]),
+        ("bfi", _) => {
+            step.call(unsigned, &format!("cuhip_bfi_b{bits}"), &[unsigned, unsigned, U32, U32])
+        }
         ("bmsk" | "szext", 32) => {
             let clamps = step.take_any(&["wrap", "clamp"])? == "clamp";
-            let count = |it| if clamps { format!("{it} < 32 ? {it} : 32") } else { format!("{it} & 31") };
+            let count =
+                |it| if clamps { format!("{it} < 32 ? {it} : 32") } else { format!("{it} & 31") };
             let [a, b] = step.sources(U32)?;
             let value = match step.opcode {
                 "bmsk" => format!("cuhip_bfi_b32(~0u, 0, {}, {})", count(a), count(b)),
@@ -95,7 +103,11 @@ pub(super) fn copy(step: &mut Step) -> Option<()> {
             let (part, value) = (part_of(parts)?, step.read(source, whole)?);
             (0..).zip(parts).try_for_each(|(index, destination)| {
                 let shifted = format!("{value} >> {}", index * part.bits());
-                step.write(destination, part, &part.cast(if index == 0 { &value } else { &shifted }))
+                step.write(
+                    destination,
+                    part,
+                    &part.cast(if index == 0 { &value } else { &shifted }),
+                )
             })
         }
         (_, Argument::Vector(parts)) => {

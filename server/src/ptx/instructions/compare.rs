@@ -22,10 +22,12 @@ pub(super) fn set(step: &mut Step) -> Option<()> {
     let result = if step.opcode == "set" { step.take_any(&["u32", "s32", "f32"])? } else { "pred" };
     let [destination, a, b, third @ ..] = step.arguments else { return None };
     let holds = match step.take_with(Real::named) {
-        Some(real) => match (&real.read(step, a, flushes)?[..], &real.read(step, b, flushes)?[..]) {
-            ([a], [b]) => of_reals(test, a, b)?,
-            _ => return None,
-        },
+        Some(real) => {
+            match (&real.read(step, a, flushes)?[..], &real.read(step, b, flushes)?[..]) {
+                ([a], [b]) => of_reals(test, a, b)?,
+                _ => return None,
+            }
+        }
         None => {
             let of_type = step.take_integer()?;
             let (_, operator, _) = TESTS.iter().find(|row| row.0.contains(&test))?;
@@ -47,9 +49,13 @@ pub(super) fn set(step: &mut Step) -> Option<()> {
             let holds = step.keep("bool", &holds);
             let mut results = [(first, holds.to_owned()), (second, format!("!{holds}"))];
             // The predicate that both results take in is written last.
-            results.sort_by_key(|(place, _)| other.as_ref().is_some_and(|(_, other)| {
-                step.registers.place(place).is_some_and(|it| it.0 == other.trim_start_matches('!'))
-            }));
+            results.sort_by_key(|(place, _)| {
+                other.as_ref().is_some_and(|(_, other)| {
+                    step.registers
+                        .place(place)
+                        .is_some_and(|it| it.0 == other.trim_start_matches('!'))
+                })
+            });
             results.iter().try_for_each(|(to, it)| step.write(to, Type::Predicate, &combined(it)))
         }
         ("f32", _) => step.result(Type::Float, &format!("{} ? 1.0f : 0.0f", combined(&holds))),

@@ -93,7 +93,9 @@ pub(super) fn flow(step: &mut Step) -> Option<()> {
         }
         ("trap", []) => "__trap()".to_owned(),
         ("brkpt", []) => "__brkpt()".to_owned(),
-        ("nanosleep", [time]) if step.take("u32") => format!("__nanosleep({})", step.pass(time, U32)?),
+        ("nanosleep", [time]) if step.take("u32") => {
+            format!("__nanosleep({})", step.pass(time, U32)?)
+        }
         _ => return None,
     };
     step.perform(statement)

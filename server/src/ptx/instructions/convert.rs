@@ -27,7 +27,8 @@ pub(super) fn convert(step: &mut Step) -> Option<()> {
         }
         (Side::Integer(to), Side::Real(from)) => {
             // The result is clamped with the modifier and without.
-            let (_, flushes, function) = (step.take("sat"), step.take("ftz"), to_whole(step, from)?);
+            let (_, flushes, function) =
+                (step.take("sat"), step.take("ftz"), to_whole(step, from)?);
             let [_, source] = step.arguments else { return None };
             let [value] = &from.read(step, source, flushes && from.format == "f32")?[..] else {
                 return None;
@@ -108,7 +109,9 @@ fn pack(step: &mut Step) -> Option<()> {
     let pair = format!("{} | {} << {}", narrow(low)?, narrow(high)?, field.bits());
     let value = match (above, field.bits()) {
         ([], 16) => pair,
-        ([above], 8) if step.take("b32") => format!("{pair} | {} << 16", tight(&step.read(above, U32)?)),
+        ([above], 8) if step.take("b32") => {
+            format!("{pair} | {} << 16", tight(&step.read(above, U32)?))
+        }
         _ => return None,
     };
     step.result(U32, &value)

@@ -53,7 +53,9 @@ pub(super) fn product(step: &mut Step) -> Option<()> {
                 false => format!("__umul64hi({a}, {b})"),
             }
         }
-        ("hi", 32) if !of_type.is_signed() => read(U32).map(|(a, b)| format!("__umulhi({a}, {b})"))?,
+        ("hi", 32) if !of_type.is_signed() => {
+            read(U32).map(|(a, b)| format!("__umulhi({a}, {b})"))?
+        }
         (_, 16 | 32) => {
             let ((a, b), wide) = (read(of_type)?, of_type.with_bits(2 * bits));
             let whole = format!("{} * {b}", wide.cast(&a));
@@ -142,7 +144,8 @@ pub(super) fn video(step: &mut Step) -> Option<()> {
     if saturates {
         value = format!("cuhip_clamp<{}>({value})", result.spelling());
     }
-    let is_in_range = saturates || matches!(step.opcode, "vmin" | "vmax") && [left, right] == [result; 2];
+    let is_in_range =
+        saturates || matches!(step.opcode, "vmin" | "vmax") && [left, right] == [result; 2];
     let value = match (step.take_any(&["add", "min", "max"]), third) {
         (None, []) => value,
         (Some("add"), [c]) => format!("{} + {}", U32.cast(&value), step.read(c, U32)?),

@@ -33,7 +33,8 @@ pub(super) fn vote(step: &mut Step) -> Option<()> {
     let call = match (step.opcode, step.arguments) {
         ("activemask", [_]) => "cuhip_activemask()".to_owned(),
         ("vote", [_, predicate, rest @ ..]) => {
-            let (name, mask) = (step.take_any(&["all", "any", "uni", "ballot"])?, members(step, rest)?);
+            let (name, mask) =
+                (step.take_any(&["all", "any", "uni", "ballot"])?, members(step, rest)?);
             format!("cuhip_{name}_sync({mask}, {})", step.read(predicate, Type::Predicate)?)
         }
         _ => return None,
@@ -51,7 +52,8 @@ pub(super) fn collective(step: &mut Step) -> Option<()> {
         }
         ("match", "any") => step.result(U32, &format!("cuhip_match_any_sync({mask}, {value})")),
         ("match", "all") => {
-            let same = format!("cuhip_match_any_sync({mask}, {value}) == cuhip_ballot_sync({mask}, 1)");
+            let same =
+                format!("cuhip_match_any_sync({mask}, {value}) == cuhip_ballot_sync({mask}, 1)");
             let ((lanes, all_equal), same) = (destination.sides(), step.keep("bool", &same));
             step.write(lanes, U32, &format!("{same} ? cuhip_ballot_sync({mask}, 1) : 0"))?;
             step.write(all_equal.unwrap_or(&Argument::Sink), Type::Predicate, same)

@@ -58,7 +58,12 @@ pub(super) fn multiply(step: &mut Step) -> Option<()> {
     let given = [d, a, b, c].map(|vector| vector.elements().len() as u32);
     (given == [counts[0], counts[1], counts[2], counts[0]]).then_some(())?;
     let sum = Type::named(sum).filter(|it| it.bits() >= 32).unwrap_or(U32);
-    let lists = [outputs(step, d)?, inputs(step, a, factor)?, inputs(step, b, factor)?, inputs(step, c, sum)?];
+    let lists = [
+        outputs(step, d)?,
+        inputs(step, a, factor)?,
+        inputs(step, b, factor)?,
+        inputs(step, c, sum)?,
+    ];
     step.perform(format!("{function}({})", lists.join(", ")))
 }
 
@@ -68,7 +73,7 @@ pub(super) fn transfer(step: &mut Step) -> Option<()> {
     if step.opcode == "movmatrix" {
         return step.call(U32, "cuhip_movmatrix_trans", &[U32]);
     }
-    let count = step.take_any(&["x1", "x2", "x4"])?[1..].parse().ok()?;
+    let count: usize = step.take_any(&["x1", "x2", "x4"])?[1..].parse().ok()?;
     let is_shared = step.take_any(&["shared", "shared::cta"]).is_some();
     let (registers, place) = match (step.opcode, step.arguments) {
         ("ldmatrix", [registers, place]) | ("stmatrix", [place, registers]) => (registers, place),
@@ -76,7 +81,8 @@ pub(super) fn transfer(step: &mut Step) -> Option<()> {
     };
     (registers.elements().len() == count).then_some(())?;
     let place = address(step, place, is_shared)?;
-    let row = match place.strip_prefix("cuhip_shared_pointer(").and_then(|it| it.strip_suffix(')')) {
+    let row = match place.strip_prefix("cuhip_shared_pointer(").and_then(|it| it.strip_suffix(')'))
+    {
         Some(shared_address) => shared_address.to_owned(),
         None => format!("cuhip_shared_address((const void*){})", tight(&place)),
     };

@@ -127,7 +127,8 @@ pub(super) fn atomic(step: &mut Step) -> Option<()> {
         of_type if matches!(operation, "Min" | "Max") || !of_type.is_integer() => of_type,
         of_type => of_type.unsigned(),
     };
-    let values = values.iter().map(|value| step.read(value, of_type)).collect::<Option<Vec<_>>>()?;
+    let values =
+        values.iter().map(|value| step.read(value, of_type)).collect::<Option<Vec<_>>>()?;
     (values.len() == if operation == "CAS" { 2 } else { 1 }).then_some(())?;
     let (values, is_system) = (values.join(", "), access.scope == "sys");
     let call = match narrow {
@@ -156,7 +157,9 @@ pub(super) fn convert_address(step: &mut Step) -> Option<()> {
     let [_, source] = step.arguments else { return None };
     let value = match (step.take_any(&["global", "shared", "shared::cta"])?, is_from_generic) {
         ("global", _) => step.pass(source, of_type)?,
-        (_, true) => format!("cuhip_shared_address((const void*){})", step.registers.pointer(source)?),
+        (_, true) => {
+            format!("cuhip_shared_address((const void*){})", step.registers.pointer(source)?)
+        }
         (_, false) => U64.cast(&format!("cuhip_shared_pointer({})", step.pass(source, U32)?)),
     };
     step.result(of_type, &value)
@@ -167,7 +170,8 @@ pub(super) fn copy(step: &mut Step) -> Option<()> {
     step.take("async").then_some(())?;
     if let Some(name) = step.take_any(&["commit_group", "wait_group", "wait_all"]) {
         let count = step.arguments.iter().map(|count| step.pass(count, U32));
-        return step.perform(format!("cuhip_cp_async_{name}({})", count.collect::<Option<String>>()?));
+        return step
+            .perform(format!("cuhip_cp_async_{name}({})", count.collect::<Option<String>>()?));
     }
     if step.take("mbarrier") {
         return super::control::arrive_after_copies(step);

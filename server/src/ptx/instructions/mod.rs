@@ -15,17 +15,8 @@ use super::step::Step;
 use real::Real;
 
 /// The opcodes that number the lanes of a warp from 0 to 31.
-pub(super) const COUNTING_LANES: &[&str] = &[
-    "shfl",
-    "vote",
-    "match",
-    "redux",
-    "activemask",
-    "mma",
-    "ldmatrix",
-    "stmatrix",
-    "movmatrix",
-];
+pub(super) const COUNTING_LANES: &[&str] =
+    &["shfl", "vote", "match", "redux", "activemask", "mma", "ldmatrix", "stmatrix", "movmatrix"];
 
 pub(super) fn write(step: &mut Step) -> Option<()> {
     step.needs_32_lanes = COUNTING_LANES.contains(&step.opcode);

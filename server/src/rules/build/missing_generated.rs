@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use crate::compat::{self, Piece, WarpStrategy};
 use crate::rules::{Context, File, Finding, Fix, Need, Rule, Severity};
@@ -27,6 +28,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     if used.is_empty() && include.is_none() {
         return;
     }
+    findings.extend(include.and_then(|include| missing_part(context, include)));
     let mut includes = context.files().flat_map(File::includes);
     let Some((_, found)) = includes.find(|(include, _)| is_compat(include)) else { return };
     let header = context.files().find(|file| Some(&file.path) == found).map(|it| it.source.text());
@@ -60,4 +62,21 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     let fix = Fix::safe(format!("Write `{}` again", compat::FILE_NAME), []);
     let fix = fix.needing(pieces.map(Need::Compat).chain(strategy));
     findings.push(Finding::new(Severity::Error, span, message).with_fix(fix));
+}
+
+/// A large piece has a header of its own, which the compatibility header includes.
+fn missing_part(context: &Context, include: &Include) -> Option<Finding> {
+    let headers = context.files().filter(|file| file.is_compat_header());
+    let is_gone = |found: Option<&PathBuf>| {
+        !context
+            .files()
+            .any(|file| Some(&file.path) == found && !file.source.text().trim().is_empty())
+    };
+    let mut parts =
+        headers.flat_map(File::includes).filter(|(it, _)| compat::is_header(it.path.as_ref()));
+    let (part, _) = parts.find(|(_, found)| is_gone(*found))?;
+    let fix = Fix::safe(format!("Write `{}` again", part.path), []);
+    let fix = fix.needing(compat::piece_in_file(&part.path).map(Need::Compat));
+    let message = format!("`{}` includes `{}`, which is missing or empty", include.path, part.path);
+    Some(Finding::new(Severity::Error, include.path_span, message).with_fix(fix))
 }

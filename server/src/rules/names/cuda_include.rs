@@ -1,4 +1,6 @@
 use crate::api::{self, HeaderPort};
+use crate::compat::{self, Piece};
+use crate::rules::unsupported::library_stand_in;
 use crate::rules::{Context, Finding, Fix, Need, RUNTIME_HEADER, Rule, names::implicit_include};
 use crate::syntax::{Include, Source};
 use crate::text::{Edit, Span, line_ending};
@@ -16,6 +18,7 @@ or removes the line where an earlier one already brings in all that it did.
 #include <cuda_runtime.h>               // becomes <hip/hip_runtime.h>
 #include <device_launch_parameters.h>   // is removed
 #include <cublas_v2.h>                  // becomes <hipblas/hipblas.h>
+#include <mma.h>                        // gives way to cuhip_compat.h, as <cuda/atomic> does
 ```
 
 A header of the project stays, even if it is named like one of the toolkit's. Above hipBLAS's
@@ -45,6 +48,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                 continue;
             }
             None if own.is_some() => continue,
+            None if let Some(piece) = library_stand_in::for_header(&include.path) => {
+                findings.push(stood_in_for(context, include, piece));
+                continue;
+            }
             None => match hip_path(context, &include.path) {
                 Some(hip) => {
                     findings.push(finding(context, include, hip, present.contains(&hip)));
@@ -93,6 +100,28 @@ fn finding(context: &Context, include: &Include, hip: &'static str, is_present: 
     let fix = fix.or_translated(settings.chain(header.clone()));
     let message = format!("`{}` is `{hip}` in HIP", include.path);
     Finding::new(context.rename_severity(), include.path_span, message).with_fix(fix)
+}
+
+/// The compatibility header takes the place of this one.
+fn stood_in_for(context: &Context, include: &Include, piece: Piece) -> Finding {
+    let edit = match removable_line(context.source, include) {
+        Some(line) => Edit::delete(line),
+        None => Edit::replace(include.path_span, format!("<{RUNTIME_HEADER}>")),
+    };
+    let fix = Fix::safe(format!("Take it from `{}`", compat::FILE_NAME), [edit])
+        .needing(library_stand_in::needs(context, piece))
+        .or_translated(Translation::header(&include.path, RUNTIME_HEADER));
+    let message = format!("HIP has no `{}`; `{}` can supply it", include.path, compat::FILE_NAME);
+    let finding = Finding::new(context.rename_severity(), include.path_span, message).with_fix(fix);
+    // rocWMMA's fragments span a wavefront, which suits only code that asks for its size.
+    let offers_rocwmma = include.path == "mma.h" && context.source.mentions("warpSize");
+    finding.with_fix(offers_rocwmma.then(|| {
+        let end = line_ending(context.source.text(), include.span.start);
+        let text =
+            format!("<rocwmma/rocwmma.hpp>{end}namespace nvcuda {{ namespace wmma = rocwmma; }}");
+        let title = "Use rocWMMA, for a project with `warp = \"native\"`";
+        Fix::unsafe_to_apply(title, [Edit::replace(include.path_span, text)])
+    }))
 }
 
 /// The macros that make a HIP header take the same types as its CUDA partner.

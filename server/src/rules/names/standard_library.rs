@@ -1,4 +1,5 @@
-use crate::compat;
+use crate::compat::{self, Piece};
+use crate::rules::unsupported::library_stand_in;
 use crate::rules::{Context, File, Finding, Fix, Need, Rule};
 use crate::syntax::{Call, Include, Space, Token};
 use crate::text::{Edit, Span};
@@ -19,7 +20,8 @@ cuda::std::numeric_limits<float>::max()     // becomes std::numeric_limits<float
 `value()` of an optional and `at()` of an array throw, which device code cannot. There they become
 `cuhip_value` and `cuhip_at`, which stop the kernel instead.
 
-Atomics, barriers and clocks have no such form, and are reported as `unsupported-feature`.",
+`cuda::std::atomic` becomes `cuda::atomic`, which is the same with its default scope, and comes from
+`cuhip_compat.h`. Barriers, semaphores and clocks of `cuda::std` are reported as `unsupported-feature`.",
     check,
 };
 
@@ -80,11 +82,18 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             findings.push(finding.with_fix(fix.or_translated(stand_in(include))));
         }
     }
-    for member in cuda_members(context).filter(|&member| is_standard(member)) {
+    for member in cuda_members(context).filter(|&member| is_served(member)) {
         let Some((std, cuda)) = member.qualifier().and_then(|std| Some((std, std.qualifier()?)))
         else {
             continue;
         };
+        if let Some(piece) = atomic_piece(member) {
+            let edit = Edit::delete(Span::new(std.span().start, member.span().start));
+            let message = format!("`cuda::std::{0}` is `cuda::{0}` in HIP", member.text());
+            let fix = Fix::safe("Use `cuda::`", [edit]).needing([Need::Compat(piece)]);
+            findings.push(Finding::hint(cuda.span().to(member.span()), message).with_fix(fix));
+            continue;
+        }
         // `std::identity` is of C++20, which the project may not be built as.
         if let Some(close) =
             member.next().and_then(Token::partner).filter(|_| member.is("identity"))
@@ -156,7 +165,12 @@ fn object_before(access: Token) -> Option<Token> {
 
 /// The stand-in for a header of libcu++ also makes `cuda::std` a name for `std`.
 fn stand_in(include: &Include) -> Option<Translation> {
-    Translation::header(&include.path, standard_header(&include.path)?)
+    let is_atomic =
+        include.path.starts_with("cuda/") && library_stand_in::for_header(&include.path).is_some();
+    Translation::header(
+        &include.path,
+        standard_header(&include.path).or(is_atomic.then_some("atomic"))?,
+    )
 }
 
 /// The standard header that can take the place of one of libcu++.
@@ -176,17 +190,32 @@ pub(in crate::rules) fn cuda_members<'a>(
                 || path.starts_with("cuda_")
                     && (path.contains("pipeline") || path.contains("barrier"))
         });
+    // A port removes the includes that the compatibility header stands in for.
+    let was_nvidias = members.peek().is_some()
+        && context.files_with("thread_scope_system").any(File::is_compat_header);
+    let is_known = |member: Token| {
+        member.is_any(&["ptx", "device", "memcpy_async_tx"])
+            || compat::piece_for(&format!("cuda::{}", member.text())).is_some()
+    };
     let is_own = |member: Token| member.source().declarations_of(member.text()).next().is_some();
     members.filter_map(move |member| match member.text() {
         "std" => member.followed_by("::")?.next(),
-        _ => Some(member).filter(|&member| is_nvidias && !is_own(member)),
+        _ => Some(member)
+            .filter(|&member| (is_nvidias || was_nvidias && is_known(member)) && !is_own(member)),
     })
 }
 
-pub(in crate::rules) fn is_standard(member: Token) -> bool {
-    let needs_the_gpu = ["atomic", "barrier", "latch", "semaphore", "chrono", "memory_order"];
+/// Whether this rule ports a member of libcu++.
+pub(in crate::rules) fn is_served(member: Token) -> bool {
+    let needs_the_gpu = ["atomic", "barrier", "latch", "semaphore", "chrono"];
     member.qualifier().is_some_and(|name| name.is("std"))
-        && !needs_the_gpu.iter().any(|word| member.text().contains(word))
+        && (atomic_piece(member).is_some()
+            || !needs_the_gpu.iter().any(|word| member.text().contains(word)))
+}
+
+fn atomic_piece(member: Token) -> Option<Piece> {
+    let name = Some(member.text()).filter(|name| name.starts_with("atomic"))?;
+    compat::piece_for(&format!("cuda::{name}"))
 }
 
 #[cfg(test)]
@@ -216,9 +245,17 @@ mod tests {
     }
 
     #[test]
-    fn atomics_do_not() {
-        let text = "cuda::std::atomic<int> a;";
+    fn atomics_come_from_the_compatibility_header() {
+        check_port(
+            "#include <cuda/std/atomic>\nint f(cuda::std::atomic<int>& a) { return a.load(cuda::std::memory_order_relaxed); }",
+            "int f(cuda::atomic<int>& a) { return a.load(std::memory_order_relaxed); }",
+        );
+    }
+
+    #[test]
+    fn barriers_have_no_port() {
+        let text = "cuda::std::barrier<> a;";
         check_port(text, text);
-        assert_eq!(case(text).warnings(), [("unsupported-feature", "atomic")]);
+        assert_eq!(case(text).warnings(), [("unsupported-feature", "barrier")]);
     }
 }

@@ -1,6 +1,7 @@
 use crate::api;
 use crate::compat;
 use crate::rules::names::cuda_include::removable_line;
+use crate::rules::names::standard_library;
 use crate::rules::{Context, Finding, Fix, Need, Rule, names::torch_name, namespaces};
 use crate::text::{Edit, Span};
 
@@ -18,6 +19,7 @@ const GROUPS: &[(&str, &[&str])] = &[
         &["reduce", "plus", "less", "greater", "bit_and", "bit_or", "bit_xor"],
     ),
     ("cooperative_groups/scan.h", &["inclusive_scan", "exclusive_scan"]),
+    ("cooperative_groups/memcpy_async.h", &["memcpy_async", "wait", "wait_prior"]),
 ];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
@@ -66,10 +68,19 @@ fn check_includes(context: &Context, findings: &mut Vec<Finding>) {
 
 /// Whether names of the compatibility header are left that CUDA has no spelling for.
 fn keeps_compat_names(context: &Context) -> bool {
-    context.source.names().any(|name| {
-        (name.starts_with("cuhip_") || name.starts_with("CUHIP_"))
-            && super::warp_function::cuda_name(name).is_none()
-    })
+    let has_cuda_member = standard_library::cuda_members(context).next().is_some();
+    // The header includes libcu++ and `<mma.h>` for nvcc, where a port has removed their includes.
+    let is_stood_in_for = |name: &str| {
+        matches!(name, "nvcuda" | "wmma")
+            || name.starts_with("__pipeline_")
+            || name.starts_with("__mbarrier_")
+    };
+    has_cuda_member
+        || context.source.names().any(|name| {
+            is_stood_in_for(name)
+                || (name.starts_with("cuhip_") || name.starts_with("CUHIP_"))
+                    && super::warp_function::cuda_name(name).is_none()
+        })
 }
 
 #[cfg(test)]

@@ -1,3 +1,4 @@
+use super::library_stand_in;
 use crate::api::{self, HeaderPort, HipVersion};
 use crate::rules::{Context, Finding, Rule, names::standard_library};
 use crate::syntax::{Include, Source};
@@ -7,8 +8,8 @@ pub(in crate::rules) const RULE: Rule = Rule {
     summary: "An NVIDIA library that HIP has no header for",
     page: "\
 This library has no drop-in partner in the target HIP, so its calls have to be rewritten. The
-message names what AMD offers in its place: rocWMMA for `mma.h`, MIOpen for cuDNN, Composable Kernel
-for CUTLASS.
+message names what AMD offers in its place: MIOpen for cuDNN, Composable Kernel for CUTLASS,
+libhipcxx for the rest of libcu++.
 
 To keep one source for both vendors, put the include and its users under
 `#ifndef __HIP_PLATFORM_AMD__`.",
@@ -31,6 +32,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         if let Some(HeaderPort::Unsupported { alternative }) =
             api::cuda_header(&include.path, context.target)
             && !context.mappings.contains_key(&include.path)
+            && library_stand_in::for_header(&include.path).is_none()
             && standard_library::standard_header(&include.path).is_none()
         {
             let advice = alternative
@@ -78,7 +80,7 @@ mod tests {
 
     #[test]
     fn guarded_and_own_headers_are_not_reported() {
-        check_untouched("#ifndef __HIP_PLATFORM_AMD__\n#include <mma.h>\n#endif");
+        check_untouched("#ifndef __HIP_PLATFORM_AMD__\n#include <nvml.h>\n#endif");
         assert_eq!(Case::new(&[("a.h", "#include \"mma.h\""), ("mma.h", "")], "").warnings(), []);
     }
 }

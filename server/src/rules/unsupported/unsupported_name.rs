@@ -231,7 +231,7 @@ mod tests {
 
     #[test]
     fn cooperative_groups_are_followed_through_aliases() {
-        let text = "namespace cg = cooperative_groups;\nvoid f() { cg::this_thread_block(); cg::memcpy_async(g); my::memcpy_async(); }";
-        assert_eq!(case(text).warnings(), [("unsupported-name", "memcpy_async")]);
+        let text = "namespace cg = cooperative_groups;\nvoid f() { cg::this_thread_block(); cg::invoke_one(g); my::invoke_one(); }";
+        assert_eq!(case(text).warnings(), [("unsupported-name", "invoke_one")]);
     }
 }

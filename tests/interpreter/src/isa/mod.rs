@@ -10,6 +10,7 @@ mod cross_lane;
 mod division;
 mod float;
 mod integer;
+mod matrix;
 mod operation;
 mod packed;
 mod scalar;
@@ -111,6 +112,7 @@ impl Program {
             let step = match it.name.split('_').next()? {
                 "s" => control::decode(it, line, self).or_else(|| scalar::decode(it)),
                 "v" => cross_lane::decode(it, line)
+                    .or_else(|| matrix::decode(it))
                     .or_else(|| packed::decode(it))
                     .or_else(|| vector::decode(it)),
                 _ => cross_lane::decode(it, line).or_else(|| access::decode(it)),
