@@ -20,6 +20,7 @@ mod interpreter;
 mod large_projects;
 mod limits;
 mod lsp;
+mod modern;
 mod port;
 mod recorded;
 mod repairs;

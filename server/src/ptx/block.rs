@@ -63,7 +63,7 @@ pub(super) fn lines(mut entries: Vec<Entry>, registers: &Registers, labels: &[&s
         }
     }
     lines.extend(declarations(&entries, registers));
-    let is_alone = entries.len() == 1;
+    let (is_alone, unread) = (entries.len() == 1, unread_registers(&entries, registers));
     for entry in entries {
         let code = |text: &String| with_operands(&format!("{text};"), &spellings);
         let mut codes = Vec::from_iter(entry.statements.iter().map(code));
@@ -77,7 +77,26 @@ pub(super) fn lines(mut entries: Vec<Entry>, registers: &Registers, labels: &[&s
             original: std::mem::take(&mut original),
         }));
     }
+    lines.extend(unread.into_iter().map(|name| Line::plain(format!("(void){name};"))));
     lines
+}
+
+/// The registers that only take a result, of which a compiler would warn.
+fn unread_registers<'a>(entries: &[Entry], registers: &'a Registers) -> Vec<&'a str> {
+    let is_unread = |name: &&str| {
+        let writes = entries.iter().flat_map(|entry| &entry.statements);
+        let writes = writes.filter(|it| it.split_once(" = ").is_some_and(|(to, _)| to == *name));
+        let writes = writes.count();
+        writes > 0 && words(entries).filter(|word| word == name).count() == writes
+    };
+    registers.locals.iter().map(|(name, _)| &**name).filter(is_unread).collect()
+}
+
+fn words(entries: &[Entry]) -> impl Iterator<Item = &str> {
+    let code = entries.iter().flat_map(|entry| entry.guard.iter().chain(&entry.statements));
+    code.flat_map(|text| {
+        text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+    })
 }
 
 /// An `asm` statement evaluates each operand once, and all before its first instruction.
@@ -115,9 +134,7 @@ fn must_be_evaluated_first(
 
 /// One line for each type. PTX lets a guarded instruction leave a register unset, which C++ does not.
 fn declarations(entries: &[Entry], registers: &Registers) -> Vec<Line> {
-    let code = entries.iter().flat_map(|entry| entry.guard.iter().chain(&entry.statements));
-    let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    let words = Vec::from_iter(code.flat_map(|text| text.split(|letter| !is_part(letter))));
+    let words = Vec::from_iter(words(entries));
     let mut by_type: Vec<(&str, Vec<String>)> = Vec::new();
     for (name, of_type) in registers.locals.iter().filter(|(name, _)| words.contains(&&**name)) {
         let spelling = of_type.spelling();

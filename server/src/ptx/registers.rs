@@ -265,6 +265,13 @@ fn constant(text: &str, wanted: Type, is_exact: bool) -> Option<String> {
         Type::Signed(64) => "ll",
         _ => "",
     };
+    if let Some(size) = text.strip_prefix('-').and_then(integer).filter(|size| *size > 0) {
+        let bits = size.wrapping_neg() & u64::MAX >> (64 - wanted.bits());
+        return match wanted.is_signed() && size >> (wanted.bits() - 1) == 0 {
+            true => Some(tight(&format!("-{size}{}", if is_exact { suffix } else { "" }))),
+            false => constant(&format!("{bits:#x}"), wanted, is_exact),
+        };
+    }
     let fits = |value: u64| value >> (wanted.bits() - 1) >> u32::from(!wanted.is_signed()) == 0;
     Some(match integer(text) {
         Some(value) if fits(value) => {
