@@ -90,7 +90,7 @@ fn each_further_kind_of_error_gets_its_repair() {
         "struct own_dim3 {",
         "::twice(int by) {\ntypename Base<T>::Item i = by;\nreturn i * this->size(T()); }",
         "__host__ __device__ int half_of(",
-        "{static_cast<int>(n)}",
+        "{(int)(n)}",
     ] {
         assert!(ported.contains(part), "{part}\n{ported}");
     }

@@ -75,7 +75,9 @@ pub(crate) fn run(options: Options) -> Result<()> {
     let copy = copy_of(&options.corpus)?;
     let form = [("--single-source", options.single_source), ("--compile", options.compile)];
     let form = Vec::from_iter(form.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag));
-    let ready = ready_files(cuhip()?, copy.path(), &form)?;
+    let report = report(cuhip()?, copy.path(), &form)?;
+    print_differences(&report);
+    let ready = ready_files(&report)?;
     shell::run(cuhip()?.args(["port", "--write"]).args(&form).arg(copy.path()))?;
     if options.way_back {
         return way_back(cuhip()?, copy.path(), &accepted);
@@ -242,11 +244,28 @@ fn warnings(mut cuhip: Command, folder: &Path) -> Result<BTreeSet<(String, Strin
         .collect())
 }
 
-/// The files that `cuhip report` calls ready, from the folder.
-fn ready_files(mut cuhip: Command, folder: &Path, form: &[&str]) -> Result<BTreeSet<PathBuf>> {
+fn report(mut cuhip: Command, folder: &Path, form: &[&str]) -> Result<Value> {
     let output =
         cuhip.args(["report", "--format", "json"]).args(form).current_dir(folder).output()?;
-    let report: Value = serde_json::from_slice(&output.stdout)?;
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+/// Where the two compilers differ, for a reader to judge.
+fn print_differences(report: &Value) {
+    let compares = |cause: &&Value| {
+        ["one-sided-code", "floating-point-flags"].iter().any(|it| cause["rule"] == *it)
+    };
+    for cause in report["causes"].as_array().into_iter().flatten().filter(compares) {
+        cause["places"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .for_each(|place| println!("differs: {place}"));
+    }
+}
+
+/// The files that the report calls ready, from its folder.
+fn ready_files(report: &Value) -> Result<BTreeSet<PathBuf>> {
     let files = report["files"].as_array().context("the report has no files")?.iter();
     let ready = files.filter(|file| file["state"] == "ready");
     Ok(ready.filter_map(|file| file["path"].as_str()).map(PathBuf::from).collect())
