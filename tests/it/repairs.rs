@@ -77,6 +77,9 @@ fn each_further_kind_of_error_gets_its_repair() {
         template <class T> struct Base { typedef T Item; int size(T) { return 1; } };\n\
         template <class T> struct Row : Base<T> { int twice(int by); };\n\
         template <class T> int Row<T>::twice(int by = 2) {\nBase<T>::Item i = by;\nreturn i * size(T()); }\n\
+        struct Pool { template <bool> int get(int n) { return n; } };\n\
+        template <class P> int take(P* pool) { return pool->get<false>(1); }\n\
+        int taken = take(new Pool);\n\
         int half_of(int n) { return n / 2; }\n\
         __host__ __device__ int both(long n) { int all[] = {n}; return half_of(all[0]); }\n\
         __global__ void k(int* p) { *p = both(*p); }\nint main() { return Row<int>().twice(3); }\n";
@@ -87,6 +90,7 @@ fn each_further_kind_of_error_gets_its_repair() {
     for part in [
         "#include <hipblas/hipblas.h>",
         "#include <deque>",
+        "pool->template get<false>(1)",
         "struct own_dim3 {",
         "::twice(int by) {\ntypename Base<T>::Item i = by;\nreturn i * this->size(T()); }",
         "__host__ __device__ int half_of(",

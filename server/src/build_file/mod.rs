@@ -68,6 +68,16 @@ pub(crate) struct Setting<'a> {
     pub foreign_headers: &'a dyn Fn() -> Arc<ForeignHeaders>,
 }
 
+impl Setting<'_> {
+    /// Whether the sources use NVTX 3, which is only a header, where ROCTx is a library.
+    fn needs_roctx(&self) -> bool {
+        let headers = (self.foreign_headers)();
+        ["nvtx3/nvToolsExt.h", "roctracer/roctx.h"]
+            .iter()
+            .any(|it| headers.get(*it) == Some(&false))
+    }
+}
+
 /// The headers from outside the project that the sources of a build include, each with whether
 /// they do so only if `__has_include` finds it.
 pub(crate) type ForeignHeaders = BTreeMap<String, bool>;

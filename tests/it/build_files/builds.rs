@@ -184,3 +184,20 @@ fn the_standard_is_raised_for_8_bit_floats_that_a_library_brought_along() {
     port_twice(ROCM_7, folder.path(), "--target gfx90a");
     with_hip(ROCM_7, folder.path(), "make");
 }
+
+#[test]
+fn a_program_with_nvtx_ranges_links_roctx() {
+    let folder = folder_with(&[
+        ("a.cu", "#include <nvtx3/nvToolsExt.h>\nint main() { nvtxRangePushA(\"a\"); }\n"),
+        ("Makefile", "a: a.o\n\tnvcc a.o -o a\na.o: a.cu\n\tnvcc -Werror all-warnings -c a.cu\n"),
+        (
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.21)\nproject(a CUDA)\nadd_executable(a a.cu)\n",
+        ),
+    ]);
+    succeed(cuhip().args(["port", ".", "--write", "--target", "gfx90a"]).current_dir(&folder));
+    for line in ["make", "cmake -S . -B build", "cmake --build build"] {
+        with_hip(ROCM_7, folder.path(), line);
+    }
+    assert!(folder.path().join("a").exists() && folder.path().join("build/a").exists());
+}

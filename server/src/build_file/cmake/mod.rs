@@ -133,6 +133,7 @@ impl<'a> Translator<'a> {
         {
             self.provided.extend([(module::FILE_NAME, block), ("GPUs", whole)]);
             self.module_parts.insert(Part::Base);
+            self.module_parts.extend(self.setting.needs_roctx().then_some(Part::Tracing));
             self.module_parts.extend(self.setting.single_source.then_some(Part::SingleSource));
         }
         if command.name == "find_package" {

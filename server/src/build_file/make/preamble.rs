@@ -26,6 +26,11 @@ pub(super) fn edit(
         true => (" -I\"$(CUHIP_HEADERS)\"", format!(" -include \"$(CUHIP_HEADERS)/{PRELUDE}\"")),
         false => ("", String::new()),
     };
+    // A command that only compiles must not warn of the library.
+    let tracing = match added.contains("(CUHIP_FLAGS)") && setting.needs_roctx() {
+        true => " --start-no-unused-arguments -lroctx64 --end-no-unused-arguments",
+        false => "",
+    };
     let choice =
         "# The AMD GPUs to build for, such as gfx90a. With none, hipcc takes this machine's.";
     let definitions = [
@@ -38,7 +43,9 @@ pub(super) fn edit(
         ),
         (
             "CUHIP_FLAGS",
-            format!("= $(addprefix --offload-arch=,$(HIP_ARCH)){headers}{prelude}{switches}"),
+            format!(
+                "= $(addprefix --offload-arch=,$(HIP_ARCH)){headers}{prelude}{switches}{tracing}"
+            ),
         ),
         (
             "CUHIP_HOST_FLAGS",

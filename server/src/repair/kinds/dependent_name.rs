@@ -11,6 +11,11 @@ pub(super) fn repairs(refusal: &Refusal) -> Option<Vec<Repair>> {
         let name = refusal.error.quoted().nth(1)?;
         let site = refusal.sites().find(|site| template_name(site, name).is_some())?;
         insert(refusal, &site, template_name(&site, name)?.span().start, "template ")
+    } else if refusal.says("reference to non-static member function must be called") {
+        // clang took the angle brackets of a call for comparisons.
+        let site = refusal.site()?;
+        let name = template_name(&site, site.token()?.text()).filter(|it| it.call().is_some())?;
+        insert(refusal, &site, name.span().start, "template ")
     } else if refusal.says("missing 'typename' prior to dependent type") {
         // In a macro, the site of its use has the macro's name.
         let is_macro = |word: Token| word.next_text() == "(";

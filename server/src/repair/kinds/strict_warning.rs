@@ -8,19 +8,29 @@ use crate::text::{Edit, Span, line_ending};
 
 /// By how their flags start. A warning that may show a fault on AMD is not among them.
 const HARMLESS: &[&str] = &[
+    "bitwise-op-parentheses",
     "c++11-narrowing",
+    "dangling-else",
     "deprecated-declarations",
     "enum-constexpr-conversion",
+    "format",
+    "inconsistent-missing-override",
     "invalid-constexpr",
+    "logical-op-parentheses",
+    "mismatched-tags",
     "missing-braces",
     "missing-template-arg-list-after-template-kw",
+    "parentheses",
     "pass-failed",
     "register",
+    "reorder",
+    "shift-op-parentheses",
     "sign-compare",
     "static-float-init",
     "unknown-pragmas",
     "unused-",
     "vla-cxx-extension",
+    "writable-strings",
 ];
 
 pub(super) fn repairs(refusal: &Refusal) -> Option<Vec<Repair>> {

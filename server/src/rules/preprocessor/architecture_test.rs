@@ -148,6 +148,14 @@ mod tests {
     }
 
     #[test]
+    fn a_condition_that_touches_its_keyword_is_set_apart() {
+        check_port(
+            "#if(__CUDA_ARCH__ > 600)\nf();\n#endif",
+            "#if defined(__HIP_DEVICE_COMPILE__) || (__CUDA_ARCH__ > 600)\nf();\n#endif",
+        );
+    }
+
+    #[test]
     fn a_test_that_goes_the_same_way_is_left_alone() {
         check_untouched("#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600\nf();\n#endif");
         check_untouched("#if __CUDA_ARCH__ >= 700 || defined(__HIPCC__)\nf();\n#endif");

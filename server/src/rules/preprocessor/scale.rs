@@ -186,9 +186,12 @@ impl Tests<'_, '_> {
                     format!("!defined({}) && ", self.denial)
                 };
                 let (outer, inner) = (usize::from(depth > 0), usize::from(joint.is_some()));
+                // A condition may touch its keyword, as in `#if(`.
+                let before = &self.context.source.text()[..part.span().start];
+                let blank = if before.ends_with(char::is_alphanumeric) { " " } else { "" };
                 edits.push(Edit::insert(
                     part.span().start,
-                    format!("{}{first}{}", "(".repeat(outer), "(".repeat(inner)),
+                    format!("{blank}{}{first}{}", "(".repeat(outer), "(".repeat(inner)),
                 ));
                 edits.extend(
                     (outer + inner > 0)

@@ -256,11 +256,9 @@ fn print_differences(report: &Value) {
         ["one-sided-code", "floating-point-flags"].iter().any(|it| cause["rule"] == *it)
     };
     for cause in report["causes"].as_array().into_iter().flatten().filter(compares) {
-        cause["places"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .for_each(|place| println!("differs: {place}"));
+        cause["places"].as_array().into_iter().flatten().for_each(|place| {
+            println!("differs: {}:{}: {}", cause["path"], place["line"], place["message"])
+        });
     }
 }
 

@@ -50,6 +50,9 @@ function(cuhip_prepare target shared_files)
   target_compile_definitions(${target} PRIVATE __HIP_PLATFORM_AMD__=1)
   target_include_directories(${target} SYSTEM PRIVATE ${hip_INCLUDE_DIRS})
   target_link_directories(${target} PRIVATE "${hip_LIB_INSTALL_DIR}")
+  if(COMMAND cuhip_link_roctx)
+    cuhip_link_roctx(${target})
+  endif()
 
   # nvcc optimises device code unless it is told not to.
   get_directory_property(flags DIRECTORY "${folder}" DEFINITION CMAKE_HIP_FLAGS)

@@ -14,13 +14,15 @@ pub(crate) enum Part {
     Base,
     FindCuda,
     Versions,
+    Tracing,
     SingleSource,
 }
 
-const PARTS: [(Part, &str); 4] = [
+const PARTS: [(Part, &str); 5] = [
     (Part::Base, include_str!("base.cmake")),
     (Part::FindCuda, include_str!("find_cuda.cmake")),
     (Part::Versions, include_str!("versions.cmake")),
+    (Part::Tracing, include_str!("tracing.cmake")),
     (Part::SingleSource, include_str!("single_source.cmake")),
 ];
 
