@@ -105,6 +105,7 @@ fn read() -> Pieces {
     for text in FILES.iter().flat_map(|file| file.split("//: piece ").skip(1)) {
         let (name, text) = text.split_once('\n').expect("a piece has code");
         let piece = Piece(pieces.all.len());
+        debug_assert!(pieces.all.iter().all(|it| it.name != name.trim()), "{name} is there twice");
         let condition = Some("defined(__HIP__)");
         let mut definition =
             Definition { name: name.trim(), text, condition, ..Definition::default() };

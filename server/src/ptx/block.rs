@@ -38,13 +38,7 @@ impl Line {
     }
 }
 
-pub(super) fn lines(mut entries: Vec<Entry>, registers: &Registers, labels: &[&str]) -> Vec<Line> {
-    for (index, bound) in registers.operands.iter().enumerate() {
-        if let Role::Tied(output) = bound.role {
-            let statements = vec![format!("{} = {}", mark(output), mark(index))];
-            entries.insert(0, Entry { statements, ..Entry::default() });
-        }
-    }
+pub(super) fn lines(entries: Vec<Entry>, registers: &Registers, labels: &[&str]) -> Vec<Line> {
     let mut lines = Vec::new();
     // A label is local to its block only if it is declared, and a function may have the block twice.
     if !labels.is_empty() {
@@ -128,7 +122,7 @@ fn must_be_evaluated_first(
         _ if is_literal => false,
         _ if !operand.is_pure && (uses != 1 || is_guarded) => true,
         Role::Output => false,
-        Role::Input | Role::Tied(_) => may_be_stale,
+        Role::Input => may_be_stale,
     }
 }
 

@@ -44,8 +44,6 @@ pub(super) struct Bound<'a> {
 pub(super) enum Role {
     Output,
     Input,
-    /// An input that is the first value of this output.
-    Tied(usize),
     Immediate,
 }
 
@@ -71,11 +69,7 @@ impl<'a> Registers<'a> {
                 "f" => (role, Type::Float),
                 "d" => (role, Type::Double),
                 "n" => (Role::Immediate, U32),
-                _ => {
-                    let index = letter.parse().ok()?;
-                    let output = bound.get(index).filter(|it: &&Bound| it.role == Role::Output)?;
-                    (Role::Tied(index), output.register)
-                }
+                _ => return None,
             };
             bound.push(Bound { operand, role, register });
         }
@@ -197,8 +191,7 @@ impl<'a> Registers<'a> {
     }
 
     fn operand(&self, index: usize) -> Option<(String, &Bound<'a>)> {
-        let index = if let Role::Tied(to) = self.operands.get(index)?.role { to } else { index };
-        Some((mark(index).into(), &self.operands[index]))
+        self.operands.get(index).map(|bound| (mark(index).into(), bound))
     }
 
     fn local(&self, name: &str) -> Option<&(String, Type)> {

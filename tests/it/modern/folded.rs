@@ -3,7 +3,7 @@
 //! With constants for inputs, ptxas works a sequence out and leaves a kernel that stores one number.
 //! The port of the same sequence, whose inputs the compiler cannot see, must give that number.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::process::Command;
 
@@ -82,7 +82,7 @@ fn forms_of(row: &str) -> Vec<String> {
 }
 
 fn kernel(number: usize, ptx: &str, random: &mut Random) -> String {
-    let mut code = ".reg .pred p<2>; .reg .b16 x<3>; .reg .b32 y<3>;".to_owned();
+    let mut code = ".reg .pred p<2>; .reg .b16 x<2>; .reg .b32 y<2>;".to_owned();
     let (mut inputs, mut digest) = (Vec::new(), format!("{DIGEST} add.u32 %0, %0, y0;"));
     for &(class, of_type, constraint, count) in CLASSES {
         write!(code, ".reg .{of_type} {class}<{count}>;").unwrap();
@@ -162,12 +162,8 @@ fn random_ptx_gives_what_ptxas_works_out() {
     let expected = folded(&stdout_of(dump.current_dir(&folder)));
 
     port(&folder, ". --write");
-    let hidden = "-DINPUT(x)=decltype(x)(x ^ zero)";
-    std::fs::write(
-        folder.path().join("input.h"),
-        hidden.replace("-D", "#define ").replace('=', " "),
-    )
-    .unwrap();
+    std::fs::write(folder.path().join("input.h"), "#define INPUT(x) decltype(x)(x ^ zero)\n")
+        .unwrap();
     let header = folder.path().join("input.h");
     let flags = ["-O1", "-include", header.to_str().unwrap()];
     let printed = Program::build(ROCM_7, &folder.path().join("a.cu"), &flags).printed();
@@ -175,11 +171,13 @@ fn random_ptx_gives_what_ptxas_works_out() {
 
     let wrong = expected.iter().filter(|(number, value)| results[**number] != **value);
     let wrong = Vec::from_iter(wrong.map(|(number, _)| format!("k{number}: {}", cases[*number])));
-    let checked: BTreeSet<usize> =
-        expected.keys().map(|number| number / TRIES_OF_EACH_FORM).collect();
-    let unchecked =
-        Vec::from_iter((0..forms.len()).filter(|it| !checked.contains(it)).map(|it| &forms[it]));
-    println!("{} of {} folded\n{unchecked:#?}", expected.len(), cases.len());
-    let _ = Command::new("cp").arg("-rT").arg(folder.path()).arg("/tmp/mo/folded").status();
     assert_eq!(wrong, [""; 0]);
+    let is_sequence = |number: &&usize| **number >= forms.len() * TRIES_OF_EACH_FORM;
+    let sequences = expected.keys().filter(is_sequence).count();
+    println!(
+        "ptxas folded {} of {} cases, {sequences} of them sequences",
+        expected.len(),
+        cases.len()
+    );
+    assert!(expected.len() > cases.len() * 3 / 4 && sequences > SEQUENCES / 2);
 }

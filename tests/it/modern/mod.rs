@@ -1,6 +1,7 @@
 //! Tensor cores, inline PTX, asynchronous copies and libcu++: ported, and run on the interpreter.
 
 mod folded;
+mod references;
 
 use std::process::Command;
 
@@ -11,7 +12,7 @@ const PROGRAMS: [&str; 4] = ["wmma.cu", "mma.cu", "ptx.cu", "libcu.cu"];
 
 fn ported(arguments: &str) -> tempfile::TempDir {
     let folder = copy_of(&test_file("fixtures/modern"));
-    port(&folder, &format!(". --write {arguments}"));
+    port(&folder, format!(". --write {arguments}").trim_end());
     folder
 }
 

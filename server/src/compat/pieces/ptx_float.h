@@ -110,43 +110,27 @@ __device__ inline unsigned char cuhip_to_e4m3(float x) {
   return x != x ? 0x7f : (bits >> 8 & 0x80) | (bits >> 7 & 0x7f);
 }
 
-//: piece unfused
-//: for cuhip_add_unfused cuhip_sub_unfused cuhip_mul_unfused
-//: on gpus
-// With `.rn`, a product and a sum are rounded each by itself.
-#ifdef __HIP__
-#define CUHIP_UNFUSED(name, sign) \
-  template <class Real> __device__ inline Real cuhip_##name##_unfused(Real a, Real b) { _Pragma("clang fp contract(off)") return a sign b; }
-#else
-#define CUHIP_UNFUSED(name, sign)                                                                   \
-  __device__ inline float cuhip_##name##_unfused(float a, float b) { return __f##name##_rn(a, b); } \
-  __device__ inline double cuhip_##name##_unfused(double a, double b) { return __d##name##_rn(a, b); }
-#endif
-CUHIP_UNFUSED(add, +)
-CUHIP_UNFUSED(sub, -)
-CUHIP_UNFUSED(mul, *)
-#undef CUHIP_UNFUSED
-
 //: piece f16x2_arithmetic
 //: for cuhip_add_f16x2 cuhip_sub_f16x2 cuhip_mul_f16x2 cuhip_fma_f16x2
-//: needs f16_bits unfused
+//: needs f16_bits
 //: on gpus
 #ifdef __HIP__
 #include <hip/hip_fp16.h>
 typedef _Float16 cuhip_f16x2 __attribute__((ext_vector_type(2)));
-#define CUHIP_F16X2(name)                                                                                 \
-  __device__ inline unsigned cuhip_##name##_f16x2(unsigned a, unsigned b) {                               \
-    return cuhip_bit_cast<unsigned>(cuhip_##name##_unfused(cuhip_bit_cast<cuhip_f16x2>(a), cuhip_bit_cast<cuhip_f16x2>(b))); \
+#define CUHIP_F16X2(name, sign)                                                                         \
+  __device__ inline unsigned cuhip_##name##_f16x2(unsigned a, unsigned b) {                             \
+    _Pragma("clang fp contract(off)")                                                                   \
+    return cuhip_bit_cast<unsigned>(cuhip_bit_cast<cuhip_f16x2>(a) sign cuhip_bit_cast<cuhip_f16x2>(b)); \
   }
 #else
-#define CUHIP_F16X2(name)                                                                                 \
-  __device__ inline unsigned cuhip_##name##_f16x2(unsigned a, unsigned b) {                               \
+#define CUHIP_F16X2(name, sign)                                                                               \
+  __device__ inline unsigned cuhip_##name##_f16x2(unsigned a, unsigned b) {                                   \
     return cuhip_bit_cast<unsigned>(__h##name##2_rn(cuhip_bit_cast<__half2>(a), cuhip_bit_cast<__half2>(b))); \
   }
 #endif
-CUHIP_F16X2(add)
-CUHIP_F16X2(sub)
-CUHIP_F16X2(mul)
+CUHIP_F16X2(add, +)
+CUHIP_F16X2(sub, -)
+CUHIP_F16X2(mul, *)
 #undef CUHIP_F16X2
 __device__ inline unsigned cuhip_fma_f16x2(unsigned a, unsigned b, unsigned c) {
   return cuhip_bit_cast<unsigned>(__hfma2(cuhip_bit_cast<__half2>(a), cuhip_bit_cast<__half2>(b), cuhip_bit_cast<__half2>(c)));

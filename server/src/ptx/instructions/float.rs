@@ -62,7 +62,7 @@ fn operation(opcode: &str, real: Real, mode: &str, sources: &[&str]) -> Option<S
         (_, _, Some(_)) => return None,
         // With no rounding mode, ptxas too may fuse a product and a sum.
         ("add" | "sub" | "mul", [_, _], _) if mode == "rn" || real.bits() < 32 => {
-            format!("cuhip_{opcode}_unfused")
+            format!("cuhip_{}{opcode}_rn", if real.is_double() { 'd' } else { 'f' })
         }
         ("add", [a, b], _) => return Some(format!("{a} + {b}")),
         ("sub", [a, b], _) => return Some(format!("{a} - {b}")),

@@ -94,6 +94,10 @@ fn finding(context: &Context, include: &Include, hip: &'static str, is_present: 
             fix
         }
     };
+    // Where HIP's bfloat16 cannot be computed with, the compatibility header has the type.
+    let of_type = compat::piece_for("__nv_bfloat16")
+        .filter(|piece| include.path.starts_with("cuda_bf16.h") && piece.needed_on(context.target));
+    let fix = fix.needing(of_type.map(Need::Compat));
     let setting = |name| Translation::new(Kind::HeaderSetting, &include.path, name);
     let header = Translation::header(&include.path, hip);
     let settings = macros_before(context, hip).filter(|_| header.is_some()).map(setting);
