@@ -73,7 +73,7 @@ fn a_mended_single_source_builds_and_has_the_same_sass() {
 #[test]
 fn each_further_kind_of_error_gets_its_repair() {
     let text = "#include <hipblaslt/hipblaslt.h>\n#include <hip/hip_runtime.h>\n\
-        hipblasMath_t mode;\nstd::deque<int> queue;\nstruct dim3 { int side; };\n\
+        hipblasMath_t mode;\nstd::ifstream input;\nstruct dim3 { int side; };\n\
         template <class T> struct Base { typedef T Item; int size(T) { return 1; } };\n\
         template <class T> struct Row : Base<T> { int twice(int by); };\n\
         template <class T> int Row<T>::twice(int by = 2) {\nBase<T>::Item i = by;\nreturn i * size(T()); }\n\
@@ -89,7 +89,7 @@ fn each_further_kind_of_error_gets_its_repair() {
     let ported = read(&folder, "a.hip");
     for part in [
         "#include <hipblas/hipblas.h>",
-        "#include <deque>",
+        "#include <fstream>",
         "pool->template get<false>(1)",
         "struct own_dim3 {",
         "::twice(int by) {\ntypename Base<T>::Item i = by;\nreturn i * this->size(T()); }",

@@ -133,7 +133,6 @@ impl<'a> Translator<'a> {
         {
             self.provided.extend([(module::FILE_NAME, block), ("GPUs", whole)]);
             self.module_parts.insert(Part::Base);
-            self.module_parts.extend(self.setting.needs_roctx().then_some(Part::Tracing));
             self.module_parts.extend(self.setting.single_source.then_some(Part::SingleSource));
         }
         if command.name == "find_package" {
@@ -272,6 +271,8 @@ impl<'a> Translator<'a> {
         if is_ported {
             note::as_leftovers(&mut findings);
         }
+        let traces = self.module_parts.contains(&Part::Base) && self.setting.needs_roctx();
+        self.module_parts.extend(traces.then_some(Part::Tracing));
         Ported { edits, findings, module_parts: self.module_parts }
     }
 }
