@@ -19,6 +19,10 @@ int follows_from_the_first;
 #if WIDE
 int asked_for;
 #endif
+#define GCC_VERSION (__GNUC__ * 100)
+#if GCC_VERSION > 500
+int of_the_compiler;
+#endif
 #ifndef CUDARTAPI
 #define CUDARTAPI
 #endif

@@ -45,9 +45,7 @@ impl Fork<'_> {
     fn is_asked_for(&self, project: &Project) -> bool {
         let layer = project.layer_of(self.path);
         self.conditional.tested_names(self.source).map(|name| name.text()).any(|name| {
-            is_hip_macro(name)
-                || OF_COMPILERS.iter().any(|start| name.starts_with(start))
-                || layer.as_ref().is_some_and(|layer| layer.switches.has(name))
+            names_vendor(name) || layer.as_ref().is_some_and(|layer| layer.switches.has(name))
         })
     }
 
@@ -74,7 +72,7 @@ impl Fork<'_> {
     }
 
     /// Whether a macro of its tests is the project's, and is defined where the compilers have
-    /// already parted. That earlier place is then the one to report, or was asked for.
+    /// already parted, or by a compiler's own macros. That earlier place is then the one to report, or was asked for.
     fn follows_from_another(&self, project: &Project, comparison: &Comparison) -> bool {
         let Comparison { nvidia, amd, .. } = comparison;
         let sources =
@@ -92,6 +90,9 @@ impl Fork<'_> {
         let mut pending = Vec::from_iter(differing(self.nvidia, self.amd));
         let mut seen = BTreeSet::from_iter(pending.clone());
         while let Some(name) = pending.pop() {
+            if names_vendor(name) {
+                return true;
+            }
             for (path, source) in &sources {
                 for found in source.macros_named(name) {
                     if is_one_sided(path, source, found.name.span().start) {
@@ -144,6 +145,10 @@ impl Fork<'_> {
         let indexes = Vec::from_iter(own.taken.difference(&other.taken).copied());
         indexes.into_iter().filter_map(|index| self.conditional.branches.get(index))
     }
+}
+
+fn names_vendor(name: &str) -> bool {
+    is_hip_macro(name) || OF_COMPILERS.iter().any(|start| name.starts_with(start))
 }
 
 /// The names in one compiler's tests that are not the same in the other's.

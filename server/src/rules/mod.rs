@@ -80,6 +80,7 @@ pub const RULES: &[Rule] = &[
     warp::assumes_64::RULE,
     names::object_as_integer::RULE,
     names::surface_boundary::RULE,
+    meaning::field_order::RULE,
     names::cuda_name::RULE,
     names::merged_overload::RULE,
     language::split_chevrons::RULE,

@@ -1,8 +1,10 @@
 //! A default argument on the definition of a class template's member, outside its class. It belongs
 //! on the declaration, and nvcc takes it in either place.
 
+use std::collections::BTreeSet;
+
 use crate::repair::Repair;
-use crate::repair::refusal::Refusal;
+use crate::repair::refusal::{Refusal, Site};
 use crate::rules::Fix;
 use crate::semantic::Routine;
 use crate::syntax::Token;
@@ -17,13 +19,13 @@ pub(super) fn repairs(refusal: &Refusal) -> Option<Vec<Repair>> {
     let routine = Routine::around(brace.next()?)?;
     // With an overload, a call that has lost its default could go elsewhere and still compile.
     let name = routine.name.text();
-    let is_declared = |word: &Token| word.declaration().is_some();
-    let files = refusal.files_with(name);
-    let declarations =
-        files.iter().map(|it| it.source.occurrences(name).filter(is_declared).count());
-    let classes = files.iter().flat_map(|it| it.source.occurrences(name));
-    let definitions = classes.filter(|word| is_declared(word) && word.previous_text() == "::");
-    (declarations.sum::<usize>() <= 2 * definitions.count()).then_some(())?;
+    let is_overloaded = |file: &Site| {
+        let declarations = file.source.occurrences(name).filter_map(Token::declaration);
+        let classes =
+            Vec::from_iter(declarations.filter(|it| it.is_member).filter_map(|it| it.scope));
+        BTreeSet::from_iter(&classes).len() < classes.len()
+    };
+    (!refusal.files_with(name).iter().any(is_overloaded)).then_some(())?;
     let edits = routine.parameters?.split_at_commas().into_iter().filter_map(|parameter| {
         let sign = parameter.outermost().find(|token| token.is("="))?;
         Some(Edit::delete(Span::new(sign.previous()?.span().end, parameter.span().end)))
