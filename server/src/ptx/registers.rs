@@ -252,7 +252,7 @@ fn constant(text: &str, wanted: Type, is_exact: bool) -> Option<String> {
                 _ => wanted.unsigned().reinterpret(&format!("{bits:#x}"), wanted)?,
             }));
         }
-        _ if text.contains('.') => return None,
+        _ if text.contains('.') || wanted.bits() > 64 => return None,
         Type::Unsigned(32) => "u",
         Type::Unsigned(64) => "ull",
         Type::Signed(64) => "ll",

@@ -87,7 +87,9 @@ impl<'a> Step<'a> {
 
     /// Takes a type that is an integer in PTX too, as a 16-bit float is not.
     pub fn take_integer(&mut self) -> Option<Type> {
-        self.take_with(|name| Type::named(name).filter(|it| it.is_integer() && !name.contains('f')))
+        self.take_with(|name| {
+            Type::named(name).filter(|it| it.is_integer() && it.bits() <= 64 && !name.contains('f'))
+        })
     }
 
     pub fn read(&self, argument: &Argument, wanted: Type) -> Option<String> {

@@ -20,6 +20,7 @@ impl Type {
             "pred" => Type::Predicate,
             "f32" => Type::Float,
             "f64" => Type::Double,
+            "b128" => Type::Unsigned(128),
             "f16" | "bf16" => Type::Unsigned(16),
             "f16x2" | "bf16x2" | "tf32" => U32,
             _ => {
@@ -66,7 +67,8 @@ impl Type {
             Type::Unsigned(8) => "unsigned char",
             Type::Unsigned(16) => "unsigned short",
             Type::Unsigned(32) => "unsigned",
-            Type::Unsigned(_) => "unsigned long long",
+            Type::Unsigned(64) => "unsigned long long",
+            Type::Unsigned(_) => "unsigned __int128",
             Type::Signed(8) => "signed char",
             Type::Signed(16) => "short",
             Type::Signed(32) => "int",

@@ -82,7 +82,7 @@ fn nvcc_takes_the_programs_before_the_port_and_after_the_way_back() {
     for folder in [copy_of(&test_file("fixtures/modern")), there_and_back] {
         let mut nvcc = Command::new(tool("CUHIP_NVCC"));
         stdout_of(
-            nvcc.current_dir(&folder).args(["-arch=sm_80", "-std=c++17", "-cubin"]).args(PROGRAMS),
+            nvcc.current_dir(&folder).args(["-arch=sm_90", "-std=c++17", "-cubin"]).args(PROGRAMS),
         );
     }
 }

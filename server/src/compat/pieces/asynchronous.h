@@ -95,7 +95,7 @@ template <thread_scope Scope> struct phases {
   }
 
   template <class Word64> __host__ __device__ static bool has_ended(const Word64& state, Word phase) {
-    return (atomic_ref<const Word64, Scope>(state).load(memory_order_acquire) >> 48 ^ phase) & 1;
+    return (atomic_ref<Word64, Scope>(const_cast<Word64&>(state)).load(memory_order_acquire) >> 48 ^ phase) & 1;
   }
 };
 }  // namespace cuhip
@@ -120,7 +120,11 @@ template <thread_scope Scope, class Completion = cuhip::no_completion> class bar
   __host__ __device__ void arrive_and_drop() { Phases::arrive(state, 1, 1, (Completion&)*this); }
   __host__ __device__ void wait(arrival_token&& phase) const { wait_parity(phase & 1); }
   __host__ __device__ void wait_parity(bool parity) const {
-    while (!Phases::has_ended(state, parity)) cuhip::give_way();
+    while (!Phases::has_ended(state, parity)) {
+#ifdef __HIP_DEVICE_COMPILE__
+      __builtin_amdgcn_s_sleep(1);
+#endif
+    }
   }
   __host__ __device__ void arrive_and_wait() { wait(arrive()); }
 };

@@ -10,6 +10,10 @@
 // `cuda::atomic` and `cuda::atomic_ref`, for types of up to 8 bytes, in host and device code.
 #if defined(__CUDACC__) && !defined(__HIP__)
 #include <cuda/atomic>
+#elif defined(__HIP__) && __cplusplus >= 201703L && !defined(CUHIP_NO_LIBHIPCXX) && !defined(CUHIP_NAMES_H) && \
+    __has_include(<hip/atomic>)
+// AMD's own port of libcu++ is installed. A single source cannot use it, since its stand-ins have the same paths.
+#include <hip/atomic>
 #elif defined(__cplusplus)
 #include <atomic>
 #include <cstddef>
@@ -47,13 +51,6 @@ CUHIP_ANYWHERE inline void atomic_thread_fence(memory_order order, thread_scope 
 }
 
 namespace cuhip {
-// A thread that polls lets the other wavefronts run.
-CUHIP_ANYWHERE inline void give_way() {
-#ifdef __HIP_DEVICE_COMPILE__
-  __builtin_amdgcn_s_sleep(1);
-#endif
-}
-
 template <class To, class From> CUHIP_ANYWHERE inline To same_bits(const From& from) {
   static_assert(sizeof(To) == sizeof(From), "an atomic must have 1, 2, 4 or 8 bytes");
   union Either { CUHIP_ANYWHERE Either() {} To to; } either;
@@ -173,7 +170,11 @@ template <class T, thread_scope Scope, class Holder> class operations {
 
   // A waiting thread polls, so there is none to wake.
   CUHIP_ANYWHERE void wait(T old, memory_order order = memory_order_seq_cst) const volatile {
-    while (same_bits<Bits>(load(order)) == same_bits<Bits>(old)) give_way();
+    while (same_bits<Bits>(load(order)) == same_bits<Bits>(old)) {
+#ifdef __HIP_DEVICE_COMPILE__
+      __builtin_amdgcn_s_sleep(1);
+#endif
+    }
   }
   CUHIP_ANYWHERE void notify_one() const volatile {}
   CUHIP_ANYWHERE void notify_all() const volatile {}

@@ -29,6 +29,14 @@ inline const char* cublasGetStatusName(int status) {
 }
 inline const char* cublasGetStatusString(int status) { return cublasGetStatusName(status); }
 
+//: piece blas_runtime_version
+//: for cublasGetCudartVersion
+// The version of the runtime, in HIP's own numbering.
+inline size_t cublasGetCudartVersion() {
+  int version = 0;
+  return hipRuntimeGetVersion(&version) == hipSuccess ? version : 0;
+}
+
 //: piece blas_compute_type
 //: for cuhip_compute_type
 //: on all

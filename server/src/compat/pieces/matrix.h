@@ -2,7 +2,7 @@
 
 //: piece matrix
 //: file cuhip_matrix.h
-//: needs formats f16_bits bf16_bits tf32_bits shfl lane_id
+//: needs formats f16_bits bf16_bits tf32_bits f8_bits shfl lane_id
 //: on gpus
 // The arithmetic of tensor cores, on words that hold several elements.
 
@@ -24,6 +24,14 @@ __device__ inline float cuhip_products(cuhip_bf16, cuhip_bf16, unsigned a, unsig
 }
 __device__ inline float cuhip_products(cuhip_tf32, cuhip_tf32, unsigned a, unsigned b, float sum) {
   return fmaf(cuhip_from_tf32(a), cuhip_from_tf32(b), sum);
+}
+__device__ inline float cuhip_from_byte(cuhip_e4m3, unsigned bits) { return cuhip_from_e4m3(bits); }
+__device__ inline float cuhip_from_byte(cuhip_e5m2, unsigned bits) { return cuhip_from_e5m2(bits); }
+template <class A, class B>
+__device__ inline auto cuhip_products(A left, B right, unsigned a, unsigned b, float sum) -> decltype(cuhip_from_byte(left, a)) {
+#pragma unroll
+  for (int shift = 0; shift < 32; shift += 8) sum = fmaf(cuhip_from_byte(left, a >> shift), cuhip_from_byte(right, b >> shift), sum);
+  return sum;
 }
 template <int Bits, bool IsSigned>
 __device__ inline int cuhip_field(cuhip_integer<Bits, IsSigned>, unsigned word, int index) {

@@ -8,14 +8,16 @@ struct cuhip_register {
   unsigned long long bits;
 };
 struct cuhip_destination {
+  // This one stands for PTX's `_`.
+  __device__ cuhip_destination() : place(nullptr) {}
   template <class T> __device__ cuhip_destination(T& variable) : place(&variable) {}
-  template <class T> __device__ void set(T value) const { __builtin_memcpy(place, &value, sizeof value); }
+  template <class T> __device__ void set(T value) const { if (place) __builtin_memcpy(place, &value, sizeof value); }
   void* place;
 };
 
 //: piece ldmatrix
 //: for cuhip_ldmatrix cuhip_ldmatrix_trans cuhip_stmatrix cuhip_stmatrix_trans cuhip_movmatrix_trans
-//: needs registers shared_address ld_st shfl lane_id
+//: needs registers shared_address ld_st lane_order shfl lane_id
 //: on gpus
 // Lane 8i + r gives the address of row r of the i-th 8x8 matrix, and lane 4g + t holds elements 2t and
 // 2t + 1 of row g. With `.trans`, it holds those of column g.
@@ -25,31 +27,39 @@ __device__ inline void* cuhip_matrix_element(unsigned address, unsigned matrix, 
 template <int Count>
 __device__ inline void cuhip_ldmatrix(const cuhip_destination (&to)[Count], unsigned address) {
   unsigned g = cuhip_lane_id() % 32 / 4, t = cuhip_lane_id() % 4;
+  cuhip_order_lanes();
 #pragma unroll
   for (int i = 0; i < Count; ++i) to[i].set(cuhip_ld<unsigned>(cuhip_matrix_element(address, i, g, 2 * t)));
+  cuhip_order_lanes();
 }
 template <int Count>
 __device__ inline void cuhip_ldmatrix_trans(const cuhip_destination (&to)[Count], unsigned address) {
   unsigned g = cuhip_lane_id() % 32 / 4, t = cuhip_lane_id() % 4;
+  cuhip_order_lanes();
 #pragma unroll
   for (int i = 0; i < Count; ++i) {
     unsigned low = cuhip_ld<unsigned short>(cuhip_matrix_element(address, i, 2 * t, g));
     unsigned high = cuhip_ld<unsigned short>(cuhip_matrix_element(address, i, 2 * t + 1, g));
     to[i].set(low | high << 16);
   }
+  cuhip_order_lanes();
 }
 template <int Count>
 __device__ inline void cuhip_stmatrix(unsigned address, const cuhip_register (&from)[Count]) {
   unsigned g = cuhip_lane_id() % 32 / 4, t = cuhip_lane_id() % 4;
+  cuhip_order_lanes();
 #pragma unroll
   for (int i = 0; i < Count; ++i) cuhip_st(cuhip_matrix_element(address, i, g, 2 * t), (unsigned)from[i].bits);
+  cuhip_order_lanes();
 }
 template <int Count>
 __device__ inline void cuhip_stmatrix_trans(unsigned address, const cuhip_register (&from)[Count]) {
   unsigned g = cuhip_lane_id() % 32 / 4, t = cuhip_lane_id() % 4;
+  cuhip_order_lanes();
 #pragma unroll
   for (int i = 0; i < 2 * Count; ++i)
     cuhip_st(cuhip_matrix_element(address, i / 2, 2 * t + i % 2, g), (unsigned short)(from[i / 2].bits >> 16 * (i % 2)));
+  cuhip_order_lanes();
 }
 __device__ inline unsigned cuhip_movmatrix_trans(unsigned pair) {
   unsigned g = cuhip_lane_id() % 32 / 4, source = 8 * (cuhip_lane_id() % 4) + g / 2, shift = 16 * (g % 2);

@@ -53,9 +53,20 @@ CUHIP_ACCESS(_volatile, __isGlobal((const void*)address) ? __ldcv((const T*)addr
 #endif
 #undef CUHIP_ACCESS
 
+//: piece lane_order
+//: on gpus
+// Lanes may now read what others of their warp have written. It takes no instruction on AMD's GPUs.
+__device__ inline void cuhip_order_lanes() {
+#ifdef __HIP__
+  __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
+#else
+  __syncwarp(__activemask());
+#endif
+}
+
 //: piece cp_async
 //: for cuhip_cp_async cuhip_cp_async_commit_group cuhip_cp_async_wait_group cuhip_cp_async_wait_all
-//: needs ld_st
+//: needs ld_st lane_order
 //: on gpus
 // PTX's `cp.async`. The copy is made at once, through registers, and zeros follow the bytes that are read.
 template <unsigned Size> struct cuhip_chunk;
@@ -74,11 +85,7 @@ __device__ inline void cuhip_cp_async(void* to, Address from, unsigned bytes_rea
 }
 // No copy is ever under way, so there is none to put into a group. A wait only keeps the memory in order.
 __device__ inline void cuhip_cp_async_commit_group() {}
-__device__ inline void cuhip_cp_async_wait_all() {
-#ifdef __HIP__
-  __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
-#endif
-}
+__device__ inline void cuhip_cp_async_wait_all() { cuhip_order_lanes(); }
 __device__ inline void cuhip_cp_async_wait_group(unsigned) { cuhip_cp_async_wait_all(); }
 
 //: piece narrow_float_atomics
@@ -144,7 +151,9 @@ __device__ inline unsigned long long cuhip_global_timer() {
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
   return time;
 #elif defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__)
-  return 40 * wall_clock64();
+  return 40 * __builtin_amdgcn_s_memrealtime();
+#elif HIP_VERSION < 50700000
+  return 10 * __builtin_amdgcn_s_memrealtime();
 #else
   return 10 * wall_clock64();
 #endif

@@ -3,7 +3,7 @@
 //: piece wmma
 //: file cuhip_wmma.h
 //: for nvcuda::wmma
-//: needs matrix
+//: needs matrix lane_order
 //: on gpus
 // `nvcuda::wmma` for warps of 32 lanes. No lane reads from the other half of its wavefront.
 //
@@ -78,12 +78,14 @@ namespace cuhip {
 template <class Part, class T, int Count>
 __device__ inline void load_part(T (&to)[Count], const T* from, unsigned stride, bool is_row_major) {
   from += Part::offset(is_row_major, stride);
+  cuhip_order_lanes();
   if (is_row_major == Part::is_in_row) {
     __builtin_memcpy((void*)to, (const run<T, Count>*)from, sizeof to);
-    return;
-  }
+  } else {
 #pragma unroll
-  for (int i = 0; i < Count; ++i) __builtin_memcpy((void*)(to + i), from + (size_t)i * stride, sizeof(T));
+    for (int i = 0; i < Count; ++i) __builtin_memcpy((void*)(to + i), from + (size_t)i * stride, sizeof(T));
+  }
+  cuhip_order_lanes();
 }
 }  // namespace cuhip
 
@@ -102,14 +104,14 @@ template <int M, int N, int K, class T>
 __device__ inline void store_matrix_sync(typename cuhip::element<T>::stored* to, const fragment<accumulator, M, N, K, T>& from, unsigned stride, layout_t layout) {
   typedef cuhip::part<accumulator, M, N, K> Part;
   to += Part::offset(layout == mem_row_major, stride);
+  cuhip_order_lanes();
   if ((layout == mem_row_major) == Part::is_in_row) {
     __builtin_memcpy((cuhip::run<T, Part::count>*)to, (const void*)from.x, sizeof from.x);
   } else {
 #pragma unroll
     for (int i = 0; i < Part::count; ++i) __builtin_memcpy((void*)(to + (size_t)i * stride), from.x + i, sizeof(T));
   }
-  // Other lanes of the warp may read these elements with no barrier between.
-  __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
+  cuhip_order_lanes();
 }
 
 namespace cuhip {

@@ -58,7 +58,8 @@ pub(super) fn memory_barrier(step: &mut Step) -> Option<()> {
         ("arrive_drop", [state, place]) => {
             (state, U64, format!("arrive_and_drop({})", barrier(place)?))
         }
-        ("test_wait" | "try_wait", [done, place, state]) => {
+        // The fourth argument is the longest time that the thread may be put to sleep.
+        ("test_wait" | "try_wait", [done, place, state] | [done, place, state, _]) => {
             let name = if by_parity { "test_wait_parity" } else { "test_wait" };
             let state = step.pass(state, if by_parity { U32 } else { U64 })?;
             (done, Type::Predicate, format!("{name}({}, {state})", barrier(place)?))

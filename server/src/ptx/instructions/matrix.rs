@@ -12,6 +12,8 @@ const ELEMENTS: &[(&str, u32, &[&str])] = &[
     ("bf16", 16, &["f32"]),
     ("tf32", 32, &["f32"]),
     ("f64", 64, &["f64"]),
+    ("e4m3", 8, &["f16", "f32"]),
+    ("e5m2", 8, &["f16", "f32"]),
     ("s8", 8, &["s32"]),
     ("u8", 8, &["s32"]),
     ("s4", 4, &["s32"]),
@@ -106,6 +108,9 @@ fn inputs(step: &Step, vector: &Argument, of_type: Type) -> Option<String> {
 }
 
 fn outputs(step: &Step, vector: &Argument) -> Option<String> {
-    let all = vector.elements().iter().map(|element| Some(step.registers.place(element)?.0));
+    let all = vector.elements().iter().map(|element| match element {
+        Argument::Sink => Some("{}".to_owned()),
+        _ => Some(step.registers.place(element)?.0),
+    });
     Some(format!("{{{}}}", all.collect::<Option<Vec<_>>>()?.join(", ")))
 }

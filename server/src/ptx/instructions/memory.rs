@@ -135,7 +135,7 @@ pub(super) fn atomic(step: &mut Step) -> Option<()> {
         Some(name) if operation == "Add" && !is_system && step.take("noftz") => {
             format!("cuhip_atomic_add_{name}((void*){}, {values})", tight(&place))
         }
-        None if of_type.bits() >= 32 => {
+        None if matches!(of_type.bits(), 32 | 64) => {
             let (scope, pointer) = (if is_system { "_system" } else { "" }, of_type.spelling());
             let place = tight(&place);
             format!("atomic{operation}{scope}(({pointer}*){place}, {values})")

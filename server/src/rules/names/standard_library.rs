@@ -26,6 +26,7 @@ cuda::std::numeric_limits<float>::max()     // becomes std::numeric_limits<float
 };
 
 const HEADERS: &[&str] = &[
+    "algorithm",
     "array",
     "bit",
     "cassert",
@@ -37,16 +38,21 @@ const HEADERS: &[&str] = &[
     "cstddef",
     "cstdint",
     "cstdlib",
+    "cstring",
     "functional",
     "initializer_list",
     "iterator",
     "limits",
+    "numbers",
+    "numeric",
     "optional",
     "ratio",
     "span",
     "tuple",
     "type_traits",
     "utility",
+    "variant",
+    "version",
 ];
 
 /// A header, its member that throws, how many arguments that takes, and what stands in for it.
@@ -82,6 +88,12 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             findings.push(finding.with_fix(fix.or_translated(stand_in(include))));
         }
     }
+    // These are `using namespace cuda::std;` and aliases.
+    let whole = context.source.occurrences("cuda").filter(|name| name.qualifier().is_none());
+    for (cuda, std) in whole.filter_map(|it| Some((it, it.followed_by("::")?.followed_by("std")?)))
+    {
+        findings.extend((std.next_text() == ";").then(|| without_cuda(context, cuda, std)));
+    }
     for member in cuda_members(context).filter(|&member| is_served(member)) {
         let Some((std, cuda)) = member.qualifier().and_then(|std| Some((std, std.qualifier()?)))
         else {
@@ -91,6 +103,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             let edit = Edit::delete(Span::new(std.span().start, member.span().start));
             let message = format!("`cuda::std::{0}` is `cuda::{0}` in HIP", member.text());
             let fix = Fix::safe("Use `cuda::`", [edit]).needing([Need::Compat(piece)]);
+            // In a single source, `cuda::std` is a name for `std`, which has the orders and no atomics for GPUs.
+            let stand_in = context.system_includes().iter().copied().find_map(stand_in);
+            let fix =
+                fix.or_translated(stand_in.filter(|_| member.text().starts_with("memory_order")));
             findings.push(Finding::hint(cuda.span().to(member.span()), message).with_fix(fix));
             continue;
         }
@@ -109,15 +125,15 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             findings.push(finding.with_fix(Fix::safe("Write a lambda", [lambda])));
             continue;
         }
-        let fix = Fix::safe(
-            "Use `std::`",
-            [Edit::delete(Span::new(cuda.span().start, std.span().start))],
-        )
-        .or_translated(context.system_includes().iter().copied().find_map(stand_in));
-        findings.push(
-            Finding::hint(cuda.span().to(std.span()), "`cuda::std` is `std` in HIP").with_fix(fix),
-        );
+        findings.push(without_cuda(context, cuda, std));
     }
+}
+
+fn without_cuda(context: &Context, cuda: Token, std: Token) -> Finding {
+    let fix =
+        Fix::safe("Use `std::`", [Edit::delete(Span::new(cuda.span().start, std.span().start))])
+            .or_translated(context.system_includes().iter().copied().find_map(stand_in));
+    Finding::hint(cuda.span().to(std.span()), "`cuda::std` is `std` in HIP").with_fix(fix)
 }
 
 /// The function calls the member of any other type, so the object's type need not be known.
@@ -214,7 +230,8 @@ pub(in crate::rules) fn is_served(member: Token) -> bool {
 }
 
 fn atomic_piece(member: Token) -> Option<Piece> {
-    let name = Some(member.text()).filter(|name| name.starts_with("atomic"))?;
+    let name = Some(member.text())
+        .filter(|it| it.starts_with("atomic") || it.starts_with("memory_order"))?;
     compat::piece_for(&format!("cuda::{name}"))
 }
 
@@ -227,6 +244,14 @@ mod tests {
         check_port(
             "#include <cuda/std/type_traits>\nbool b = ::cuda::std::is_same_v<A, B>;",
             "#include <type_traits>\nbool b = ::std::is_same_v<A, B>;",
+        );
+    }
+
+    #[test]
+    fn the_namespace_itself_is_renamed() {
+        check_port(
+            "#include <cuda/std/numeric>\nnamespace cstd = cuda::std;",
+            "#include <numeric>\nnamespace cstd = std;",
         );
     }
 
@@ -248,7 +273,7 @@ mod tests {
     fn atomics_come_from_the_compatibility_header() {
         check_port(
             "#include <cuda/std/atomic>\nint f(cuda::std::atomic<int>& a) { return a.load(cuda::std::memory_order_relaxed); }",
-            "int f(cuda::atomic<int>& a) { return a.load(std::memory_order_relaxed); }",
+            "int f(cuda::atomic<int>& a) { return a.load(cuda::memory_order_relaxed); }",
         );
     }
 

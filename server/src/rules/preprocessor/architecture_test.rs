@@ -174,7 +174,7 @@ mod tests {
 
     #[test]
     fn the_newest_branch_that_is_valid_on_amd_wins() {
-        let text = "void f() {\n#if __CUDA_ARCH__ >= 800\nasm(\"cp.async.commit_group;\");\n#elif __CUDA_ARCH__ >= 600\ng();\n#endif\n}";
+        let text = "void f() {\n#if __CUDA_ARCH__ >= 800\nasm(\"wgmma.fence.sync.aligned;\");\n#elif __CUDA_ARCH__ >= 600\ng();\n#endif\n}";
         check_port(text, &text.replace("#elif ", "#elif defined(__HIP_DEVICE_COMPILE__) || "));
         let tests = [
             ("architecture-test", "__CUDA_ARCH__ >= 800"),
@@ -185,7 +185,7 @@ mod tests {
 
     #[test]
     fn a_call_of_what_amd_does_not_get_stays_off() {
-        let text = "#if __CUDA_ARCH__ >= 800\n__device__ void wait() { asm(\"cp.async.wait_all;\"); }\n#endif
+        let text = "#if __CUDA_ARCH__ >= 800\n__device__ void wait() { asm(\"wgmma.fence.sync.aligned;\"); }\n#endif
             void f() {\n#if __CUDA_ARCH__ >= 800\nwait();\n#endif\n}";
         check_port(text, text);
     }

@@ -9,7 +9,7 @@ use crate::rules::testing::Case;
 use crate::syntax::Source;
 use crate::unit::Vendor;
 
-const PTX: &str = "asm volatile(\"cp.async.wait_all;\");";
+const PTX: &str = "asm volatile(\"wgmma.fence.sync.aligned;\");";
 const GUARD: &str = "#if defined(__HIP_PLATFORM_AMD__) || defined(__HIP__)";
 
 /// The first file is the one under test. `PTX` in a text stands for a statement that has no port.

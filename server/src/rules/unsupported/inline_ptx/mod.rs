@@ -34,7 +34,10 @@ products. Rewrite these in C++, or with clang's `__builtin_amdgcn_*` functions."
 /// Parts of an instruction's name, and what AMD has in its place.
 const ROUTES: &[(&[&str], &str)] = &[
     (&["mma", "tcgen05"], "use rocWMMA, or clang's `__builtin_amdgcn_mfma_*`"),
-    (&["bulk", "tensormap"], "AMD GPUs have no TMA, so copy to shared memory with plain loads"),
+    (
+        &["bulk", "tensormap", "_tx"],
+        "AMD GPUs have no TMA, so copy to shared memory with plain loads",
+    ),
     (&["cluster", "mapa"], "AMD GPUs have no clusters, so exchange data through global memory"),
     (
         &["bar.", "barrier."],
@@ -105,10 +108,7 @@ pub(in crate::rules) fn statements_with<'a>(
 
 fn translate<'a>(context: &Context<'a>, statement: &Statement<'a>) -> Result<Translated, Obstacle> {
     let translated = match &variants::choosing_parameters(statement)[..] {
-        [] => {
-            let (code, operands) = statement.resolved(context, &[]).ok_or(Obstacle::Hidden)?;
-            Translated::InPlace(ptx::translate(&code, &operands).map_err(Obstacle::Refused)?)
-        }
+        [] => Translated::InPlace(statement.translate(context, &[], &[])?),
         choosing => variants::translate(context, statement, choosing)?,
     };
     if translated.all().any(|it| it.needs_32_lanes) && *context.warp == WarpStrategy::Native {

@@ -1,7 +1,8 @@
 //! The parts of an `asm` statement.
 
+use super::Obstacle;
 use super::strings::{Bindings, Strings, spelling};
-use crate::ptx::{Operand, Type};
+use crate::ptx::{self, Operand, Translation, Type};
 use crate::rules::Context;
 use crate::semantic::Scalar;
 use crate::syntax::{Run, Source, Token, TokenKind};
@@ -80,33 +81,56 @@ impl<'a> Statement<'a> {
         sections.push(start.between(close));
         let has_directive =
             keyword.through(close).iter().any(|token| token.in_directive() != open.in_directive());
-        let operands = sections.iter().skip(1).take(2).flat_map(|list| list.split_at_commas());
-        let operands = operands.map(|operand| {
-            let open = operand.last()?.partner().filter(|open| open.is("("))?;
-            Some((operand.first()?.through(open.previous()?), open.inside()?))
-        });
+        let lists = sections.iter().skip(1).take(2).map(|list| operands_in(*list));
+        let operands = lists.collect::<Option<Vec<_>>>().filter(|_| !has_directive);
         Some(Statement {
             keyword,
             close,
             template: sections[0],
-            operands: operands.collect::<Option<_>>().filter(|_| !has_directive),
+            operands: operands.map(|lists| lists.concat()),
             visible_code: Strings::new(context, keyword).all_visible(sections[0]),
         })
     }
 
-    /// The PTX and its operands, with these arguments for the macro that the statement is in.
-    pub fn resolved(
+    /// The C++, with these arguments for the macro that the statement is in, and more operands behind
+    /// its own. Where builds give it different PTX, all must come to the same C++.
+    pub fn translate(
         &self,
         context: &Context<'a>,
         bindings: &Bindings,
-    ) -> Option<(String, Vec<Operand>)> {
-        let strings = Strings::new(context, self.keyword);
-        let operands = self.operands.as_ref()?.iter().map(|&(constraint, expression)| {
-            Some(operand(context, strings.text(constraint, bindings)?, expression))
-        });
-        let operands = operands.collect::<Option<_>>()?;
-        Some((strings.code(self.template, bindings)?, operands))
+        more: &[Operand],
+    ) -> Result<Translation, Obstacle> {
+        let in_build = |strings: &Strings| {
+            let own = self.operands.as_ref()?.iter().map(|&(constraint, expression)| {
+                Some(operand(context, strings.text(constraint, bindings)?, expression))
+            });
+            let operands = own.chain(more.iter().cloned().map(Some)).collect::<Option<Vec<_>>>()?;
+            Some(ptx::translate(&strings.code(self.template, bindings)?, &operands))
+        };
+        let mut strings = Strings::new(context, self.keyword);
+        let first = in_build(&strings).ok_or(Obstacle::Hidden)?.map_err(Obstacle::Refused)?;
+        while let Some(next) = strings.next_build() {
+            let other = in_build(&next).and_then(Result::ok).ok_or(Obstacle::Hidden)?;
+            if !other.lines.iter().map(|it| &it.code).eq(first.lines.iter().map(|it| &it.code)) {
+                return Err(Obstacle::Hidden);
+            }
+            strings = next;
+        }
+        Ok(first)
     }
+}
+
+/// An operand ends with its expression's brackets, since nvcc does not insist on the commas between.
+fn operands_in(list: Run<'_>) -> Option<Vec<(Run<'_>, Run<'_>)>> {
+    let (mut all, mut start) = (Vec::new(), None);
+    for token in list.outermost().filter(|token| !token.is(",")) {
+        let first = *start.get_or_insert(token);
+        if token.is("(") && token.next_outside().is_some_and(|next| !next.is("(")) {
+            all.push((first.through(token.previous()?), token.inside()?));
+            start = None;
+        }
+    }
+    start.is_none().then_some(all)
 }
 
 fn is_ptx(code: &str) -> bool {

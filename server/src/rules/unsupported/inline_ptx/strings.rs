@@ -4,7 +4,6 @@ use std::cell::Cell;
 
 use crate::rules::Context;
 use crate::syntax::{Macro, Run, Token, TokenKind};
-use crate::unit::Vendor;
 
 /// How many macros one statement may expand. It also ends a macro that uses itself.
 const MOST_EXPANSIONS: usize = 256;
@@ -23,12 +22,22 @@ pub(super) struct Strings<'c, 'a> {
     context: &'c Context<'a>,
     keyword: Token<'a>,
     expansions: Cell<usize>,
+    /// Which definition to take of a macro that has several.
+    choice: usize,
+    /// That macro, once it is met, and the number of its definitions. There can be only one.
+    varying: Cell<Option<(&'a str, usize)>>,
 }
 
 impl<'c, 'a> Strings<'c, 'a> {
     /// For the statement that starts with this keyword.
     pub fn new(context: &'c Context<'a>, keyword: Token<'a>) -> Strings<'c, 'a> {
-        Strings { context, keyword, expansions: Cell::new(0) }
+        Strings { context, keyword, expansions: Cell::new(0), choice: 0, varying: Cell::new(None) }
+    }
+
+    /// The same for the next definition of the macro that has several, if there is one more.
+    pub fn next_build(&self) -> Option<Strings<'c, 'a>> {
+        let (choice, (_, count)) = (self.choice + 1, self.varying.get()?);
+        (choice < count).then(|| Strings { choice, ..Strings::new(self.context, self.keyword) })
     }
 
     /// PTX, without its comments.
@@ -36,7 +45,7 @@ impl<'c, 'a> Strings<'c, 'a> {
         self.text(tokens, bindings).map(|text| without_comments(&text))
     }
 
-    /// `None` unless the tokens are the same string in every build.
+    /// `None` unless the tokens are a string that can be worked out.
     pub fn text(&self, tokens: Run, bindings: &Bindings) -> Option<String> {
         let (mut text, mut rest) = (String::new(), tokens);
         while let Some(token) = rest.first() {
@@ -50,7 +59,7 @@ impl<'c, 'a> Strings<'c, 'a> {
                 let Binding::Argument(argument, outer) = binding else { return None };
                 text += &self.text(*argument, outer)?;
             } else {
-                let found = self.only_definition(token.text())?;
+                let found = self.definition(token.text())?;
                 let mut inner = Vec::new();
                 if found.parameters.is_some() {
                     let call = token.call()?;
@@ -91,7 +100,7 @@ impl<'c, 'a> Strings<'c, 'a> {
                 Some(binding) => self.stringified(binding, true)?,
                 None if token.is_macro_parameter() || token.is_any(&["#", "##"]) => return None,
                 None if expands && !self.definitions(token.text()).is_empty() => {
-                    let found = self.only_definition(token.text())?;
+                    let found = self.definition(token.text())?;
                     self.expanded(found.parameters.is_none().then_some(found.body)?, &[], true)?
                 }
                 None => token.text().to_owned(),
@@ -101,9 +110,15 @@ impl<'c, 'a> Strings<'c, 'a> {
         words.collect()
     }
 
-    /// A definition under a test counts only for a statement under the same test.
-    fn only_definition(&self, name: &str) -> Option<Macro<'a>> {
-        let [found] = self.definitions(name)[..] else { return None };
+    /// A lone definition under a test counts only for a statement under the same test, since a flag
+    /// may give the macro another.
+    fn definition(&self, name: &str) -> Option<Macro<'a>> {
+        let all = self.definitions(name);
+        let found = *all.first()?;
+        if all.len() > 1 {
+            let earlier = self.varying.replace(Some((found.name.text(), all.len())));
+            return all.get(self.choice).copied().filter(|_| earlier.is_none_or(|it| it.0 == name));
+        }
         let source = found.name.source();
         let mut branches = source.branches_at(found.name.span().start);
         let holds_statement = branches.all(|(conditional, index)| {
@@ -115,11 +130,7 @@ impl<'c, 'a> Strings<'c, 'a> {
 
     fn definitions(&self, name: &str) -> Vec<Macro<'a>> {
         let files = self.context.files_declaring(name);
-        let all = files.flat_map(|file| file.source.macros_named(name)).filter(|found| {
-            let (source, offset) = (found.name.source(), found.name.span().start);
-            !self.context.configuration.excludes(Vendor::Amd, source, offset)
-        });
-        let all = Vec::from_iter(all);
+        let all = Vec::from_iter(files.flat_map(|file| file.source.macros_named(name)));
         self.expansions.set(self.expansions.get() + all.len());
         if self.expansions.get() > MOST_EXPANSIONS { Vec::new() } else { all }
     }

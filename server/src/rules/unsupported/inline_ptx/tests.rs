@@ -31,6 +31,14 @@ fn one_instruction_becomes_one_statement() {
 }
 
 #[test]
+fn the_commas_between_operands_may_be_missing() {
+    check(
+        r#"asm("xor.b32 %0, %1, %2;" : "=r"(r) : "r"(a) "r"(r),);"#,
+        "r = a ^ r;  // xor.b32 %0, %1, %2",
+    );
+}
+
+#[test]
 fn a_float_in_a_bit_operation_is_its_bits() {
     check(
         r#"asm("and.b32 %0, %1, 0x7fffffff;" : "=f"(x) : "f"(x));"#,
@@ -77,6 +85,17 @@ fn macros_that_build_the_string_are_expanded() {
         &(macros.to_owned()
             + &function(r#"asm(SHIFT(l) " %0, %0, " EXPANDED(BITS) ";" : "+r"(r));"#)),
         &(macros.to_owned() + &function("r = r << 3;  // shl.b32 %0, %0, 3")),
+    );
+}
+
+#[test]
+fn builds_may_differ_in_what_does_not_reach_the_cpp() {
+    let macros = "#if NEW\n#define HINT \".L2::128B\"\n#else\n#define HINT\n#endif\n";
+    check_port(
+        &(macros.to_owned()
+            + &function(r#"asm("ld.global" HINT ".u32 %0, [%1];" : "=r"(r) : "l"(p));"#)),
+        &(macros.to_owned()
+            + &function("r = cuhip_ld<unsigned>(p);  // ld.global.L2::128B.u32 %0, [%1]")),
     );
 }
 

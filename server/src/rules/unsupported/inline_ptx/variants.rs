@@ -9,7 +9,7 @@ use super::placement::without_semicolon;
 use super::statement::Statement;
 use super::strings::{Binding, Bindings, Strings, bind, spelling};
 use super::{Obstacle, Translated};
-use crate::ptx::{self, Line, Operand, Translation};
+use crate::ptx::{Line, Operand, Translation};
 use crate::rules::Context;
 use crate::syntax::{Macro, Run, Token};
 use crate::text::{Edit, line_ending};
@@ -61,8 +61,7 @@ pub(super) fn translate<'a>(
                 strings.iter().map(text).collect::<Option<_>>().ok_or(Obstacle::Hidden)?
             }
         };
-        let (code, operands) = statement.resolved(context, bindings).ok_or(Obstacle::Hidden)?;
-        let translation = ptx::translate(&code, &operands).map_err(Obstacle::Refused)?;
+        let translation = statement.translate(context, bindings, &[])?;
         match variants.iter().find(|(other, _)| *other == key) {
             Some((_, earlier)) if *earlier != translation => return Err(Obstacle::Hidden),
             Some(_) => {}
@@ -126,15 +125,12 @@ fn with_immediates<'a>(
     let first = statement.operands.as_ref()?.len();
     let marks =
         choosing.iter().zip(first..).map(|(name, at)| (*name, Binding::Text(format!("%{at}"))));
-    let (code, mut operands) = statement.resolved(context, &Vec::from_iter(marks))?;
-    // Behind a percent sign, a number names an operand.
-    let names_operand = (first..first + choosing.len()).any(|at| code.contains(&format!("%%{at}")));
-    operands.extend(choosing.iter().map(|name| Operand {
+    let immediates = choosing.iter().map(|name| Operand {
         constraint: "n".to_owned(),
         expression: name.to_string(),
         ..Operand::default()
-    }));
-    ptx::translate(&code, &operands).ok().filter(|_| !names_operand)
+    });
+    statement.translate(context, &Vec::from_iter(marks), &Vec::from_iter(immediates)).ok()
 }
 
 /// The new macros above the old one, and the use of one of them in the statement's place.
