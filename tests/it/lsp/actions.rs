@@ -25,6 +25,17 @@ fn a_quick_fix_ports_one_name() {
 }
 
 #[test]
+fn a_quick_fix_writes_the_large_pieces_that_it_needs() {
+    let text = "#include <cuda_runtime.h>\n#include <cuda/barrier>\n";
+    let mut client = opened(Setup::new(&[("a.cu", text)]));
+    let text = take(&mut client, "cuda/|barrier", "Take it from", "quickfix");
+    assert_lacks(&text, &["barrier"]);
+    for name in ["cuhip_compat.h", "cuhip_atomic.h", "cuhip_barrier.h"] {
+        assert!(client.path(name).exists(), "{name}");
+    }
+}
+
+#[test]
 fn a_statement_and_a_selection_are_ported_by_themselves() {
     let mut client = opened(Setup::new(&[("a.cu", SAXPY)]));
     let text = take(&mut client, "x, |host", "this statement", "refactor.rewrite");

@@ -6,7 +6,9 @@ mod references;
 use std::process::Command;
 
 use crate::interpreter::{HIP_5_7, Program, RIGHT, ROCM_7};
-use crate::support::{copy_of, folder_with, port, read, run, stdout_of, test_file, tool};
+use crate::support::{
+    copy_of, cuhip, folder_with, port, read, run, stdout_of, test_file, tool, tools,
+};
 
 const PROGRAMS: [&str; 4] = ["wmma.cu", "mma.cu", "ptx.cu", "libcu.cu"];
 
@@ -82,7 +84,9 @@ fn nvcc_takes_the_programs_before_the_port_and_after_the_way_back() {
     for folder in [copy_of(&test_file("fixtures/modern")), there_and_back] {
         let mut nvcc = Command::new(tool("CUHIP_NVCC"));
         stdout_of(
-            nvcc.current_dir(&folder).args(["-arch=sm_90", "-std=c++17", "-cubin"]).args(PROGRAMS),
+            nvcc.current_dir(&folder)
+                .args(["-arch=sm_90", "-std=c++17", "-w", "-cubin"])
+                .args(PROGRAMS),
         );
     }
 }
@@ -129,7 +133,22 @@ fn a_large_piece_that_is_gone_is_reported_and_written_again() {
 fn a_filter_has_the_large_pieces_inside() {
     let folder = folder_with(&[("a.cu", TILE)]);
     let input = std::fs::File::open(folder.path().join("a.cu")).unwrap();
-    let ported =
-        stdout_of(crate::support::cuhip().args(["port", "-"]).stdin(input).current_dir(&folder));
+    let ported = stdout_of(cuhip().args(["port", "-"]).stdin(input).current_dir(&folder));
     assert!(ported.contains("namespace wmma") && !ported.contains("#include \"cuhip_"), "{ported}");
+}
+
+#[test]
+fn a_port_in_memory_has_the_large_pieces() {
+    let folder = copy_of(&test_file("fixtures/modern"));
+    let mut asm = cuhip();
+    asm.envs(tools(["CUHIP_HIPCC"])).args([
+        "asm",
+        "gemm.cu",
+        "--target",
+        "gfx942",
+        "--kernel",
+        "with_wmma",
+    ]);
+    assert!(stdout_of(asm.current_dir(&folder)).contains("v_mfma_f32_4x4x4"));
+    assert!(!folder.path().join("cuhip_wmma.h").exists());
 }

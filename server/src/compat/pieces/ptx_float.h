@@ -172,8 +172,9 @@ CUHIP_APPROXIMATE(ex2, __builtin_amdgcn_exp2f)
 #undef CUHIP_APPROXIMATE
 // Without `.ftz` a number is scaled out of the subnormal range first, as it is on NVIDIA's GPUs.
 __device__ inline float cuhip_rcp_approx(float x) {
-  float scale = fabsf(x) < 1 ? 16777216.0f : 0.25f;
-  return cuhip_rcp_approx_ftz(x * scale) * scale;
+  int exponent;
+  float fraction = frexpf(x, &exponent);
+  return ldexpf(cuhip_rcp_approx_ftz(fraction), -exponent);
 }
 __device__ inline float cuhip_sqrt_approx(float x) {
   return cuhip_sqrt_approx_ftz(x < 1e-30f ? x * 16777216 : x) * (x < 1e-30f ? 1.0f / 4096 : 1);

@@ -127,6 +127,10 @@ fn arithmetic(name: &str) -> Option<Operation> {
         "sad_u16" => summing::<16>(u32::abs_diff),
         "sad_u8" => summing::<8>(u32::abs_diff),
         "dot4_u32_u8" => summing::<8>(|a, b| a * b),
+        "dot8_u32_u4" => summing::<4>(|a, b| a * b),
+        "dot8_i32_i4" | "dot8c_i32_i4" => {
+            summing::<4>(|a, b| ((a ^ 8).wrapping_sub(8)).wrapping_mul((b ^ 8).wrapping_sub(8)))
+        }
         "dot2_u32_u16" => summing::<16>(|a, b| a * b),
         "dot4_i32_i8" | "dot4c_i32_i8" => {
             summing::<8>(|a, b| (a as i8 as i32 * b as i8 as i32) as u32)

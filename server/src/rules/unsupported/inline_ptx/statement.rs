@@ -1,7 +1,7 @@
 //! The parts of an `asm` statement.
 
-use super::Obstacle;
 use super::strings::{Bindings, Strings, spelling};
+use super::{Obstacle, variants};
 use crate::ptx::{self, Operand, Translation, Type};
 use crate::rules::Context;
 use crate::semantic::Scalar;
@@ -88,7 +88,8 @@ impl<'a> Statement<'a> {
             close,
             template: sections[0],
             operands: operands.map(|lists| lists.concat()),
-            visible_code: Strings::new(context, keyword).all_visible(sections[0]),
+            visible_code: Strings::new(context, keyword).all_visible(sections[0])
+                + &variants::codes_of_uses(context, keyword, sections[0]),
         })
     }
 

@@ -121,6 +121,14 @@ fn each_instruction_that_a_macro_is_given_gets_a_macro() {
 }
 
 #[test]
+fn each_string_that_a_macro_is_given_gets_a_branch() {
+    let text = "#define APPLY(op) asm(op \" %0, %0;\" : \"+r\"(y));\nvoid f() { APPLY(\"not.b32\") APPLY(\"brev.b32\") }";
+    let ported = case(text).ported();
+    assert!(ported.contains(r#"cuhip_index_of(op, "not.b32", "brev.b32");"#), "{ported}");
+    assert!(ported.contains("if (ptx_form == 1) { \\\n    y = __brev(y);"), "{ported}");
+}
+
+#[test]
 fn a_carry_is_shared_within_a_function_and_no_further() {
     let (set, take) =
         (r#"asm("add.cc.u32 %0, %0, 1;" : "+r"(r));"#, r#"asm("addc.u32 %0, %0, 0;" : "+r"(a));"#);

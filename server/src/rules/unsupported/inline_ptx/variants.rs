@@ -5,13 +5,15 @@
 //! together. Where they are strings, each set gets a branch. Either way, a use that cuhip did not see
 //! fails to compile, and cannot get the wrong code.
 
+use std::sync::Arc;
+
 use super::placement::without_semicolon;
 use super::statement::Statement;
 use super::strings::{Binding, Bindings, Strings, bind, spelling};
 use super::{Obstacle, Translated};
 use crate::ptx::{Line, Operand, Translation};
-use crate::rules::Context;
-use crate::syntax::{Macro, Run, Token};
+use crate::rules::{Context, File};
+use crate::syntax::{Call, Macro, Run, Token};
 use crate::text::{Edit, line_ending};
 
 /// The parameters of the macro around a statement on which its PTX or its constraints depend.
@@ -35,11 +37,7 @@ pub(super) fn translate<'a>(
 ) -> Result<Translated, Obstacle> {
     let found = context.source.macro_at(statement.keyword.span().start).ok_or(Obstacle::Hidden)?;
     let related = context.configuration.related(context.file);
-    let others = related.iter().filter(|file| file.path != context.file.path);
-    let sources = others.map(|file| &*file.source).chain([context.source]);
-    let names = sources.flat_map(|source| source.occurrences(found.name.text()));
-    let uses =
-        Vec::from_iter(names.filter(|it| it.previous_text() != "define").filter_map(Token::call));
+    let uses = uses_of(found, context.file, &related);
     let all = uses.iter().map(|call| bind(found, &call.arguments, &[]));
     let all = all.collect::<Option<Vec<_>>>().ok_or(Obstacle::Hidden)?;
     let words = all.iter().map(|bindings| words_for(choosing, bindings));
@@ -78,6 +76,31 @@ pub(super) fn translate<'a>(
         }
         None => Err(Obstacle::Hidden),
     }
+}
+
+/// The PTX of a statement in a macro, for each use of that whose arguments give any.
+pub(super) fn codes_of_uses<'a>(
+    context: &Context<'a>,
+    keyword: Token<'a>,
+    template: Run,
+) -> String {
+    let found = keyword.source().macro_at(keyword.span().start);
+    let Some(found) = found.filter(|_| template.iter().any(Token::is_macro_parameter)) else {
+        return String::new();
+    };
+    let related = context.configuration.related(context.file);
+    let code = |call: &Call| {
+        Strings::new(context, keyword).code(template, &bind(found, &call.arguments, &[])?)
+    };
+    uses_of(found, context.file, &related).iter().filter_map(code).collect()
+}
+
+/// A header's macro may be used by the files that include it.
+fn uses_of<'a>(found: Macro, own: &'a File, related: &'a [Arc<File>]) -> Vec<Call<'a>> {
+    let others = related.iter().filter(|file| file.path != own.path);
+    let sources = others.map(|file| &*file.source).chain([&*own.source]);
+    let names = sources.flat_map(|source| source.occurrences(found.name.text()));
+    names.filter(|name| name.previous_text() != "define").filter_map(Token::call).collect()
 }
 
 /// The arguments for these parameters, if each can be a part of a name.
