@@ -1,4 +1,4 @@
-use crate::rules::{Context, Finding, Rule};
+use crate::rules::{Context, Finding, Rule, Severity};
 use crate::semantic::{ASSIGNMENTS, Dependence};
 use crate::syntax::{Run, Token};
 
@@ -17,7 +17,8 @@ sums[t] += sums[t + 16];
 sums[t] += sums[t + 8];   // reported
 ```
 
-Use shuffles, or put `__syncwarp()` between each write and the next read. No fix is offered.",
+Use shuffles, or put `__syncwarp()` between each write and the next read. No fix is offered.
+It is only a hint, as the lanes of a wavefront do run in step on AMD's GPUs so far.",
     check,
 };
 
@@ -47,7 +48,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             context.gpus_with(64),
         );
         let related = context.related(context.source, mark.span(), "`volatile` is no barrier");
-        findings.push(Finding::warning(span, message).with_related(related));
+        findings.push(Finding::new(Severity::Hint, span, message).with_related(related));
     }
     findings.dedup();
 }
@@ -108,13 +109,15 @@ fn is_barrier(token: Token) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::{found, kernel, with};
+    use super::super::testing::{kernel, with};
     use super::RULE;
 
     #[track_caller]
     fn check(steps: &str, expected: &[&str]) {
         let text = kernel(&format!("volatile float* s = shared; int t = threadIdx.x; {steps}"));
-        assert_eq!(found(&RULE, &with("32", &text)), expected);
+        let findings = with("32", &text).findings();
+        let own = findings.iter().filter(|finding| finding.rule == RULE.name);
+        assert_eq!(Vec::from_iter(own.map(|it| &text[it.span.start..it.span.end])), expected);
     }
 
     #[test]

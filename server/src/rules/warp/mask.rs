@@ -26,8 +26,8 @@ A port with `warp = \"32\"` reads each mask as one of the caller's own half. Wit
 a full mask becomes `~0ull`, and any other is left for you to build in 64 bits.
 
 A mask that is used many times is reported once in each function, or once in the file for operations
-that give the same result at either width. A full mask is only a hint where the operation itself suits
-64 lanes: a barrier, a shuffle with `xor` or a width, and a reduction from 16 or from `warpSize / 2`.",
+that give the same result at either width. A barrier's mask is only a hint. So is a full mask where the
+operation suits 64 lanes: a shuffle with `xor` or a width, and a reduction from 16 or from `warpSize / 2`.",
     check,
 };
 
@@ -51,7 +51,9 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         } else {
             context.bits(mask) == Some(32) && !is_from_ballot(context, mask)
         };
-        let is_hint = is_wanted && is_full && suits_64_lanes(context, operation);
+        // A wavefront's lanes run in step, so a barrier needs no mask at all.
+        let is_barrier = operation.kind == OperationKind::Barrier;
+        let is_hint = is_barrier || (is_wanted && is_full && suits_64_lanes(context, operation));
         if is_wanted && reported.insert((scope.map(|routine| routine.name), mask.text(), is_hint)) {
             let warning = finding(context, operation, mask, is_full);
             let severity = if is_hint { Severity::Hint } else { warning.severity };
@@ -73,7 +75,7 @@ fn suits_64_lanes<'a>(context: &Context<'a>, operation: Operation<'a>) -> bool {
     let follows_size =
         || Routine::around(operation.name).and_then(|at| context.size_in(at)).is_some();
     match operation.kind {
-        OperationKind::Barrier | OperationKind::ButterflyShuffle => true,
+        OperationKind::ButterflyShuffle => true,
         OperationKind::IndexedShuffle => !context.is_wide(operation),
         OperationKind::RelativeShuffle => {
             !context.is_wide(operation)
@@ -120,7 +122,7 @@ mod tests {
 
     #[test]
     fn each_mask_is_reported_once_in_a_function() {
-        let body = "v = __any_sync(ALL, p) + __all_sync(ALL, q); __syncwarp(0xffff);";
+        let body = "v = __any_sync(ALL, p) + __all_sync(ALL, q) + __any_sync(0xffff, r);";
         check(&RULE, &format!("#define ALL 0xffffffffu\n{}", kernel(body)), &["ALL", "0xffff"]);
     }
 
@@ -132,6 +134,7 @@ mod tests {
         check(&RULE, &kernel(&format!("{shuffle} v = __any_sync(~0u, v);")), &["~0u"]);
         let sum = "for (int s = warpSize / 2; s; s /= 2) v += __shfl_down_sync(~0u, v, s);";
         check(&RULE, &kernel(sum), &[]);
+        check(&RULE, &kernel("__syncwarp(0xffff);"), &[]);
         check(&RULE, &kernel("v += __shfl_down_sync(~0u, v, 16);"), &["~0u"]);
     }
 
