@@ -271,6 +271,8 @@ impl<'a> Translator<'a> {
         if is_ported {
             note::as_leftovers(&mut findings);
         }
+        let traces = self.module_parts.contains(&Part::Base) && self.setting.needs_roctx();
+        self.module_parts.extend(traces.then_some(Part::Tracing));
         Ported { edits, findings, module_parts: self.module_parts }
     }
 }
