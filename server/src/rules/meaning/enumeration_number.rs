@@ -67,6 +67,7 @@ impl Enumeration {
         let semantics = context.semantics();
         match (semantics.evaluate(operand), semantics.number_of(operand)) {
             (Some(value), _) => self.differs_at(value),
+            _ if operand.iter().any(|name| comes_from_constants(context, name)) => false,
             (None, Some(number)) => {
                 self.differs_at(0) || number.spelling == "bool" && self.differs_at(1)
             }
@@ -89,6 +90,21 @@ impl Enumeration {
             None => self.differs_at(0) && (is_tested || (before, after) == ("[", "]")),
         }
     }
+}
+
+/// Whether the name is one of the toolkit's constants, or it or its enumeration is defined by them.
+fn comes_from_constants<'a>(context: &Context<'a>, name: Token<'a>) -> bool {
+    let is_constant = |word: Token| {
+        let entry = api::by_cuda(word.text()).or_else(|| api::by_hip(word.text()));
+        entry.is_some_and(|entry| entry.kind == api::Kind::Constant)
+    };
+    let semantics = context.semantics();
+    let own = semantics.symbol(name);
+    let of_type = own.and_then(|symbol| semantics.symbol(symbol.type_words()?.last()?));
+    let mut definitions = own.into_iter().chain(of_type);
+    is_constant(name)
+        || definitions
+            .any(|it| it.name.source().tokens_in(it.declaration.span).iter().any(is_constant))
 }
 
 /// The `x` of `(T)x`, `T(x)` and `static_cast<T>(x)`.
@@ -133,7 +149,10 @@ mod tests {
     fn names_and_numbers_that_agree_are_quiet() {
         check_quiet(
             super::RULE,
-            "void f(cublasOperation_t op, cudaError_t e, int n) {
+            "enum Op { Plain = CUBLAS_OP_N, Turned = CUBLAS_OP_T };
+             void f(cublasOperation_t op, cudaError_t e, int n, Op own) {
+               int kept = CUBLAS_OP_T;
+               g((cublasOperation_t)own, (cublasOperation_t)kept, (cublasOperation_t)Turned);
                if (e || e != 0 || op == CUBLAS_OP_N) g(CUBLAS_OP_T == op ? 1 : 2, op, (cudaError_t)n);
              }",
         );
