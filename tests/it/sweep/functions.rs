@@ -155,7 +155,9 @@ fn findings(functions: &[&Prototype]) -> Vec<Vec<Value>> {
     let mut all = vec![Vec::new(); functions.len()];
     for finding in serde_json::from_slice::<Vec<Value>>(&json).unwrap() {
         let index = finding["line"].as_u64().unwrap().checked_sub(2);
-        index.and_then(|index| all.get_mut(index as usize)).map(|own| own.push(finding));
+        if let Some(own) = index.and_then(|index| all.get_mut(index as usize)) {
+            own.push(finding);
+        }
     }
     all
 }

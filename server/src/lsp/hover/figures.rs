@@ -69,12 +69,7 @@ pub(super) fn explain_standings(markdown: &mut Markdown, results: &Results) {
             "**flags**: compiled without {flags}, so the build's code may differ"
         ));
     }
-    for compiled in results.selected().filter_map(TargetResult::current) {
-        let Some(omissions) = &compiled.omissions else { continue };
-        let parts = omissions.describe(|part| code(&shorten(part, 80)));
-        let error = code(&shorten(&omissions.failure.error.to_string(), 300));
-        markdown.paragraph(format!("**{}**: {parts}  \n{error}", compiled.listing.target));
-    }
+    explain_omissions(markdown, results);
     let mut groups: Vec<(Vec<&str>, &TargetResult)> = Vec::new();
     for result in results.selected().filter(|result| result.standing != Standing::Current) {
         let is_alike = |other: &TargetResult| {
@@ -100,5 +95,19 @@ pub(super) fn explain_standings(markdown: &mut Markdown, results: &Results) {
         lines.extend((more > 0).then(|| format!("and {more} more")));
         lines.extend(rejection.advice.as_deref().map(prose));
         markdown.paragraph(lines.join("  \n"));
+    }
+}
+
+/// Targets that lack the same parts share a paragraph, with the first one's error.
+fn explain_omissions(markdown: &mut Markdown, results: &Results) {
+    let current = results.selected().filter_map(TargetResult::current);
+    let all =
+        Vec::from_iter(current.filter_map(|it| Some((&it.listing.target, it.omissions.as_ref()?))));
+    for alike in all.chunk_by(|(_, one), (_, other)| one.parts == other.parts) {
+        let names = Vec::from_iter(alike.iter().map(|(target, _)| target.name())).join(", ");
+        let omissions = alike[0].1;
+        let parts = omissions.describe(|part| code(&shorten(part, 80)));
+        let error = code(&shorten(&omissions.failure.error.to_string(), 300));
+        markdown.paragraph(format!("**{names}**: {parts}  \n{error}"));
     }
 }

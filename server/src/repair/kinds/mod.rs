@@ -22,8 +22,10 @@ mod strict_warning;
 use super::Repair;
 use super::refusal::Refusal;
 
+type RepairsOfKind = fn(&Refusal) -> Option<Vec<Repair>>;
+
 /// Where several apply, they are tried in this order.
-const KINDS: &[fn(&Refusal) -> Option<Vec<Repair>>] = &[
+const KINDS: &[RepairsOfKind] = &[
     missing_include::repairs,
     captured_macro::repairs,
     dependent_name::repairs,

@@ -117,7 +117,9 @@ pub(in crate::rules) fn adapt<'a>(call: &Call<'a>, entry: Entry, context: &Conte
         adapted.obstacle = Some("also takes the function that deletes the object".to_owned());
     } else if let ("nvrtcCompileProgram", &[_, _, options]) = (name, &call.arguments[..]) {
         let needs_cast = has_other_consts(options, context).unwrap_or(false);
-        adapted.edits.extend(needs_cast.then(|| cast(options, "const char**")).unwrap_or_default());
+        if needs_cast {
+            adapted.edits.extend(cast(options, "const char**"));
+        }
     } else {
         prototypes::fit(call, entry, context, &mut adapted);
     }
