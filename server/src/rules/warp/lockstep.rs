@@ -117,7 +117,7 @@ mod tests {
         let text = kernel(&format!("volatile float* s = shared; int t = threadIdx.x; {steps}"));
         let findings = with("32", &text).findings();
         let own = findings.iter().filter(|finding| finding.rule == RULE.name);
-        assert_eq!(Vec::from_iter(own.map(|it| &text[it.span.start..it.span.end])), expected);
+        assert_eq!(Vec::from_iter(own.map(|it| &text.as_str()[it.span])), expected);
     }
 
     #[test]
