@@ -31,6 +31,14 @@ fn one_instruction_becomes_one_statement() {
 }
 
 #[test]
+fn the_commas_between_operands_may_be_missing() {
+    check(
+        r#"asm("xor.b32 %0, %1, %2;" : "=r"(r) : "r"(a) "r"(r),);"#,
+        "r = a ^ r;  // xor.b32 %0, %1, %2",
+    );
+}
+
+#[test]
 fn a_float_in_a_bit_operation_is_its_bits() {
     check(
         r#"asm("and.b32 %0, %1, 0x7fffffff;" : "=f"(x) : "f"(x));"#,
@@ -81,6 +89,17 @@ fn macros_that_build_the_string_are_expanded() {
 }
 
 #[test]
+fn builds_may_differ_in_what_does_not_reach_the_cpp() {
+    let macros = "#if NEW\n#define HINT \".L2::128B\"\n#else\n#define HINT\n#endif\n";
+    check_port(
+        &(macros.to_owned()
+            + &function(r#"asm("ld.global" HINT ".u32 %0, [%1];" : "=r"(r) : "l"(p));"#)),
+        &(macros.to_owned()
+            + &function("r = cuhip_ld<unsigned>(p);  // ld.global.L2::128B.u32 %0, [%1]")),
+    );
+}
+
+#[test]
 fn a_number_that_a_macro_is_given_becomes_an_operand() {
     check_port(
         "#define WAIT(n) asm(\"cp.async.wait_group \" #n \";\")\nvoid f() { WAIT(2); }",
@@ -99,6 +118,14 @@ fn each_instruction_that_a_macro_is_given_gets_a_macro() {
              #define APPLY(op, x) APPLY_PTX_##op(x)\n{uses}"
         ),
     );
+}
+
+#[test]
+fn each_string_that_a_macro_is_given_gets_a_branch() {
+    let text = "#define APPLY(op) asm(op \" %0, %0;\" : \"+r\"(y));\nvoid f() { APPLY(\"not.b32\") APPLY(\"brev.b32\") }";
+    let ported = case(text).ported();
+    assert!(ported.contains(r#"cuhip_index_of(op, "not.b32", "brev.b32");"#), "{ported}");
+    assert!(ported.contains("if (ptx_form == 1) { \\\n    y = __brev(y);"), "{ported}");
 }
 
 #[test]
