@@ -280,7 +280,7 @@ CUHIP_ROUNDED(uchar, unsigned char, rz, truncf)
 
 //: piece bfloat16_variants
 //: overloads __hadd_sat __hsub_sat __hmul_sat __hfma_sat __hadd2_sat __hsub2_sat __hmul2_sat __hfma2_sat
-//: overloads __hfma_relu __hfma2_relu __hmax_nan __hmin_nan htanh h2tanh
+//: overloads __hfma_relu __hfma2_relu __hmax_nan __hmin_nan htanh h2tanh htanh_approx h2tanh_approx
 //: overloads __hequ2 __hneu2 __hltu2 __hleu2 __hgtu2 __hgeu2
 //: with __nv_bfloat16 __nv_bfloat162 nv_bfloat16 nv_bfloat162
 //: needs fallback bfloat16

@@ -56,6 +56,12 @@ CUHIP_FALLBACK __host__ __device__ __half __double2half(double x) { return cuhip
 CUHIP_FALLBACK __device__ __half htanh(__half x) { return __float2half(tanhf(__half2float(x))); }
 CUHIP_FALLBACK __device__ __half2 h2tanh(__half2 x) { return __halves2half2(htanh(__low2half(x)), htanh(__high2half(x))); }
 
+//: piece approximate_tanh
+//: for htanh_approx h2tanh_approx
+//: needs half_functions
+template <class T> __device__ inline T htanh_approx(T x) { return htanh(x); }
+template <class T> __device__ inline T h2tanh_approx(T x) { return h2tanh(x); }
+
 //: piece half_on_host
 //: host __half half __half_as_ushort __half_as_short __ushort_as_half __short_as_half __int2half_rn
 //: host __uint2half_rn __half2int_rz __hadd __hsub __hmul __hdiv __hneg
