@@ -42,14 +42,15 @@ fn findings(folder: &std::path::Path, rule: &str) -> Vec<String> {
 
 #[test]
 fn the_first_test_that_goes_another_way_unasked_is_reported_with_its_values() {
-    let host = "#include <cuda_runtime_api.h>\n#define LIMIT cudaDeviceMask\n\
-        #if LIMIT == 255\nint a;\n#else\nint b;\n#endif\n";
+    let host = "#include <cuda.h>\n#define LIMIT CU_TRSF_SEAMLESS_CUBEMAP\n\
+        #if LIMIT == 64\nint a;\n#else\nint b;\n#endif\n\
+        #ifdef __CUDA_RUNTIME_H__\ninline int helper() { return 1; }\n#endif\n";
     let folder =
         folder_with(&[("sizes.h", SIZES), ("a.cu", "#include \"sizes.h\"\n"), ("b.cpp", host)]);
     let expected = "sizes.h:2: after the port, only nvcc compiles lines 3 to 4 (the kernel `notify`): \
         for nvcc `CUDART_CB` is defined, and for hipcc `CUDART_CB` is not defined";
     let in_host_code = "b.cpp:3: after the port, only nvcc compiles line 4, and only hipcc compiles \
-        line 6: for nvcc `LIMIT` is `0xff`, and for hipcc `LIMIT` is `cudaDeviceMask`";
+        line 6: for nvcc `LIMIT` is `0x40`, and for hipcc `LIMIT` is `CU_TRSF_SEAMLESS_CUBEMAP`";
     assert_eq!(findings(folder.path(), "one-sided-code"), [in_host_code, expected]);
 
     let mut port = cuhip();

@@ -7,7 +7,7 @@ use crate::driver::{Comparison, Decision};
 use crate::project::Project;
 use crate::rules::{Finding, ONE_SIDED_CODE, Related, Severity};
 use crate::semantic::configuration::Scale;
-use crate::syntax::{Branch, Conditional, DirectiveKind, Source, is_hip_macro};
+use crate::syntax::{Branch, Conditional, DirectiveKind, Source, Space, is_hip_macro};
 use crate::text::Span;
 use crate::unit::Vendor;
 
@@ -34,6 +34,7 @@ pub(super) fn findings(project: &Project, comparison: &Comparison) -> Vec<(PathB
         let is_reported = !fork.is_asked_for(project)
             && !fork.is_ports_choice()
             && fork.changes_code(project)
+            && !fork.only_offers_helpers()
             && !fork.follows_from_another(project, comparison)
             && !is_explained(project, path, source, conditional);
         is_reported.then(|| (path.clone(), fork.finding()))
@@ -69,6 +70,26 @@ impl Fork<'_> {
                 || defined.any(|it| !nvidia.macros.contains_key(it.name.text()))
                 || includes().any(|(it, own)| own.is_some() && branch.body.covers(it.span))
         })
+    }
+
+    /// Host functions for a library, under a test of whether its header is included. Code that needs
+    /// one and lacks it does not compile.
+    fn only_offers_helpers(&self) -> bool {
+        let Fork { source, conditional, .. } = *self;
+        let [only] = &conditional.branches[..] else { return false };
+        let is_include_guard = |name: &str| name.trim_end_matches('_').ends_with("_H");
+        let helpers = source.functions().iter().filter(|function| {
+            let specialises =
+                function.template_parameters.is_some_and(|it| source.tokens_in(it).len() == 2);
+            only.body.covers(function.span) && function.space == Space::Host && !specialises
+        });
+        let helpers = Vec::from_iter(helpers.map(|function| function.span));
+        let mut code = source.tokens_in(only.body).iter();
+        differing(self.nvidia, self.amd).all(is_include_guard)
+            && source.directives_in(only.body).iter().all(|it| it.kind != DirectiveKind::Define)
+            && code.all(|it| {
+                it.in_directive() || helpers.iter().any(|helper| helper.covers(it.span()))
+            })
     }
 
     /// Whether a macro of its tests is the project's, and is defined where the compilers have
