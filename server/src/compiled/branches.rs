@@ -85,8 +85,10 @@ impl Fork<'_> {
         });
         let helpers = Vec::from_iter(helpers.map(|function| function.span));
         let mut code = source.tokens_in(only.body).iter();
-        differing(self.nvidia, self.amd).all(is_include_guard)
-            && source.directives_in(only.body).iter().all(|it| it.kind != DirectiveKind::Define)
+        let mut macros =
+            source.directives_in(only.body).iter().filter_map(|it| source.macro_at(it.span.start));
+        [self.nvidia, self.amd].iter().any(|it| it.macros.keys().all(|name| is_include_guard(name)))
+            && macros.all(|found| found.parameters.is_some())
             && code.all(|it| {
                 it.in_directive() || helpers.iter().any(|helper| helper.covers(it.span()))
             })
