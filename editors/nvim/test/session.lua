@@ -260,9 +260,7 @@ test("an error of hipcc's has a quick fix, and then goes", function()
   editor.expect_hover('gfx90a', 'global_store_dword')
   editor.expect_diagnostics('^$')
   editor.command('write')
-  local hipcc = { vim.env.CUHIP_HIPCC, '--offload-arch=gfx90a', '-c', 'strict.hip' }
-  local compile = vim.system(hipcc, { cwd = folder, env = { HIP_PLATFORM = 'amd' } }):wait()
-  assert(compile.code == 0, compile.stderr)
+  compile(vim.env.CUHIP_HIPCC, '--offload-arch=gfx90a', '-c', 'strict.hip')
 end)
 
 test('a command that fails says why', function()
