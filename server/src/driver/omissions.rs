@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 
 use super::{Driver, Failure, Outcome, Output};
+use crate::api;
 use crate::listing::{Isa, Kernel, Listing, Place, Target};
 use crate::port::InMemory;
 use crate::semantic::{Routine, statement_around};
@@ -140,7 +141,9 @@ fn omission(source: &Source, line: u32, by_statement: bool) -> Option<(String, V
     let first = tokens.first()?;
     if first.in_directive() {
         // A header of the project may define what the kernels are built with.
-        let mut libraries = source.includes().iter().filter(|include| !include.quoted);
+        let mut libraries = source.includes().iter().filter(|include| {
+            !include.quoted || api::cuda_header(&include.path, &Default::default()).is_some()
+        });
         let include = libraries.find(|include| include.span.covers(first.span()))?;
         return Some((format!("<{}>", include.path), tokens.iter().map(blank).collect()));
     }

@@ -44,6 +44,7 @@ pub(super) fn compile(
     };
 
     let (mut contents, mut failures) = (Contents::default(), Vec::new());
+    let mut lacks_parts = false;
     let has_any = results.iter().any(|result| !matches!(result, Err(CompileError::Missing(_))));
     for (target, result) in targets.into_iter().zip(results) {
         match result {
@@ -53,7 +54,7 @@ pub(super) fn compile(
                         print_rejection(rejection, &target, file);
                     }
                     eprintln!("note: for {target}, {}", omissions.describe(|it| format!("`{it}`")));
-                    contents.was_rejected = true;
+                    (contents.was_rejected, lacks_parts) = (true, true);
                 }
                 contents.kernels.extend(compiles.found_in(listing));
                 contents.targets.push(target);
@@ -69,7 +70,10 @@ pub(super) fn compile(
         }
     }
     contents.failure = (!failures.is_empty()).then(|| anyhow::anyhow!(failures.join("\nerror: ")));
-    if let Some(source) = project.source(path).filter(|_| !contents.targets.is_empty()) {
+    // A kernel that was left out is absent for its errors, which have been printed.
+    if let Some(source) =
+        project.source(path).filter(|_| !contents.targets.is_empty() && !lacks_parts)
+    {
         let inlined = absent::explain(path, &source, &contents.kernels, &arguments.kernels);
         let error =
             inlined.map(|name| anyhow::anyhow!("`{name}` is inlined, and has no code of its own"));

@@ -101,6 +101,8 @@ mod tests {
              if (__popc(n) > 3) atomicAdd(v, __popc(n)); int i = __umul24(n, n) + threadIdx.x;",
         );
         assert!(case(&text).ported().ends_with(&text));
+        let text = "__device__ int rank(int base, unsigned m) { return base + __popc(m); }";
+        assert!(case(text).ported().ends_with(text));
     }
 
     #[test]

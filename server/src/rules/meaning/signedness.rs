@@ -1,7 +1,7 @@
 //! Whether it can matter that a call's result is `unsigned` and not `int`, or the reverse.
 
 use crate::rules::Context;
-use crate::semantic::{Number, access_path, is_binary, whole_expression};
+use crate::semantic::{Number, Routine, Symbol, access_path, is_binary, whole_expression};
 use crate::syntax::{Call, Run, Token, integer_literal};
 
 /// These give the same 32 bits for either type.
@@ -42,6 +42,7 @@ pub(super) fn matters<'a>(context: &Context<'a>, call: &Call<'a>, is_small: bool
             Target::Deduced => true,
             Target::Other => !stays_small,
         },
+        "return" if returns_32_bits(context, before) => !is_modular && !stays_small,
         "(" | "," => !stays_small || !takes_any_integer(before),
         "?" | ":" => true,
         // A macro's user may do anything with it.
@@ -72,6 +73,13 @@ fn target<'a>(context: &Context<'a>, sign: Token<'a>) -> Target {
         Some(..=32) => Target::Integer32,
         _ => Target::Other,
     }
+}
+
+fn returns_32_bits<'a>(context: &Context<'a>, keyword: Token<'a>) -> bool {
+    let routine = Routine::around(keyword).filter(|it| it.returns().any(|own| own == keyword));
+    let result =
+        routine.and_then(|it| context.semantics().declared_type(Symbol::declared_by(it.name)?));
+    result.and_then(|it| it.number()?.integer_bits()) == Some(32)
 }
 
 fn cast_of<'a>(context: &Context<'a>, value: Run<'a>) -> Option<Number> {
