@@ -64,7 +64,7 @@ pub(crate) struct Setting<'a> {
     pub has_host_sources: bool,
     /// Whether the sources keep their CUDA names for PyTorch's build to change.
     pub is_of_extension: bool,
-    /// It reads the sources, so it is asked only about a line that depends on them.
+    /// It reads the sources, so it is asked only where the port depends on them.
     pub foreign_headers: &'a dyn Fn() -> Arc<ForeignHeaders>,
 }
 

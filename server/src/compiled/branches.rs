@@ -7,7 +7,7 @@ use crate::driver::{Comparison, Decision};
 use crate::project::Project;
 use crate::rules::{Finding, ONE_SIDED_CODE, Related, Severity};
 use crate::semantic::configuration::Scale;
-use crate::syntax::{Branch, Conditional, DirectiveKind, Source, Space, is_hip_macro};
+use crate::syntax::{Branch, Conditional, Source, Space, is_hip_macro};
 use crate::text::Span;
 use crate::unit::Vendor;
 
@@ -29,7 +29,7 @@ pub(super) fn findings(project: &Project, comparison: &Comparison) -> Vec<(PathB
     let of = |(place @ (path, line), nvidia): (&(PathBuf, u32), &Decision)| {
         let amd = comparison.amd.conditionals.get(place).filter(|it| it.taken != nvidia.taken)?;
         let source = &project.source(path)?;
-        let conditional = source.conditionals().iter().find(|it| line_of(source, it) == *line)?;
+        let conditional = source.conditionals().iter().find(|it| it.line(source) == *line)?;
         let fork = Fork { path, source, conditional, nvidia, amd };
         let is_reported = !fork.is_asked_for(project)
             && !fork.is_ports_choice()
@@ -95,7 +95,8 @@ impl Fork<'_> {
     }
 
     /// Whether a macro of its tests is the project's, and is defined where the compilers have
-    /// already parted, or by a compiler's own macros. That earlier place is then the one to report, or was asked for.
+    /// already parted, or by a compiler's own macros. That earlier place is then the one to report,
+    /// or was asked for.
     fn follows_from_another(&self, project: &Project, comparison: &Comparison) -> bool {
         let Comparison { nvidia, amd, .. } = comparison;
         let sources =
@@ -104,7 +105,7 @@ impl Fork<'_> {
         let is_one_sided = |path: &PathBuf, source: &Source, offset: usize| {
             nvidia.files.contains(path) != amd.files.contains(path)
                 || source.conditionals_around(offset).any(|around| {
-                    let place = (path.clone(), line_of(source, around));
+                    let place = (path.clone(), around.line(source));
                     let [one, other] = [nvidia, amd].map(|view| view.conditionals.get(&place));
                     !around.span.covers(self.conditional.span)
                         && one.map(|it| &it.taken) != other.map(|it| &it.taken)
@@ -187,7 +188,7 @@ fn is_explained(
     source: &std::sync::Arc<Source>,
     conditional: &Conditional,
 ) -> bool {
-    let tests = conditional.branches.iter().filter(|it| it.directive.kind != DirectiveKind::Else);
+    let tests = conditional.branches.iter().filter(|it| it.directive.is_test());
     project.check(path, source, Vendor::Amd, None, false).iter().any(|finding| {
         finding.severity > Severity::Hint
             && finding.safe_fix().is_none()
@@ -195,7 +196,7 @@ fn is_explained(
     })
 }
 
-/// "lines 3 to 9, with the kernel `k`"
+/// "lines 3 to 9 (the kernel `k`)"
 fn described(source: &Source, code: Span) -> String {
     let [first, last] = [code.start, code.end].map(|offset| source.lines().line_of(offset) + 1);
     let lines =
@@ -207,8 +208,4 @@ fn described(source: &Source, code: Span) -> String {
         [only] => format!("{lines} (the kernel {only})"),
         all => format!("{lines} (the kernels {})", all.join(", ")),
     }
-}
-
-fn line_of(source: &Source, conditional: &Conditional) -> u32 {
-    source.lines().line_of(conditional.span.start) as u32 + 1
 }

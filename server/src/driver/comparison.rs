@@ -111,8 +111,9 @@ impl View {
 /// belongs to the line behind it, so of several for one line the last is the user's.
 fn tested<'a>(file: &UnitFile, source: &'a Source) -> Vec<(u32, &'a Conditional)> {
     let all = source.conditionals().iter().filter(|it| !it.is_include_guard && !file.generated);
-    let line = |it: &Conditional| source.lines().line_of(it.span.start) as u32 + 1;
-    BTreeMap::from_iter(all.map(|it| (file.lines.original(line(it)), it))).into_iter().collect()
+    BTreeMap::from_iter(all.map(|it| (file.lines.original(it.line(source)), it)))
+        .into_iter()
+        .collect()
 }
 
 fn names_in<'a>(source: &'a Source, conditional: &Conditional) -> BTreeSet<&'a str> {

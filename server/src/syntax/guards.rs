@@ -105,6 +105,11 @@ impl Branch {
 }
 
 impl Conditional {
+    /// The line of its `#if`, counted from 1.
+    pub(crate) fn line(&self, source: &Source) -> u32 {
+        source.lines().line_of(self.span.start) as u32 + 1
+    }
+
     /// The identifiers in its conditions.
     pub fn tested_names<'a>(&self, source: &'a Source) -> impl Iterator<Item = Token<'a>> {
         let tests = self.branches.iter().filter(|branch| branch.directive.is_test());

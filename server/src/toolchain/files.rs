@@ -108,8 +108,13 @@ impl<'a> Files<'a> {
                 }
                 Origin::User(path) => headers.push((path.to_path_buf(), true)),
                 Origin::System(path) => {
-                    let is_users = libraries.iter().any(|folder| real(&path).starts_with(folder));
-                    headers.push((if is_users { real(&path) } else { path }, is_users));
+                    let resolved = (!libraries.is_empty()).then(|| real(&path));
+                    match resolved
+                        .filter(|it| libraries.iter().any(|folder| it.starts_with(folder)))
+                    {
+                        Some(of_library) => headers.push((of_library, true)),
+                        None => headers.push((path, false)),
+                    }
                 }
                 Origin::Scaffold => {}
             }

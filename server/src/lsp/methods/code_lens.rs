@@ -6,7 +6,6 @@ use serde_json::json;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{CodeLens, CodeLensParams, Command};
 
-use crate::listing::Kernel;
 use crate::lsp::commands::SHOW_ASSEMBLY;
 use crate::lsp::documents::Snapshot;
 use crate::lsp::kernels::{Selector, shape_of_launches};
@@ -47,25 +46,32 @@ fn lenses(snapshot: &Snapshot, results: &Results) -> Vec<CodeLens> {
     lenses
 }
 
+/// "32", or "32–40" where the values differ.
+fn range(values: impl Iterator<Item = u32>) -> Option<String> {
+    let values = Vec::from_iter(values);
+    let (least, most) = (values.iter().min()?, values.iter().max()?);
+    Some(if least == most { least.to_string() } else { format!("{least}–{most}") })
+}
+
 /// For a template, each figure is the range over its instantiations.
 fn title(snapshot: &Snapshot, selector: &Selector, result: &TargetResult) -> Option<String> {
     let (compiled, is_stale) = result.figures()?;
     let kernels = selector.find(compiled);
-    let range = |figure: &dyn Fn(&Kernel) -> Option<u32>| {
-        let values: Vec<u32> = kernels.iter().filter_map(|kernel| figure(kernel)).collect();
-        let (least, most) = (values.iter().min()?, values.iter().max()?);
-        Some(if least == most { least.to_string() } else { format!("{least}–{most}") })
-    };
-    let registers = range(&|kernel| kernel.resources.registers.or(kernel.resources.vgprs));
+    let registers =
+        range(kernels.iter().filter_map(|it| it.resources.registers.or(it.resources.vgprs)));
     let unit = if result.target.vendor() == Vendor::Amd { "VGPRs" } else { "registers" };
-    let shape = |kernel: &Kernel| shape_of_launches(snapshot.launches(), kernel, compiled);
-    let occupancy = range(&|kernel| Some(kernel.occupancy(shape(kernel).launch)?.percent));
-    let bound = kernels.iter().map(|kernel| shape(kernel).bound()).max().unwrap_or_default();
+    let shapes = Vec::from_iter(
+        kernels.iter().map(|it| shape_of_launches(snapshot.launches(), it, compiled)),
+    );
+    let occupancies =
+        kernels.iter().zip(&shapes).filter_map(|(kernel, shape)| kernel.occupancy(shape.launch));
+    let occupancy = range(occupancies.map(|occupancy| occupancy.percent));
+    let bound = shapes.iter().map(|shape| shape.bound()).max().unwrap_or_default();
     let spiller = kernels.iter().find(|kernel| kernel.resources.spills());
     let parts = [
         (kernels.len() > 1).then(|| count(kernels.len(), "instantiation")),
         registers.map(|registers| format!("{registers} {unit}")).or_else(|| {
-            range(&|kernel| Some(kernel.instructions.len() as u32))
+            range(kernels.iter().map(|kernel| kernel.instructions.len() as u32))
                 .map(|all| format!("{all} instructions"))
         }),
         occupancy.map(|percent| format!("{bound}{percent}% occupancy")),

@@ -18,9 +18,8 @@ unsigned votes = active.ballot(hot);   // write `auto`, and count with `__popcll
 const VOTES: &[&str] = &["ballot", "match_any", "match_all"];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let has_64_lanes = context.gpus.iter().any(|gpu| gpu.lanes() != Some(32));
     if !context.source.mentions("coalesced_threads") && !context.source.mentions("coalesced_group")
-        || !context.gpus.is_empty() && !has_64_lanes
+        || !context.has_64_lanes()
     {
         return;
     }

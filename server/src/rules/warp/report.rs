@@ -15,7 +15,7 @@ const MOST_SHARED_EDITS: usize = 200;
 
 impl<'a> Context<'a> {
     /// Whether the project may run on a GPU with 64 lanes.
-    pub(super) fn has_64_lanes(&self) -> bool {
+    pub(in crate::rules) fn has_64_lanes(&self) -> bool {
         self.gpus.is_empty() || self.gpus.iter().any(|gpu| gpu.lanes() != Some(32))
     }
 

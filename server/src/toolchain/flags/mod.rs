@@ -64,8 +64,8 @@ impl Flags {
         self.forced_includes.extend(later.forced_includes);
         self.macros.extend(later.macros);
         self.standard = later.standard.or(self.standard);
-        later.nvcc.0.into_iter().for_each(|(name, words)| self.nvcc.set(&name, words));
-        later.hipcc.0.into_iter().for_each(|(name, words)| self.hipcc.set(&name, words));
+        self.nvcc.extend(later.nvcc);
+        self.hipcc.extend(later.hipcc);
         self.warnings.extend(later.warnings);
         self.targets.extend(later.targets);
         self.ignored.extend(later.ignored);
@@ -80,11 +80,9 @@ impl Flags {
         self.macros.splice(0..0, build.macros);
         self.warnings.splice(0..0, build.warnings);
         self.standard = self.standard.or(build.standard);
-        for (own, mut earlier) in [(&mut self.nvcc, build.nvcc), (&mut self.hipcc, build.hipcc)] {
-            std::mem::take(&mut own.0)
-                .into_iter()
-                .for_each(|(name, words)| earlier.set(&name, words));
-            *own = earlier;
+        for (own, earlier) in [(&mut self.nvcc, build.nvcc), (&mut self.hipcc, build.hipcc)] {
+            let later = std::mem::replace(own, earlier);
+            own.extend(later);
         }
         self.ignored.splice(0..0, build.ignored);
     }
@@ -193,6 +191,10 @@ impl Flags {
 }
 
 impl Settings {
+    fn extend(&mut self, later: Settings) {
+        later.0.into_iter().for_each(|(name, words)| self.set(&name, words));
+    }
+
     /// Replaces what an earlier flag has set.
     fn set(&mut self, name: &str, arguments: impl IntoIterator<Item = String>) {
         self.0.retain(|(other, _)| other != name);
