@@ -88,6 +88,8 @@ async function openFile(name: string): Promise<void> {
 }
 
 async function typeAtEnd(text: string): Promise<void> {
+  // A key that is pressed before the editor has the focus is lost.
+  await user.page.locator(".editor-instance .monaco-editor.focused").first().waitFor();
   await user.page.keyboard.press("Control+End");
   await user.page.keyboard.insertText(text);
 }
