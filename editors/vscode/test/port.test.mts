@@ -147,8 +147,13 @@ step("an unticked file is not counted, and what is left is among the problems", 
   await writeFile(path("old/bounds.cu"), "__global__ void __launch_bounds__(256, 4) k() {}\n");
   await user.runs("cuhip: Port Workspace to HIP");
   const preview = ".bulk-edit-panel";
-  const row = user.page.locator(`${preview} .monaco-list-row`, { hasText: "reduce.cu" });
-  await row.first().getByRole("checkbox").uncheck();
+  // The Makefile's edits name the file too, and rows are drawn again as the list unfolds.
+  const files = user.page.locator(`${preview} .monaco-list-row[aria-level="1"]`);
+  await user.seesIn(`${preview} .monaco-list-row[aria-level="2"]`, /hip/);
+  await files
+    .filter({ hasText: /^reduce\.cu/ })
+    .getByRole("checkbox")
+    .uncheck();
   await user.presses(preview, "Apply");
   await user.presses(toasts, "Leave as it is");
   await user.seesIn(problems, /launch-bounds/);

@@ -1,5 +1,6 @@
 /** What a user does in VS Code, and what they see. */
 
+import assert from "node:assert/strict";
 import { basename } from "node:path";
 import { setTimeout } from "node:timers/promises";
 
@@ -68,6 +69,21 @@ export class User {
       }
       return JSON.stringify({ text, ...target });
     }, /"hasCursor":true/);
+  }
+
+  /**
+   * Types at the end of a short file. The browser inserts text where the cursor was last drawn, so
+   * this waits until it is drawn on the last line.
+   */
+  async appends(name: string, text: string): Promise<void> {
+    const before = await this.sees(name, /./);
+    await expect(async () => {
+      await this.page.keyboard.press("Control+End");
+      return String(await this.editor(name).evaluateAll(hasCursorOnLastLine));
+    }, /true/);
+    await this.page.keyboard.insertText(text);
+    const longer = new RegExp(`[^]{${String(before.length + text.length)}}`);
+    assert.equal(await this.sees(name, longer), before + text);
   }
 
   async runs(command: string): Promise<void> {
@@ -197,6 +213,14 @@ export class User {
         .join("\n");
     }, mark);
   }
+}
+
+/** Runs in the page. */
+function hasCursorOnLastLine(editors: Element[]): boolean {
+  const editor = editors.find(({ classList }) => classList.contains("focused"));
+  const cursor = editor?.querySelector(".cursor")?.getBoundingClientRect();
+  const lines = [...(editor?.querySelectorAll(".view-lines > .view-line") ?? [])];
+  return !!cursor && lines.every((line) => line.getBoundingClientRect().top < cursor.top + 2);
 }
 
 /** Runs in the page: the point just inside the first character of the topmost `text`. */

@@ -87,13 +87,6 @@ async function openFile(name: string): Promise<void> {
   await user.opens(join(workbench.folder, name));
 }
 
-async function typeAtEnd(text: string): Promise<void> {
-  // A key that is pressed before the editor has the focus is lost.
-  await user.page.locator(".editor-instance .monaco-editor.focused").first().waitFor();
-  await user.page.keyboard.press("Control+End");
-  await user.page.keyboard.insertText(text);
-}
-
 step("a launch leads to its kernel in another file, and the kernel back", async () => {
   await user.page.locator(".squiggly-hint").first().waitFor({ state: "attached" });
   await user.clicks("main.cu", "sum<<<");
@@ -137,7 +130,7 @@ step("a preview that an edit has overtaken is not applied", async () => {
   await user.runs("cuhip: Port Workspace to HIP");
   await user.seesIn(`${preview} .monaco-list-row`, /hipFree|hipStream_t|HIP/);
   await openFile("src/main.cu");
-  await typeAtEnd("cudaEvent_t typed;\n");
+  await user.appends("main.cu", "cudaEvent_t typed;\n");
   await user.presses(preview, "Apply");
   await user.seesIn(".monaco-dialog-box", /has changed in the meantime/);
   await user.page.keyboard.press("Escape");
@@ -156,7 +149,7 @@ step("in Restricted Mode the port is that of the command line, unsaved text incl
 
   await openFile("CMakeLists.txt");
   await user.sees("CMakeLists.txt", /project/);
-  await typeAtEnd("enable_language(CUDA)\n");
+  await user.appends("CMakeLists.txt", "enable_language(CUDA)\n");
   await user.runs("cuhip: Port Workspace to HIP");
   await user.seesIn(`${preview} .monaco-list-row`, /hipFree|hipStream_t|HIP/);
   await user.presses(preview, "Apply");
@@ -191,7 +184,7 @@ step("once trusted, the harmless flag is used and nothing of the repository runs
 });
 
 step("a compiler's message about the user's text makes no link", async () => {
-  await typeAtEnd(`#error \`\` \` ${link} www.example.invalid\n`);
+  await user.appends(".cu", `#error \`\` \` ${link} www.example.invalid\n`);
   await user.runs("cuhip: Compile Now");
   await user.clicks(".cu", "put(");
   const hover = await user.hovers(/failed to compile/, /\[click\]\(command:cuhip\.compile\)/);
