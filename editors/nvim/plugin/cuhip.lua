@@ -52,6 +52,7 @@ vim.api.nvim_create_autocmd('LspAttach', {
     local client = vim.lsp.get_client_by_id(event.data.client_id)
     if client and client.name == 'cuhip' then
       require('cuhip.hover').colour_fences()
+      vim.schedule(require('cuhip.assembly').adopt)
     end
   end,
 })

@@ -1,26 +1,36 @@
 /** Listings and diffs, as read-only documents beside the source. */
 
 import * as vscode from "vscode";
-import { type Disposable, type LanguageClient, State } from "vscode-languageclient/node";
+import type { Disposable } from "vscode-languageclient/node";
 
 import { isAssemblyDocument, scheme, serverUri, shows } from "./documents.ts";
 import * as protocol from "./protocol.ts";
+import type { Server } from "./server.ts";
 
 const gone = "This listing is no longer kept up to date. Run “cuhip: Show Assembly” again.\n";
 
 /** `changed` is called whenever the server has new code for a listing. */
-export function showAssemblyDocuments(client: LanguageClient, changed: () => void): Disposable[] {
+export function showAssemblyDocuments(server: Server, changed: () => void): Disposable[] {
+  const { client } = server;
   const outdated = new vscode.EventEmitter<vscode.Uri>();
   const provider: vscode.TextDocumentContentProvider = {
     onDidChange: outdated.event,
-    // A tab can outlive its server, and must not go on saying that it is current.
+    // After a reload, VS Code asks for its restored tabs before the server has started.
     async provideTextDocumentContent(uri) {
-      if (!client.isRunning()) {
+      try {
+        await server.running();
+        return (await client.sendRequest(protocol.assembly, { uri: serverUri(uri) })).text;
+      } catch {
         return gone;
       }
-      const request = client.sendRequest(protocol.assembly, { uri: serverUri(uri) });
-      return request.then(({ text }) => text).catch(() => gone);
     },
+  };
+  const askAgain = (): void => {
+    for (const { uri } of vscode.workspace.textDocuments) {
+      if (uri.scheme === scheme) {
+        outdated.fire(uri);
+      }
+    }
   };
   return [
     outdated,
@@ -36,13 +46,10 @@ export function showAssemblyDocuments(client: LanguageClient, changed: () => voi
       await showBeside(documents);
       changed();
     }),
-    client.onDidChangeState(({ newState }) => {
-      for (const { uri } of newState === State.Stopped ? vscode.workspace.textDocuments : []) {
-        if (uri.scheme === scheme) {
-          outdated.fire(uri);
-        }
-      }
-    }),
+    // A tab must not go on saying that it is current while it has no server.
+    client.onDidChangeState(askAgain),
+    // The user may come back from a build in another window.
+    vscode.window.onDidChangeWindowState(askAgain),
   ];
 }
 
@@ -52,10 +59,23 @@ async function showBeside(documents: protocol.ShownDocument[]): Promise<void> {
   const source = [vscode.window.activeTextEditor, ...editors].find(
     (editor) => editor?.viewColumn && !isAssemblyDocument(editor),
   );
-  const columns = documents.map(({ uri }) => editors.find((e) => shows(e, uri))?.viewColumn);
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  const tabOf = (uri?: string) =>
+    tabs.find(
+      ({ input }) => uri && input instanceof vscode.TabInputText && serverUri(input.uri) === uri,
+    );
+  const columns = documents.map(
+    ({ uri, replaces }) =>
+      tabOf(replaces)?.group.viewColumn ?? editors.find((e) => shows(e, uri))?.viewColumn,
+  );
   const taken = new Set<number | undefined>(columns);
   let free: number = source?.viewColumn ?? 0;
-  for (const [index, { uri, line }] of documents.entries()) {
+  for (const [index, { uri, line, replaces }] of documents.entries()) {
+    const old = tabOf(replaces);
+    // VS Code keeps a document for a while after its tab has been closed.
+    if (replaces && !old) {
+      continue;
+    }
     let viewColumn: number | undefined = columns[index];
     if (viewColumn === undefined) {
       do {
@@ -66,5 +86,9 @@ async function showBeside(documents: protocol.ShownDocument[]): Promise<void> {
     const options = { viewColumn, selection, preserveFocus: true, preview: true };
     const editor = await vscode.window.showTextDocument(vscode.Uri.parse(uri), options);
     editor.revealRange(selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+    // A preview tab has made way by itself.
+    if (old?.group.tabs.includes(old)) {
+      await vscode.window.tabGroups.close(old, true);
+    }
   }
 }

@@ -13,7 +13,7 @@ interface Manifest {
 }
 
 /** The commands that only code actions and links run, and that the manifest therefore lacks. */
-const unlisted = ["cuhip.writeHeaders", "cuhip.showRule"];
+const unlisted = ["cuhip.writeHeaders", "cuhip.showRule", "cuhip.trust", "cuhip.openSettings"];
 
 export function registerCommands(
   context: vscode.ExtensionContext,
@@ -26,6 +26,9 @@ export function registerCommands(
       await runOnFolder(server, "cuhip.checkWorkspace", given);
       await showProblems();
     },
+    "cuhip.trust": () => runBuiltIn("workbench.trust.manage"),
+    "cuhip.openSettings": () =>
+      runBuiltIn("workbench.action.openSettings", "@id:cuhip.nvcc,cuhip.hipcc"),
     "cuhip.restart": () => server.restart(),
     "cuhip.showLog": () => {
       server.client.outputChannel.show(true);
@@ -59,8 +62,12 @@ async function portWorkspace(server: Server, given: unknown, singleSource: boole
   }
 }
 
-async function showProblems(): Promise<void> {
-  await vscode.commands.executeCommand("workbench.panel.markers.view.focus");
+function showProblems(): Promise<void> {
+  return runBuiltIn("workbench.panel.markers.view.focus");
+}
+
+async function runBuiltIn(command: string, ...values: string[]): Promise<void> {
+  await vscode.commands.executeCommand(command, ...values);
 }
 
 async function send(server: Server, command: string, given?: object): Promise<void> {
@@ -81,7 +88,7 @@ async function argumentFor(command: string, given?: object): Promise<object | un
   if (given && ("uri" in given || "rule" in given)) {
     return given;
   }
-  if (command === "cuhip.clearFindings") {
+  if (command === "cuhip.clearFindings" || command === "cuhip.installNvcc") {
     return {};
   }
   if (command === "cuhip.openBuiltFile") {

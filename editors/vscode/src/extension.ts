@@ -28,7 +28,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...answerPortRequests(started.client),
     showRulePages(started.client),
     ...showStatus(started.client),
-    ...showAssemblyDocuments(started.client, highlightLinkedLines(context, started.client)),
+    ...showAssemblyDocuments(started, highlightLinkedLines(context, started.client)),
     vscode.workspace.onDidOpenTextDocument(open),
   );
   vscode.workspace.textDocuments.forEach(open);

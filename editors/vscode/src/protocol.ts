@@ -23,6 +23,7 @@ export interface Status {
 export interface ShownDocument {
   uri: string;
   line: number;
+  replaces?: string;
 }
 
 export interface LinkedLines {
@@ -52,6 +53,12 @@ export const linkedCommands = [
   "cuhip.compile",
   "cuhip.instantiate",
   "cuhip.selectTargets",
+  "cuhip.setLaunch",
+  "cuhip.showFlags",
+  "cuhip.editFlags",
+  "cuhip.installNvcc",
+  "cuhip.trust",
+  "cuhip.openSettings",
 ];
 
 export const status = new NotificationType<Status>("cuhip/status");

@@ -58,8 +58,8 @@ export class Server {
   }
 
   async restart(): Promise<void> {
-    await this.stop();
-    this.#started = undefined;
+    // Whoever asks for the server meanwhile waits for the new one.
+    this.#started = this.stop().then(() => this.#start());
     await this.running();
   }
 

@@ -64,7 +64,7 @@ step("a launch becomes hipLaunchKernelGGL", async () => {
 step("no compiler runs until the folder is trusted", async () => {
   await user.clicks(source, "scale(");
   assert.doesNotMatch(await user.hovers(/trust/i), /FMUL|v_mul_f32/);
-  await user.trusts();
+  await user.trusts(user.page.locator(".monaco-hover a:visible", { hasText: "Trust this folder" }));
   await openFile(source);
 });
 
@@ -198,13 +198,52 @@ step("a .hip file is C++, so that clangd keeps it", async () => {
   await user.seesIn("#status\\.editor\\.mode", /^\s*C\+\+\s*$/);
 });
 
-step("a listing does not outlive its server", async () => {
+step("a listing and the targets outlive a restart and a reload", async () => {
   await user.runs("cuhip: Show Assembly");
   await user.sees(".ptx", /st\.global/);
   await user.runs("cuhip: Restart Server");
-  await user.sees(".ptx", /no longer kept/);
+  await user.clicks("one.hip", "1; }");
+  await user.page.keyboard.press("Delete");
+  await user.page.keyboard.type("7");
+  await user.sees(".ptx", /one\.hip, current/, /, 7$/m);
+  await user.runs("File: Save All");
+  await user.page.locator(".tab.dirty").first().waitFor({ state: "detached" });
+  await workbench.reload(user.page);
+  await user.sees(".ptx", /one\.hip, current/, /, 7$/m);
+  await user.seesIn(status, /^\s*compute_80\s*$/);
+});
+
+step("a listing follows a change of target", async () => {
+  await user.page.locator(status).click();
+  await user.picks("Type a list");
+  await user.seesIn(".quick-input-title", /such as/);
+  await user.types("compute_90 gfx90a");
+  await user.page.keyboard.press("Enter");
+  await user.sees("compute_90.ptx", /current/, /st\.global/);
+  await user.seesIn(".tab", /^(?![^]*compute_80)/);
+});
+
+step("a stale listing fades, and one whose source is closed goes on", async () => {
+  const faded = user.editor(".ptx").locator(".squiggly-inline-unnecessary").first();
+  await user.clicks("one.hip", "7; }");
+  await user.page.keyboard.type("x");
+  await user.sees(".ptx", /stale, failed/);
+  await faded.waitFor({ state: "attached" });
+  await user.runs("View: Revert and Close Editor");
+  await user.sees(".ptx", /one\.hip as saved$/m, /st\.global/);
+  await faded.waitFor({ state: "detached" });
+  await user.runs("View: Close All Editors");
+});
+
+step("a launch is given from the hover", async () => {
+  await openFile("one.hip");
   await user.clicks("one.hip", "one(");
-  await user.hovers(/sm_80/, /STG/, /global_store_dword/);
+  await user.hovers(/global_store_dword/);
+  await user.page.locator(".monaco-hover a:visible", { hasText: "Launch" }).first().click();
+  await user.seesIn(".quick-input-title", /shared bytes/);
+  await user.types("128, 16384");
+  await user.page.keyboard.press("Enter");
+  await user.hovers(/16,384 B shared/, /at 128 threads/);
 });
 
 step("an error of hipcc's has a quick fix, and then goes", async () => {

@@ -118,8 +118,10 @@ export class User {
     }, /./);
   }
 
-  async trusts(): Promise<void> {
-    await this.page.locator(".statusbar-item a", { hasText: "Restricted Mode" }).first().click();
+  async trusts(
+    link = this.page.locator(".statusbar-item a", { hasText: "Restricted Mode" }),
+  ): Promise<void> {
+    await link.first().click();
     await this.page
       .getByRole("button", { name: /^Trust\b/ })
       .first()

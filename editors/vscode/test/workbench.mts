@@ -6,12 +6,15 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 
 import { type Browser, chromium, type Page } from "playwright-core";
 
 /** A loaded machine can take this long over one compile. */
 export const patience = Number(process.env.CUHIP_TEST_PATIENCE_MS ?? 180_000);
+
+const storageInterval = 5000;
 
 export function variable(name: string): string {
   const value = process.env[name];
@@ -66,6 +69,15 @@ export class Workbench {
     await page.goto(`http://${address}/?${query.toString()}`);
     await page.locator(".editor-instance .view-line").first().waitFor();
     return page;
+  }
+
+  /** Loads the window again, with the tabs that it has. */
+  async reload(page: Page): Promise<void> {
+    const address = new URL(page.url());
+    address.searchParams.delete("payload");
+    // The page writes its tabs to the browser's storage every few seconds, and at no other time.
+    await setTimeout(2 * storageInterval);
+    await page.goto(address.toString());
   }
 
   async close(): Promise<void> {

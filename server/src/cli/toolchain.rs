@@ -5,9 +5,7 @@ use std::io::IsTerminal;
 use anyhow::{Context, ensure};
 
 use super::Outcome;
-use crate::toolchain::install::{self, CUDA_VERSION, INSTALLED_MEGABYTES};
-use crate::toolchain::{CompilerPaths, Toolchains};
-use crate::unit::Vendor;
+use crate::toolchain::{CompilerPaths, Toolchains, install};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -35,26 +33,16 @@ pub(super) fn run(command: Command) -> anyhow::Result<Outcome> {
     let nvcc = match install::installed_nvcc(&folder).filter(|_| !force) {
         Some(nvcc) => nvcc,
         None => {
-            eprintln!(
-                "This downloads NVIDIA's wheels of CUDA {CUDA_VERSION} with pip, and unpacks about \
-                 {INSTALLED_MEGABYTES} MB into\n  {}\nThey are not open source, and are no part of \
-                 cuhip. NVIDIA's licence for the CUDA Toolkit applies:\n  \
-                 https://docs.nvidia.com/cuda/eula/",
-                folder.display()
-            );
+            eprintln!("{}", install::terms(&folder));
             ensure!(yes || agrees()?, "nothing was installed");
             install::install(&folder)?
         }
     };
     println!("nvcc is installed at {}", nvcc.display());
     let toolchains = Toolchains::discover(&CompilerPaths::default());
-    let chosen = toolchains.compiler(Vendor::Nvidia).ok().map(|compiler| compiler.path());
-    if chosen.and_then(|path| path.canonicalize().ok()) != nvcc.canonicalize().ok() {
-        eprintln!("note: another nvcc comes first; set CUHIP_NVCC to this path to use this one");
-    }
-    if which::which("g++").is_err() {
-        eprintln!("note: nvcc needs a C++ compiler; on Debian and Ubuntu, `sudo apt install g++`");
-    }
+    install::notes(&nvcc, &toolchains, "CUHIP_NVCC")
+        .iter()
+        .for_each(|note| eprintln!("note: {note}"));
     Ok(Outcome::Done)
 }
 

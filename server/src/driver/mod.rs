@@ -5,6 +5,7 @@
 //! Everything here blocks: call it from a thread that may wait.
 
 mod comparison;
+mod flags;
 mod omissions;
 mod verdicts;
 
@@ -18,12 +19,16 @@ pub(crate) use verdicts::Verdicts;
 
 use crate::diagnostic::{self, Diagnostic};
 use crate::listing::{Kernel, Listing, Target};
-use crate::port::{self, InMemory};
-use crate::project::Project;
+use crate::port::InMemory;
+use crate::project::{Project, is_generated};
 use crate::repair::{Repairs, Trial, Trials};
 use crate::syntax::{FileKind, Source};
-use crate::toolchain::{self, Cancel, CompileError, Flags, Language, Request, Toolchains};
+use crate::toolchain::{
+    self, Cancel, CompileError, Dependencies, First, Flags, Language, Made, Request, Toolchains,
+};
 use crate::unit::{Unit, Vendor};
+
+const VENDORS: [Vendor; 2] = [Vendor::Nvidia, Vendor::Amd];
 
 /// How many of the files that include a header are tried.
 const MOST_INCLUDERS: usize = 3;
@@ -40,14 +45,19 @@ pub(crate) struct Driver {
 /// A file to hand to the compilers: the driver's own, or one that includes it.
 struct MainFile {
     path: PathBuf,
-    flags: Flags,
-    /// For NVIDIA and for AMD, each ported when it is first needed.
+    /// For NVIDIA and for AMD.
+    flags: [Flags; 2],
+    /// The headers that it gets with no include that cuhip can follow.
+    more_headers: Vec<PathBuf>,
+    /// Each is ported when it is first needed.
     units: [OnceLock<Unit>; 2],
 }
 
 pub(crate) struct Output {
     /// That of the whole translation unit.
     pub listing: Listing,
+    /// What the compiler read from the disk.
+    pub read: Arc<Dependencies>,
     /// The file through which a header was compiled.
     pub includer: Option<PathBuf>,
     /// Why a header was compiled alone although a file includes it.
@@ -86,13 +96,21 @@ impl Driver {
         paths.truncate(MOST_INCLUDERS);
         // Where one includer fails the others often do, and the header alone is the quickest.
         paths.insert(paths.len().min(1), path.to_owned());
-        let main_file = |path: PathBuf| MainFile {
-            flags: project.flags(&path),
-            path,
-            units: Default::default(),
+        let main_file = |path: PathBuf| {
+            let flags = VENDORS.map(|vendor| project.flags_for(&path, vendor));
+            let forced = flags.iter().flat_map(Flags::forced_includes);
+            let own = forced.filter(|it| it.starts_with(project.root()) && !is_generated(it));
+            let more_headers = own.cloned().collect();
+            MainFile { path, flags, more_headers, units: Default::default() }
         };
         let main_files = paths.into_iter().map(main_file).collect();
         Driver { project, toolchains, path: path.to_owned(), main_files }
+    }
+
+    /// Has the compilers read these headers as the project has them, and not from the disk.
+    pub fn with_headers_of_project(mut self, headers: &[PathBuf]) -> Driver {
+        self.main_files.iter_mut().for_each(|main| main.more_headers.extend_from_slice(headers));
+        self
     }
 
     /// Those of the project's settings, each once. With no such setting they are the defaults, for
@@ -119,7 +137,8 @@ impl Driver {
 
     /// For plain `sm_90`, nvcc compiles the instructions of `sm_90a` to traps, with no error.
     fn default_targets(&self, cancel: &Cancel) -> Vec<Target> {
-        let mut targets = self.toolchains.default_targets(self.flags(), cancel);
+        let of = |vendor| self.toolchains.default_targets_of(vendor, self.flags(vendor), cancel);
+        let mut targets = VENDORS.map(of).concat();
         for target in targets.iter_mut().filter(|target| target.sm() >= Some(90)) {
             let Some(sm) = target.sm().filter(|sm| target.name().ends_with(&sm.to_string())) else {
                 continue;
@@ -137,8 +156,8 @@ impl Driver {
     }
 
     /// The flags of the file that is tried first.
-    pub fn flags(&self) -> &Flags {
-        &self.main_files[0].flags
+    pub fn flags(&self, vendor: Vendor) -> &Flags {
+        self.main_files[0].flags(vendor)
     }
 
     /// Whether it is a header that no file includes, and so may fail for no fault of its own.
@@ -148,8 +167,14 @@ impl Driver {
 
     /// The files that an outcome may come from, as far as they are known without a compiler.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        let of = |main: &MainFile| [self.with_headers(&main.path), main.flags.sources().to_vec()];
-        self.main_files.iter().flat_map(of).flatten().collect()
+        let mut all = Vec::new();
+        for main in &self.main_files {
+            let sources = [&main.path].into_iter().chain(&main.more_headers);
+            all.extend(sources.flat_map(|path| self.with_headers(path)));
+            all.extend(main.flags.iter().flat_map(Flags::sources).cloned());
+            all.extend(self.project.flag_files(&main.path));
+        }
+        all
     }
 
     /// The file and the project's headers that it reaches. What else a listing or an error names
@@ -167,8 +192,21 @@ impl Driver {
         cancel: &Cancel,
         early: &mut dyn FnMut(Listing),
     ) -> Outcome {
+        self.compile_one_first(target, instantiate, None, cancel, early)
+    }
+
+    /// The same, but `early` may first get one kernel with its instructions, compiled alone. A caller
+    /// that wants no more than that can cancel then.
+    pub fn compile_one_first(
+        &self,
+        target: &Target,
+        instantiate: &[String],
+        first: First,
+        cancel: &Cancel,
+        early: &mut dyn FnMut(Listing),
+    ) -> Outcome {
         self.first_with_code(target, instantiate, |request| {
-            self.toolchains.compile_in_full(request, cancel, &mut |partial| {
+            self.toolchains.compile_in_full(request, first, cancel, &mut |partial| {
                 if self.has_code(&partial) {
                     early(partial);
                 }
@@ -180,8 +218,8 @@ impl Driver {
     pub fn compile_for_resources(&self, target: &Target, instantiate: &[String]) -> Outcome {
         self.first_with_code(target, instantiate, |request| {
             let (cancel, mut resources) = (Cancel::default(), None);
-            let whole = self.toolchains.compile_in_full(request, &cancel, &mut |partial| {
-                resources = Some(partial);
+            let whole = self.toolchains.compile_in_full(request, None, &cancel, &mut |listing| {
+                resources = Some(Made { listing, read: Arc::default() });
                 cancel.cancel();
             });
             resources.map_or(whole, Ok)
@@ -194,7 +232,7 @@ impl Driver {
             return Some(Err(CompileError::from(missing.clone()).into()));
         }
         let from_cache = |request: Request| {
-            Ok(self.toolchains.cached(request).ok_or(CompileError::Cancelled)?)
+            Ok(self.toolchains.cached_in_full(request).ok_or(CompileError::Cancelled)?)
         };
         self.first_with_code(target, instantiate, from_cache).ok().map(Ok)
     }
@@ -208,11 +246,10 @@ impl Driver {
     fn compare(&self, for_amd: &Unit, language: Language, cancel: &Cancel) -> Option<Comparison> {
         self.toolchains.compiler(Vendor::Nvidia).ok()?;
         let main = self.main_files.iter().find(|main| main.path == for_amd.main().path)?;
-        let [nvidia, amd] = [Vendor::Nvidia, Vendor::Amd].map(|it| self.targets_of(it, cancel));
-        let request = |unit, target| Request { unit, target, flags: &main.flags, instantiate: &[] };
+        let [nvidia, amd] = VENDORS.map(|it| self.targets_of(it, cancel));
         let requests = [
-            request(main.unit(&self.project, Vendor::Nvidia), nvidia.first()?),
-            request(for_amd, amd.first()?),
+            main.request(main.unit(&self.project, Vendor::Nvidia), nvidia.first()?, &[]),
+            main.request(for_amd, amd.first()?, &[]),
         ];
         Comparison::new(&self.toolchains, requests, language, cancel)
     }
@@ -223,17 +260,23 @@ impl Driver {
         &self,
         target: &Target,
         instantiate: &[String],
-        mut compile: impl FnMut(Request) -> Result<Listing, toolchain::Failure>,
+        mut compile: impl FnMut(Request) -> Result<Made, toolchain::Failure>,
     ) -> Outcome {
         let (mut success, mut first_failure) = (None::<Output>, None::<Box<Failure>>);
         for main in &self.main_files {
             let includer = (main.path != self.path).then(|| main.path.clone());
             match main.compile_with_repairs(&self.project, target, instantiate, &mut compile) {
-                Ok((listing, repairs)) => {
+                Ok((Made { listing, read }, repairs)) => {
                     let has_code = self.has_code(&listing);
                     let includer_failure = first_failure.take_if(|_| includer.is_none());
-                    let output =
-                        Output { listing, includer, includer_failure, repairs, omissions: None };
+                    let output = Output {
+                        listing,
+                        read,
+                        includer,
+                        includer_failure,
+                        repairs,
+                        omissions: None,
+                    };
                     if has_code {
                         return Ok(output);
                     }
@@ -281,14 +324,14 @@ impl MainFile {
         project: &Project,
         target: &Target,
         instantiate: &[String],
-        compile: &mut impl FnMut(Request) -> Result<Listing, toolchain::Failure>,
-    ) -> Result<(Listing, Repairs), Box<Failure>> {
+        compile: &mut impl FnMut(Request) -> Result<Made, toolchain::Failure>,
+    ) -> Result<(Made, Repairs), Box<Failure>> {
         let mut trials = Trials::default();
         let mut unit = Cow::Borrowed(self.unit(project, target.vendor()));
         loop {
-            let request = Request { unit: &unit, target, flags: &self.flags, instantiate };
+            let request = self.request(&unit, target, instantiate);
             let mut failure = match compile(request) {
-                Ok(listing) => return Ok((listing, trials.into_repairs())),
+                Ok(made) => return Ok((made, trials.into_repairs())),
                 Err(failure) => Failure::of(project, request, &failure),
             };
             let trial = Trial { files: &paths_of(&unit), errors: &failure.diagnostics };
@@ -297,14 +340,29 @@ impl MainFile {
                 failure.repairs = trials.into_repairs();
                 return Err(failure);
             }
-            let port = InMemory::for_code(project, Vendor::Amd, trials.repairs());
-            unit = Cow::Owned(port.unit(&self.path));
+            unit = Cow::Owned(self.port(project, Vendor::Amd, trials.repairs()));
         }
     }
 
+    fn request<'a>(
+        &'a self,
+        unit: &'a Unit,
+        target: &'a Target,
+        instantiate: &'a [String],
+    ) -> Request<'a> {
+        Request { unit, target, flags: self.flags(target.vendor()), instantiate }
+    }
+
+    fn flags(&self, vendor: Vendor) -> &Flags {
+        &self.flags[vendor as usize]
+    }
+
     fn unit(&self, project: &Project, vendor: Vendor) -> &Unit {
-        self.units[usize::from(vendor == Vendor::Amd)]
-            .get_or_init(|| port::unit(project, &self.path, vendor))
+        self.units[vendor as usize].get_or_init(|| self.port(project, vendor, &Repairs::default()))
+    }
+
+    fn port(&self, project: &Project, vendor: Vendor, repairs: &Repairs) -> Unit {
+        InMemory::for_code(project, vendor, repairs).unit_with(&self.path, &self.more_headers)
     }
 }
 

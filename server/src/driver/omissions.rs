@@ -9,11 +9,10 @@ use std::collections::BTreeSet;
 use super::{Driver, Failure, Outcome, Output};
 use crate::api;
 use crate::listing::{Isa, Kernel, Listing, Place, Target};
-use crate::port::InMemory;
 use crate::semantic::{Routine, statement_around};
 use crate::syntax::{Run, Source, Space, Token};
 use crate::text::{Edit, apply};
-use crate::toolchain::{Cancel, Request};
+use crate::toolchain::{Cancel, Made, Request};
 use crate::unit::{Unit, UnitFile};
 
 const TRIPWIRE: u32 = 0x5ca1_ab1e;
@@ -44,13 +43,14 @@ impl Driver {
         needed: &BTreeSet<String>,
         cancel: &Cancel,
     ) -> Outcome {
-        let Some((listing, parts)) = self.remainder(target, instantiate, &failure, needed, cancel)
+        let Some((Made { listing, read }, parts)) =
+            self.remainder(target, instantiate, &failure, needed, cancel)
         else {
             return Err(failure);
         };
         let (includer, repairs) = (failure.includer.clone(), failure.repairs.clone());
         let omissions = Some(Omissions { failure, parts });
-        Ok(Output { listing, includer, includer_failure: None, repairs, omissions })
+        Ok(Output { listing, read, includer, includer_failure: None, repairs, omissions })
     }
 
     fn remainder(
@@ -60,11 +60,10 @@ impl Driver {
         failure: &Failure,
         needed: &BTreeSet<String>,
         cancel: &Cancel,
-    ) -> Option<(Listing, Vec<String>)> {
+    ) -> Option<(Made, Vec<String>)> {
         let path = failure.includer.as_ref().unwrap_or(&self.path);
         let main = self.main_files.iter().find(|main| main.path == *path)?;
-        let mut unit =
-            InMemory::for_code(&self.project, target.vendor(), &failure.repairs).unit(path);
+        let mut unit = main.port(&self.project, target.vendor(), &failure.repairs);
         let in_unit = |at: &crate::diagnostic::Location| {
             let file = unit.files.iter().find(|file| file.path == at.path)?;
             Some(Place { file: at.path.as_path().into(), line: file.lines.edited(at.line) })
@@ -75,21 +74,25 @@ impl Driver {
         for round in 0..MOST_ROUNDS {
             leave_out(&mut unit, &errors, round < ROUNDS_BY_STATEMENT, &mut parts)?;
             needed.iter().all(|name| !parts.contains(name)).then_some(())?;
-            let request = Request { unit: &unit, target, flags: &main.flags, instantiate };
-            match self.toolchains.compile_in_full(request, cancel, &mut drop) {
-                Ok(mut listing) => {
+            let request = main.request(&unit, target, instantiate);
+            match self.toolchains.compile_in_full(request, None, cancel, &mut drop) {
+                Ok(Made { mut listing, read }) => {
                     // SASS may spell a number as two halves, and its PTX is in the cache by now.
                     let target = &target.with_isa(Isa::Ptx);
                     let request = Request { target, ..request };
-                    let tripped =
-                        tripped(self.toolchains.compile_in_full(request, cancel, &mut drop).ok()?);
+                    let tripped = tripped(
+                        self.toolchains
+                            .compile_in_full(request, None, cancel, &mut drop)
+                            .ok()?
+                            .listing,
+                    );
                     let is_sound =
                         |it: &Kernel| tripped.iter().all(|other| other.symbol != it.symbol);
                     listing.kernels.retain(is_sound);
                     listing.functions.retain(is_sound);
                     let keeps_all = tripped.iter().all(|it| !needed.contains(it.base_name()));
                     let is_of_use = !listing.kernels.is_empty() && self.has_code(&listing);
-                    return (is_of_use && keeps_all).then_some((listing, parts));
+                    return (is_of_use && keeps_all).then_some((Made { listing, read }, parts));
                 }
                 Err(failure) => {
                     let positions = failure.errors().iter().filter_map(|it| it.position.as_ref());

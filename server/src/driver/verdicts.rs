@@ -143,7 +143,7 @@ impl Build<'_> {
         };
         let unit =
             InMemory { project, options, repairs, purpose, generated: &self.generated }.unit(main);
-        let flags = &project.flags(main);
+        let flags = &project.flags_for(main, Vendor::Amd);
         let driver = Driver::new(project.clone(), toolchains.clone(), main, &[]);
         let targets = driver.targets_of(Vendor::Amd, cancel);
         let failure = targets.iter().find_map(|target| {

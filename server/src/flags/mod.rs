@@ -7,7 +7,7 @@
 mod table;
 
 use table::FLAGS;
-pub(crate) use table::PTXAS_FLAGS;
+pub(crate) use table::{LLVM_OPTIONS, PTXAS_FLAGS};
 
 /// One row of the table.
 #[derive(Clone, Copy)]
@@ -74,6 +74,8 @@ pub(crate) enum Effect {
     RegisterLimit,
     BlockSizeLimit,
     PtxasFlags,
+    /// One option of LLVM's own.
+    LlvmOption,
     HostFlags,
     ResponseFiles,
 }

@@ -61,6 +61,12 @@ pub(super) const FLAGS: &[Flag] = &[
     flag("fcuda-approx-transcendentals fgpu-approx-transcendentals", Same).has(Code(&[("approx", "--use_fast_math")])),
     flag("fno-fast-math", Same).has(Code(&[("math", "")])),
     flag("funsafe-math-optimizations", Same).has(Code(&[("unsafe", "")])),
+    flag("fassociative-math", Same).has(Code(&[("associative", "")])),
+    flag("freciprocal-math", Same).has(Code(&[("reciprocal", "")])),
+    flag("fno-signed-zeros", Same).has(Code(&[("zeros", "")])),
+    flag("fapprox-func", Same).has(Code(&[("approximate", "")])),
+    flag("fno-honor-nans", Same).has(Code(&[("nans", "")])),
+    flag("fno-honor-infinities", Same).has(Code(&[("infinities", "")])),
     flag("ffinite-math-only", Same).has(Code(&[("finite", "")])),
     flag("fno-finite-math-only", Same).has(Code(&[("finite", "")])),
     valued("ftz=true", To("-fgpu-flush-denormals-to-zero")).has(Code(&[("ftz", "-ftz=true")])),
@@ -86,11 +92,21 @@ pub(super) const FLAGS: &[Flag] = &[
     valued("optimize", To("-O{}")).ambiguous().has(Effect::Optimisation),
     flag("restrict", Needless).ambiguous().has(Code(&[("restrict", "-restrict")])),
     flag("extra-device-vectorization", Needless).has(Code(&[("vectors", "-extra-device-vectorization")])),
+    flag("funroll-loops", Same).has(Code(&[("unroll", "")])),
     flag("fno-unroll-loops", Same).has(Code(&[("unroll", "")])),
+    flag("fno-vectorize", Same).has(Code(&[("loop vectors", "")])),
+    flag("fno-slp-vectorize", Same).has(Code(&[("slp vectors", "")])),
+    flag("fno-inline", Same).has(Code(&[("inline", "")])),
+    flag("fno-inline-functions", Same).has(Code(&[("inline functions", "")])),
+    flag("fwrapv", Same).has(Code(&[("overflow", "")])),
+    flag("foffload-uniform-block", Same).has(Code(&[("uniform block", "")])),
+    flag("fno-offload-uniform-block", Same).has(Code(&[("uniform block", "")])),
     flag("fno-strict-aliasing", Same).has(Code(&[("aliasing", "")])),
     flag("mwavefrontsize64", Same).has(Code(&[("wave", "")])),
     flag("mno-wavefrontsize64", Same).has(Code(&[("wave", "")])),
     flag("mcumode", Same).has(Code(&[("cu", "")])),
+    flag("mno-cumode", Same).has(Code(&[("cu", "")])),
+    flag("mtgsplit", Same).has(Code(&[("split", "")])),
     valued("maxrregcount", Lost(REGISTERS)).has(Effect::RegisterLimit),
     valued("gpu-max-threads-per-block", Same).has(Effect::BlockSizeLimit),
 
@@ -122,7 +138,8 @@ pub(super) const FLAGS: &[Flag] = &[
     passing("Xnvlink nvlink-options Xcicc Xnvprune nvprune-options", Lost("it is for a tool that only NVIDIA has")),
     passing("Xarchive archive-options", Needless),
     passing("Xcudafe Xfatbin", Needless),
-    passing("Xclang mllvm Xassembler Xpreprocessor Xarch_host Xarch_device Xoffload-linker", Same),
+    passing("mllvm", Same).has(Effect::LlvmOption),
+    passing("Xclang Xassembler Xpreprocessor Xarch_host Xarch_device Xoffload-linker", Same),
     valued("optf options-file", Blocks("port the file, and name it as `@FILE`")).ambiguous().has(Effect::ResponseFiles),
 
     // Messages.
@@ -181,6 +198,12 @@ pub(super) const FLAGS: &[Flag] = &[
 pub(crate) const PTXAS_FLAGS: &str = "O opt-level maxrregcount dlcm def-load-cache dscm \
     def-store-cache flcm force-load-cache fscm force-store-cache register-usage-level \
     allow-expensive-optimizations fmad maxntid minnctapersm";
+
+/// The options of LLVM's that a repository may set. Others can load code or write files.
+pub(crate) const LLVM_OPTIONS: &str = "amdgpu-early-inline-all amdgpu-function-calls \
+    amdgpu-kernarg-preload-count amdgpu-sched-strategy amdgpu-mfma-vgpr-form \
+    amdgpu-unroll-threshold-local amdgpu-unroll-threshold-private enable-post-misched \
+    inline-threshold unroll-threshold pragma-unroll-threshold lsr-drop-solution";
 
 fn only_reports(list: &str) -> bool {
     let reports =

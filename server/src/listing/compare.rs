@@ -3,12 +3,12 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use similar::{Algorithm, DiffTag};
 
 use super::names::pieces;
-use super::{Category, Isa, Kernel, Launch, Place};
+use super::{Category, Instruction, Isa, Kernel, Launch, Place};
 
 /// Its `Display` is a unified diff that leads with the figures.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -71,6 +71,12 @@ pub(crate) fn compare_each_launch(
     }
 }
 
+/// Whether two kernels have the same resources and instructions, down to each register.
+pub(crate) fn is_identical(one: &Kernel, other: &Kernel) -> bool {
+    one.resources == other.resources
+        && shapes(one, Registers::Kept) == shapes(other, Registers::Kept)
+}
+
 impl Comparison {
     /// Whether the two differ in nothing but the numbers of registers and labels.
     pub fn is_same(&self) -> bool {
@@ -78,10 +84,25 @@ impl Comparison {
     }
 }
 
+impl Hunk {
+    fn keeps_opcodes(&self) -> bool {
+        let opcodes_without = |sign| {
+            let lines = self.lines.iter().filter(move |line| !line.starts_with(sign));
+            lines.map(|line| {
+                line.get(1..)?.split_whitespace().find(|word| !word.starts_with(['@', '{']))
+            })
+        };
+        opcodes_without('+').eq(opcodes_without('-'))
+    }
+}
+
 impl Kernel {
     /// A hash of the instructions, with the numbers of registers and labels left out.
     pub(crate) fn fingerprint(&self) -> u64 {
-        std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, shapes(self))
+        std::hash::BuildHasher::hash_one(
+            &rustc_hash::FxBuildHasher,
+            shapes(self, Registers::ByWriter),
+        )
     }
 }
 
@@ -100,6 +121,8 @@ fn figures(kernel: &Kernel, launch: Launch) -> Vec<(&'static str, Option<u32>)> 
     ];
     // A zero on one vendor is no difference from a figure that the other does not have.
     figures.iter_mut().for_each(|(_, value)| *value = Some(value.unwrap_or(0)));
+    figures.push(("block size", launch.block_size));
+    figures.push(("dynamic shared bytes", Some(launch.dynamic_shared_bytes)));
     figures.push(("occupancy %", kernel.occupancy(launch).map(|occupancy| occupancy.percent)));
     figures.push(("instructions", Some(kernel.instructions.len() as u32)));
     figures.extend(Category::ALL.map(|each| (each.name(isa), Some(mix.count(each) as u32))));
@@ -107,7 +130,11 @@ fn figures(kernel: &Kernel, launch: Launch) -> Vec<(&'static str, Option<u32>)> 
 }
 
 fn hunks(before: &Kernel, after: &Kernel) -> Vec<Hunk> {
-    let (old, new) = (shapes(before), shapes(after));
+    let both = |registers| (shapes(before, registers), shapes(after, registers));
+    let (mut old, mut new) = both(Registers::Nameless);
+    if old == new {
+        (old, new) = both(Registers::ByWriter);
+    }
     // Past the deadline the diff is still right, only longer than it need be.
     let deadline = Some(Instant::now() + Duration::from_secs(5));
     let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
@@ -133,8 +160,16 @@ fn hunks(before: &Kernel, after: &Kernel) -> Vec<Hunk> {
     similar::group_diff_ops(steps, 3).into_iter().filter_map(hunk).collect()
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Registers {
+    Kept,
+    Nameless,
+    /// Each that is read goes by the instruction that last wrote it, so swapped operands show.
+    ByWriter,
+}
+
 /// Each instruction without the numbers that the compiler was free to choose.
-fn shapes(kernel: &Kernel) -> Vec<String> {
+fn shapes(kernel: &Kernel, registers: Registers) -> Vec<String> {
     let labels = kernel.labels.iter().map(|label| label.name.trim_start_matches('.'));
     let labels: FxHashSet<&str> = labels.filter(|name| name.contains(['L', '_'])).collect();
     let isa = kernel.target.isa();
@@ -144,11 +179,7 @@ fn shapes(kernel: &Kernel) -> Vec<String> {
         let mut in_range = false;
         for piece in pieces(&kernel.readable(&text)) {
             let name = piece.trim_end_matches(|c: char| c.is_ascii_digit());
-            let is_register = match isa {
-                Isa::Sass => matches!(name, "R" | "UR" | "P" | "UP" | "B" | "SB"),
-                Isa::Ptx => is_virtual_register(name),
-                Isa::Gcn => matches!(name, "v" | "s" | "a"),
-            };
+            let is_register = registers != Registers::Kept && is_register(name, isa);
             // GCN writes several registers as `v[4:7]`, and the opcode says how many.
             in_range =
                 (in_range && piece != "]") || (isa == Isa::Gcn && is_register && name == piece);
@@ -156,7 +187,7 @@ fn shapes(kernel: &Kernel) -> Vec<String> {
                 _ if is_register => name,
                 _ if in_range => "",
                 _ if labels.contains(piece) => "label",
-                _ if name == "__local_depot" => name,
+                _ if name == "__local_depot" || name == "Lpost_getpc" => name,
                 // nvdisasm numbers the compiler's own routines: `$__internal_3_$__cuda_sm20_div`.
                 _ if piece.starts_with("$__internal_") => piece.rsplit('$').next().unwrap_or(piece),
                 _ => piece,
@@ -164,11 +195,46 @@ fn shapes(kernel: &Kernel) -> Vec<String> {
         }
         shape
     };
-    kernel.instructions.iter().map(|instruction| shape(&instruction.text)).collect()
+    let mut writers = FxHashMap::default();
+    let each = |(index, instruction): (usize, &Instruction)| {
+        let mut shape = shape(&instruction.text);
+        if registers == Registers::ByWriter {
+            let operands = instruction.text.split_once(instruction.opcode()).unwrap_or_default().1;
+            let (written, read) = operands.split_once(',').unwrap_or_default();
+            let sources = registers_in(read, isa).into_iter().map(|it| writers.get(&it).copied());
+            shape += &format!("{:?}", Vec::from_iter(sources));
+            let written = registers_in(written, isa).into_iter().enumerate();
+            writers.extend(written.map(|(part, register)| (register, (index, part))));
+        }
+        shape
+    };
+    kernel.instructions.iter().enumerate().map(each).collect()
 }
 
-fn is_virtual_register(name: &str) -> bool {
-    matches!(name, "%p" | "%r" | "%rs" | "%rd" | "%rq" | "%f" | "%fd" | "%h" | "%hh")
+fn is_register(name: &str, isa: Isa) -> bool {
+    match isa {
+        Isa::Sass => matches!(name, "R" | "UR" | "P" | "UP" | "B" | "SB"),
+        Isa::Ptx => {
+            matches!(name, "%p" | "%r" | "%rs" | "%rd" | "%rq" | "%f" | "%fd" | "%h" | "%hh")
+        }
+        Isa::Gcn => matches!(name, "v" | "s" | "a"),
+    }
+}
+
+/// The kind and the number of each, with GCN's ranges written out.
+fn registers_in(operands: &str, isa: Isa) -> Vec<(String, u32)> {
+    let (pieces, mut all) = (Vec::from_iter(pieces(operands)), Vec::new());
+    for (at, piece) in pieces.iter().enumerate() {
+        let kind = piece.trim_end_matches(|c: char| c.is_ascii_digit());
+        let (first, last) = match pieces[at + 1..] {
+            ["[", first, ":", last, ..] => (first, last),
+            _ => (&piece[kind.len()..], &piece[kind.len()..]),
+        };
+        if let (true, Ok(first), Ok(last)) = (is_register(kind, isa), first.parse(), last.parse()) {
+            all.extend((first..=last).take(64).map(|number: u32| (kind.to_owned(), number)));
+        }
+    }
+    all
 }
 
 impl fmt::Display for Comparison {
@@ -189,6 +255,13 @@ impl fmt::Display for Comparison {
             }
             writeln!(formatter)?;
         }
+        match self.hunks.as_deref() {
+            Some([]) => writeln!(formatter, "# The same instructions.")?,
+            Some(hunks) if hunks.iter().all(Hunk::keeps_opcodes) => {
+                writeln!(formatter, "# Only operands differ.")?
+            }
+            _ => {}
+        }
         for hunk in self.hunks.iter().flatten() {
             let count = |other| hunk.lines.iter().filter(|line| !line.starts_with(other)).count();
             let (before, after) = (hunk.before + 1, hunk.after + 1);
@@ -205,7 +278,7 @@ impl fmt::Display for Comparison {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::listing::{Instruction, Label};
+    use crate::listing::Label;
 
     /// A kernel from instructions and labels with `|` between them.
     fn kernel(target: &str, code: &str) -> Kernel {
@@ -255,6 +328,24 @@ mod tests {
             "ds_read_b32 v0, v[0:1] offset:8"
         ));
         assert!(!same("compute_90", "ld.global.f32 %f1, [%rd1]", "ld.global.nc.f32 %f1, [%rd1]"));
+    }
+
+    #[test]
+    fn swapped_operands_are_a_difference_and_are_called_so() {
+        let code = |load, operands| {
+            kernel(
+                "gfx90a",
+                &format!("s_load_dwordx2 {load}, s[8:9], 0x0|s_sub_i32 s7, {operands}"),
+            )
+        };
+        let before = code("s[0:1]", "s0, s1");
+        assert!(compare(&before, &code("s[2:3]", "s2, s3")).is_same());
+        let swapped = compare(&before, &code("s[0:1]", "s1, s0")).to_string();
+        assert!(
+            swapped.contains("# Only operands differ.\n")
+                && swapped.contains("+    s_sub_i32 s7, s1, s0"),
+            "{swapped}"
+        );
     }
 
     #[test]

@@ -21,8 +21,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use compare::compare_each_launch;
 pub use compare::{Change, Comparison, Hunk, compare, compare_launches};
+pub(crate) use compare::{compare_each_launch, is_identical};
 pub(crate) use gpus::{AmdGpu, assumed_targets, lds_bytes_per_block, offered_targets};
 pub use mix::{Category, Mix};
 pub use names::demangle;

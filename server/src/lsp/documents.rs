@@ -13,6 +13,7 @@ use super::misreading::Misreading;
 use super::own_headers;
 use super::position::{Encoding, Positions};
 use super::scheduler::Build;
+use super::views::Mark;
 use super::workspace::remarks::{self, Remark};
 use crate::build_file;
 use crate::compat::WarpStrategy;
@@ -57,8 +58,8 @@ pub(super) struct SourceDocument {
 pub(super) struct AssemblyDocument {
     pub(super) buffer: Buffer,
     pub(super) text: Arc<AssemblyText>,
-    /// Whether the client has been told that the listing's file has moved on.
-    pub(super) is_marked_outdated: bool,
+    /// What the client has been told of a listing that is not current.
+    pub(super) mark: Option<Mark>,
 }
 
 /// One version of a document in one state of its project. Requests work on this, with no lock.

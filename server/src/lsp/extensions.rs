@@ -52,6 +52,9 @@ pub(super) struct ShowAssembly {
 pub(super) struct DocumentLine {
     pub(super) uri: Url,
     pub(super) line: u32,
+    /// The document whose place it takes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) replaces: Option<Url>,
 }
 
 impl Notification for ShowAssembly {

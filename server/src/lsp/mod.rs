@@ -13,6 +13,7 @@ mod editor;
 mod edits;
 mod extensions;
 mod hover;
+mod kept;
 mod kernels;
 mod methods;
 mod misreading;
@@ -20,6 +21,7 @@ mod own_headers;
 mod position;
 mod progress;
 mod publisher;
+mod remedies;
 mod scheduler;
 mod server;
 mod service;
@@ -46,6 +48,7 @@ pub(crate) fn serve(
     output: impl Write + Send + 'static,
 ) -> io::Result<Ending> {
     std::thread::spawn(crate::syntax::warm_up);
+    std::thread::spawn(kept::forget_old);
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         // As much as the main thread has, on which the command line runs the same code.

@@ -49,8 +49,12 @@ struct Bar {
 
 impl Progress {
     pub(super) fn begin(server: &Arc<Server>, message: String) -> Progress {
+        Progress::titled(server, "Compiling", message)
+    }
+
+    pub(super) fn titled(server: &Arc<Server>, title: &str, message: String) -> Progress {
         let (alive, dropped) = oneshot::channel();
-        let (server, title, message) = (server.clone(), "Compiling".to_owned(), Some(message));
+        let (server, title, message) = (server.clone(), title.to_owned(), Some(message));
         tokio::spawn(async move {
             let begin = WorkDoneProgressBegin { title, message, ..Default::default() };
             let _bar = new_token(&server).await.map(|token| Bar::show(&server, token, begin));

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::project::Config;
+use crate::project::{self, Config, Project, VendorFlags};
 use crate::toolchain::CompilerPaths;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -19,6 +19,9 @@ pub(super) struct Settings {
     pub(super) inlay_hints: bool,
     /// The keys of `cuhip.toml` that are set, each with a valid value.
     pub(super) project_keys: Map<String, Value>,
+    vendor_flags: VendorFlags,
+    /// Flags for every project, which no repository can set.
+    user_flags: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -46,6 +49,17 @@ impl Settings {
         (settings, mistakes)
     }
 
+    /// A project with the flags of these settings that its configuration cannot hold.
+    pub(super) fn with_flags(&self, project: Project) -> Project {
+        let own = project::flags::of_user(project.root(), &self.user_flags);
+        project.with_vendor_flags(self.vendor_flags.clone()).with_flags(own)
+    }
+
+    pub(super) fn gives_same_projects(&self, other: &Settings) -> bool {
+        (&self.project_keys, &self.vendor_flags, &self.user_flags)
+            == (&other.project_keys, &other.vendor_flags, &other.user_flags)
+    }
+
     /// A project's configuration with these settings in place of its own.
     pub(super) fn over(&self, config: Config) -> Config {
         let mut merged = serde_json::to_value(&config).unwrap_or_default();
@@ -66,6 +80,9 @@ impl Settings {
             "jobs" => self.jobs = NonZeroUsize::deserialize(value)?.get(),
             "code_lens" => self.code_lens = bool::deserialize(value)?,
             "inlay_hints" => self.inlay_hints = bool::deserialize(value)?,
+            "nvcc_flags" => self.vendor_flags.nvcc_flags = Deserialize::deserialize(value)?,
+            "hipcc_flags" => self.vendor_flags.hipcc_flags = Deserialize::deserialize(value)?,
+            "user_flags" => self.user_flags = Deserialize::deserialize(value)?,
             // A plugin keeps settings of its own in the same section.
             _ if !is_project_key(key) => {}
             _ => {
@@ -87,6 +104,8 @@ impl Default for Settings {
             code_lens: true,
             inlay_hints: false,
             project_keys: Map::new(),
+            vendor_flags: VendorFlags::default(),
+            user_flags: Vec::new(),
         }
     }
 }

@@ -47,11 +47,29 @@ impl<'a> InMemory<'a> {
     }
 
     pub fn unit(&self, path: &Path) -> Unit {
+        self.unit_with(path, &[])
+    }
+
+    /// `more` names headers that the file gets with no include that cuhip can follow.
+    pub fn unit_with(&self, path: &Path, more: &[PathBuf]) -> Unit {
         let InMemory { project, options, repairs, .. } = *self;
         let source = project.source(path).unwrap_or_default();
         let main = project.file_with(path, &source);
         let mut files = project.headers(&main);
         files.insert(0, main);
+        for header in more.iter().filter_map(|path| project.file(path)) {
+            let mut reached = project.headers(&header);
+            reached.push(header);
+            reached.retain(|new| files.iter().all(|known| known.path != new.path));
+            files.extend(reached);
+        }
+        for file in &mut files[1..] {
+            if let Some(buffer) = project.buffer_behind_links(&file.path)
+                && !Arc::ptr_eq(&buffer, &file.source)
+            {
+                *file = project.file_with(&file.path, &buffer);
+            }
+        }
 
         let mut unit = Unit { files: Vec::new(), include_dirs: include_dirs(&files) };
         let mut needs: BTreeMap<PathBuf, HeaderNeeds> = BTreeMap::new();

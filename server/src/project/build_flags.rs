@@ -2,23 +2,41 @@
 //!
 //! To read them takes time, so only a compile asks, and an include that could lead to several files.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::defaults::LISTS;
-use super::{Project, absolute};
+use super::{Config, Project, absolute, relative};
 use crate::build_file::compiles::{Compile, Language, Outside};
 use crate::build_file::{cmake_compiles, make_compiles};
 use crate::flags::{LATER_STANDARD, needs_later_standard, standard_year};
 use crate::toolchain::Flags;
+use crate::unit::Vendor;
 
-/// The compiles of one Makefile, or of a CMake project from one folder down.
-pub(super) type Compiles = Arc<[Arc<Compile>]>;
+/// What one Makefile compiles, or a CMake project from one folder down.
+#[derive(Debug)]
+pub(super) struct Compiles {
+    all: Vec<Arc<Compile>>,
+    /// The files that it was read from, and those that it would include if they existed.
+    files: Vec<PathBuf>,
+}
 
 impl Project {
-    /// The parts of [`Project::flags`], each with the file that it comes from. Later ones win.
-    pub(crate) fn flags_by_origin(&self, path: &Path) -> Vec<(PathBuf, Flags)> {
-        let listed = super::flags::for_file(&self.root, path, &[]);
+    /// The flags that one vendor's compiler gets for a file.
+    pub(crate) fn flags_for(&self, path: &Path, vendor: Vendor) -> Flags {
+        let mut flags = super::flags::listed(&self.root, path, Some(vendor));
+        let has_list = !flags.sources().is_empty();
+        self.settings_for(vendor).iter().for_each(|(_, later)| flags.extend(later));
+        if !has_list {
+            flags.fall_back_on(self.flags_of_build(path).unwrap_or_default());
+        }
+        flags
+    }
+
+    /// The parts of [`Project::flags_for`], each with where it comes from. Later ones win.
+    pub(crate) fn flags_by_origin(&self, path: &Path, vendor: Vendor) -> Vec<(String, Flags)> {
+        let listed = super::flags::listed(&self.root, path, Some(vendor));
         let first = match listed.sources().first() {
             Some(source) => Some((source.clone(), listed)),
             None => self.compile_of(path).zip(self.flags_of_build(path)).map(|(compile, flags)| {
@@ -27,10 +45,33 @@ impl Project {
                 (own.unwrap_or(compile.folder.clone()), flags)
             }),
         };
-        let configured = super::flags::configured(&self.root, &self.config.flags);
-        let settings = (!self.config.flags.is_empty())
-            .then(|| (self.root.join(super::Config::FILE_NAME), configured));
+        let first =
+            first.map(|(file, flags)| (relative(&self.root, &file).display().to_string(), flags));
+        let settings = self.settings_for(vendor).into_iter().filter(|it| it.1 != Flags::default());
         first.into_iter().chain(settings).collect()
+    }
+
+    /// The files whose change, or whose coming, can give a file other flags.
+    pub(crate) fn flag_files(&self, path: &Path) -> Vec<PathBuf> {
+        let mut files = super::flags::possible_sources(&self.root, path);
+        let names = [Config::FILE_NAME, LISTS, "Makefile", "makefile", "GNUmakefile"];
+        let folders = super::flags::folders_above(&self.root, path);
+        files.extend(folders.flat_map(|folder| names.map(|name| folder.join(name))));
+        let known = self.remembered().by_builds;
+        let read =
+            self.build_files_above(path).into_iter().filter_map(|it| known.compiles.known(&it));
+        files.extend(read.flat_map(|compiles| compiles.files.clone()));
+        files
+    }
+
+    fn settings_for(&self, vendor: Vendor) -> [(String, Flags); 3] {
+        let configured = |items| super::flags::configured(&self.root, items);
+        let own_key = format!("the setting `{}_flags`", vendor.compiler_name());
+        [
+            ("the setting `flags`".to_owned(), configured(&self.config.flags)),
+            (own_key, configured(self.vendor_flags.of(vendor))),
+            ("your own flags".to_owned(), self.given_flags.clone()),
+        ]
     }
 
     /// The flags of the ported build.
@@ -60,13 +101,14 @@ impl Project {
         for build_file in self.build_files_above(path) {
             let compiles = self.compiles(&build_file);
             let with = |test: &dyn Fn(&PathBuf) -> bool| {
-                compiles.iter().find(|it| it.sources.iter().any(test))
+                compiles.all.iter().find(|it| it.sources.iter().any(test))
             };
             if let Some(own) = with(&|source| source == path).or_else(|| with(&|it| fits(it, path)))
             {
                 return Some(own.clone());
             }
             let above = compiles
+                .all
                 .iter()
                 .filter(|it| it.language == language && path.starts_with(&it.folder));
             neighbours.extend(above.cloned());
@@ -90,11 +132,13 @@ impl Project {
         files
     }
 
-    fn compiles(&self, build_file: &Path) -> Compiles {
+    fn compiles(&self, build_file: &Path) -> Arc<Compiles> {
         self.remembered().by_builds.compiles.get(build_file.to_owned(), || {
             let folder = build_file.parent().unwrap_or(build_file);
+            let files = RefCell::new(Vec::new());
             let read = |path: &Path| {
                 let path = Some(absolute(path)).filter(|path| path.starts_with(&self.root))?;
+                files.borrow_mut().push(path.clone());
                 Some(self.source(&path)?.text().to_owned())
             };
             let outside = Outside { read: &read, builds_with_cuda: !self.has_hip_build(folder) };
@@ -107,7 +151,10 @@ impl Project {
                     compile.sources.iter().map(|it| absolute(&compile.folder.join(it))).collect();
                 Arc::new(Compile { sources, folder: absolute(&compile.folder), ..compile })
             };
-            compiles.into_iter().map(in_full).collect()
+            Arc::new(Compiles {
+                all: compiles.into_iter().map(in_full).collect(),
+                files: files.take(),
+            })
         })
     }
 }

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
+use super::VendorFlags;
 use crate::api::HipVersion;
 use crate::compat::WarpStrategy;
 use crate::listing::Target;
@@ -99,7 +100,13 @@ impl Config {
             line: LineIndex::new(text).line_of(span.start) + 1,
             message,
         };
-        let config: Config = toml::from_str(text).map_err(|error| {
+        let read = || {
+            toml::from_str::<VendorFlags>(text)?;
+            let mut table = toml::de::DeTable::parse(text)?;
+            VendorFlags::KEYS.iter().for_each(|&key| _ = table.get_mut().remove(key));
+            Config::deserialize(toml::de::Deserializer::from(table))
+        };
+        let config = read().map_err(|error| {
             let span = error.span().map_or_else(Span::default, |at| Span::new(at.start, at.end));
             mistake(span, with_nearest_key(error.message()))
         })?;
@@ -163,7 +170,10 @@ fn with_nearest_key(message: &str) -> String {
     let Some(unknown) = quoted.next().filter(|_| message.starts_with("unknown field")) else {
         return message.to_owned();
     };
-    match quoted.min_by_key(|key| strsim::damerau_levenshtein(unknown, key)) {
+    match quoted
+        .chain(VendorFlags::KEYS)
+        .min_by_key(|key| strsim::damerau_levenshtein(unknown, key))
+    {
         Some(nearest) => format!("unknown key `{unknown}`; the nearest is `{nearest}`"),
         None => message.to_owned(),
     }
@@ -190,6 +200,19 @@ mod tests {
         check_error(
             "# foo\n[mappings]\nfoo = ''",
             "cuhip.toml:3: the mapping of `foo` must join two names or paths, in ASCII with no blanks",
+        );
+    }
+
+    #[test]
+    fn a_vendors_flags_are_checked_like_any_key() {
+        assert!(Config::parse("nvcc_flags = ['-DA']\nhipcc_flags = []").is_ok());
+        check_error(
+            "\nhipcc_flags = 1",
+            "cuhip.toml:2: invalid type: integer `1`, expected a sequence",
+        );
+        check_error(
+            "hip_flags = []",
+            "cuhip.toml:1: unknown key `hip_flags`; the nearest is `hipcc_flags`",
         );
     }
 

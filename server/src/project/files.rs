@@ -11,11 +11,13 @@ use super::remembered::Remembered;
 use super::{Project, ReadError, includes, index, read, warp};
 use crate::rules::File;
 use crate::syntax::{Excess, FileKind, Source};
-use crate::toolchain::Stamp;
+use crate::toolchain::{Stamp, real};
 
 #[derive(Debug, Default)]
 pub(super) struct State {
     buffers: FxHashMap<PathBuf, Arc<Source>>,
+    /// The buffers' paths by those with their links resolved, as an include may take another way.
+    buffers_by_target: FxHashMap<PathBuf, PathBuf>,
     on_disk: FxHashMap<PathBuf, (Stamp, Arc<Source>)>,
     /// The last version of each file whose includes were resolved.
     resolved: FxHashMap<PathBuf, Arc<File>>,
@@ -43,13 +45,23 @@ impl Project {
         state.forget_graph();
         let old = state.buffers.insert(path.to_owned(), source.clone());
         state.remembered.note_edit(path, old.as_deref(), &source);
-        if old.is_none() && !path.exists() {
-            state.resolved.clear();
+        if old.is_none() {
+            state.buffers_by_target.insert(real(path), path.to_owned());
+            if !path.exists() {
+                state.resolved.clear();
+            }
         }
     }
 
     pub(crate) fn has_buffer(&self, path: &Path) -> bool {
         self.state().buffers.contains_key(path)
+    }
+
+    /// The buffer that holds a file, by whichever path it was opened.
+    pub(crate) fn buffer_behind_links(&self, path: &Path) -> Option<Arc<Source>> {
+        let target = real(path);
+        let state = self.state();
+        state.buffers.get(state.buffers_by_target.get(&target)?).cloned()
     }
 
     /// Its source files on disk, and the editor's buffers.
@@ -92,6 +104,7 @@ impl Project {
         let mut state = self.state();
         state.forget_graph();
         state.buffers.remove(path);
+        state.buffers_by_target.retain(|_, buffer| buffer != path);
         state.resolved.remove(path);
         state.remembered = Remembered::default();
     }

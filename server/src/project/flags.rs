@@ -1,16 +1,11 @@
 //! Finds a file's compiler flags: in `compile_commands.json` or `compile_flags.txt`, then those of
 //! `cuhip.toml`. `toolchain::Flags` decides which of them are safe.
 
-use std::cmp::Reverse;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
-use serde::Deserialize;
-
-use super::paths::absolute;
-use crate::toolchain::{Flags, Stamp};
+use super::database::{self, Entry};
+use crate::toolchain::Flags;
+use crate::unit::Vendor;
 
 const DATABASE: &str = "compile_commands.json";
 const FLAGS_FILE: &str = "compile_flags.txt";
@@ -26,15 +21,26 @@ const BUILD_FOLDERS: [&str; 8] = [
     "cmake-build-debug",
 ];
 
+/// Where a project that builds for both vendors has one database for each.
+const VENDORS_FOLDERS: [&str; 6] =
+    ["build-cuda", "build-hip", "build-rocm", "build/cuda", "build/hip", "build/rocm"];
+
 /// The flags of the nearest of those files from `path` up to `root`, and then `configured`.
 pub fn for_file(root: &Path, path: &Path, configured: &[String]) -> Flags {
+    let mut flags = listed(root, path, None);
+    flags.extend(&self::configured(root, configured));
+    flags
+}
+
+/// Those of the nearest database or list. A vendor takes its own compiler's entry if there is one.
+pub(super) fn listed(root: &Path, path: &Path, vendor: Option<Vendor>) -> Flags {
     let mut flags = Flags::default();
-    for folder in path.ancestors().skip(1).take_while(|folder| folder.starts_with(root)) {
-        if add_from_database(&mut flags, folder, path) || add_from_list(&mut flags, folder) {
+    for folder in folders_above(root, path) {
+        if add_from_database(&mut flags, folder, path, vendor) || add_from_list(&mut flags, folder)
+        {
             break;
         }
     }
-    flags.add(&split_pairs(configured.iter().map(String::as_str)), root);
     flags
 }
 
@@ -45,43 +51,60 @@ pub(super) fn configured(root: &Path, items: &[String]) -> Flags {
     flags
 }
 
-#[derive(Deserialize)]
-struct Entry {
-    #[serde(default)]
-    directory: PathBuf,
-    file: PathBuf,
-    #[serde(default)]
-    arguments: Vec<String>,
-    #[serde(default)]
-    command: String,
+/// Those of a setting that only the user can make.
+pub(crate) fn of_user(root: &Path, items: &[String]) -> Flags {
+    let mut flags = Flags::default();
+    flags.add_trusted(&split_pairs(items.iter().map(String::as_str)), root);
+    flags
 }
 
-#[derive(Default)]
-struct Database {
-    entries: Vec<Entry>,
-    /// The first entry of each file.
-    by_file: FxHashMap<PathBuf, usize>,
-    /// For each folder, the first of the neighbours in it or below it. Those are the entries that
-    /// compile GPU code, or all if none does.
-    first_neighbour: FxHashMap<PathBuf, usize>,
-    neighbours_by_stem: FxHashMap<OsString, Vec<usize>>,
+/// Each place where a database or a list for this file could appear.
+pub(super) fn possible_sources(root: &Path, path: &Path) -> Vec<PathBuf> {
+    let in_folder = |folder: &Path| {
+        let databases = databases_in(folder, true).chain([folder.join(FLAGS_FILE)]);
+        databases.collect::<Vec<_>>()
+    };
+    folders_above(root, path).flat_map(in_folder).collect()
 }
 
-fn add_from_database(flags: &mut Flags, folder: &Path, file: &Path) -> bool {
-    let candidates = BUILD_FOLDERS.iter().map(|build| folder.join(build).join(DATABASE));
-    for path in candidates.filter(|path| path.is_file()) {
-        let database = load(&path);
-        flags.note_source(&path, database.as_ref().err().cloned());
-        if let Some(entry) = database.as_ref().ok().and_then(|database| database.entry_for(file)) {
-            let listed = Some(entry.arguments.clone()).filter(|words| !words.is_empty());
-            match listed.or_else(|| shlex::split(&entry.command)) {
-                Some(words) => flags.add_command(&words, &entry.directory),
-                None => flags.note_source(&path, Some("a command's quote is not closed".into())),
-            }
-            return true;
+pub(super) fn folders_above<'a>(root: &Path, path: &'a Path) -> impl Iterator<Item = &'a Path> {
+    path.ancestors().skip(1).take_while(move |folder| folder.starts_with(root))
+}
+
+fn databases_in(folder: &Path, is_for_vendor: bool) -> impl Iterator<Item = PathBuf> {
+    let more = VENDORS_FOLDERS.iter().filter(move |_| is_for_vendor);
+    BUILD_FOLDERS.iter().chain(more).map(|build| folder.join(build).join(DATABASE))
+}
+
+fn add_from_database(
+    flags: &mut Flags,
+    folder: &Path,
+    file: &Path,
+    vendor: Option<Vendor>,
+) -> bool {
+    let mut databases = Vec::new();
+    for path in databases_in(folder, vendor.is_some()).filter(|path| path.is_file()) {
+        match database::load(&path) {
+            Ok(database) => databases.push((path, database)),
+            Err(problem) => flags.note_source(&path, Some(problem)),
         }
     }
-    false
+    // The other vendor's entry for the file itself says more than this one's for a neighbour.
+    let searches = [(true, vendor), (true, None), (false, vendor), (false, None)];
+    let found = searches.iter().find_map(|&(is_own, vendor)| {
+        databases.iter().find_map(|(path, it)| {
+            let entry =
+                if is_own { it.own_entry(file, vendor) } else { it.neighbour(file, vendor) };
+            Some((path, entry?))
+        })
+    });
+    found.inspect(|(path, entry)| add_entry(flags, path, entry)).is_some()
+}
+
+fn add_entry(flags: &mut Flags, database: &Path, entry: &Entry) {
+    let words = entry.words();
+    flags.note_source(database, words.is_none().then(|| "a command's quote is not closed".into()));
+    flags.add_command(&words.unwrap_or_default(), &entry.directory);
 }
 
 fn add_from_list(flags: &mut Flags, folder: &Path) -> bool {
@@ -105,90 +128,6 @@ fn split_pairs<'a>(items: impl Iterator<Item = &'a str>) -> Vec<String> {
         _ => vec![item],
     };
     items.map(str::trim).filter(|item| !item.is_empty()).flat_map(split).map(Into::into).collect()
-}
-
-type Loaded = Result<Arc<Database>, String>;
-
-/// A database can be a hundred megabytes, and is asked for each version of each file.
-fn load(path: &Path) -> Loaded {
-    type Known = FxHashMap<PathBuf, (Option<Stamp>, bool, Loaded)>;
-    static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    let stamp = Stamp::of(path);
-    let is_settled = stamp.is_some_and(Stamp::is_settled);
-    // One that was read just after it was written is read once more, as it may have gone on.
-    match known.get(path) {
-        Some((old, was_settled, loaded)) if *old == stamp && *was_settled == is_settled => {
-            loaded.clone()
-        }
-        _ => {
-            let loaded = Database::read(path).map(Arc::new);
-            known.insert(path.to_owned(), (stamp, is_settled, loaded.clone()));
-            loaded
-        }
-    }
-}
-
-impl Database {
-    fn read(path: &Path) -> Result<Database, String> {
-        let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
-        let text = String::from_utf8_lossy(&bytes);
-        let entries = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-        let mut database = Database {
-            entries: entries.map_err(|error| error.to_string())?,
-            ..Database::default()
-        };
-        for (index, entry) in database.entries.iter_mut().enumerate() {
-            entry.directory = absolute(&path.with_file_name("").join(&entry.directory));
-            entry.file = absolute(&entry.directory.join(&entry.file));
-            database.by_file.entry(entry.file.clone()).or_insert(index);
-        }
-        let has_gpu_code = database.entries.iter().any(Entry::is_gpu_code);
-        let all = database.entries.iter().enumerate();
-        for (index, entry) in all.filter(|(_, entry)| !has_gpu_code || entry.is_gpu_code()) {
-            let stem = entry.file.file_stem().unwrap_or_default().to_owned();
-            database.neighbours_by_stem.entry(stem).or_default().push(index);
-            for folder in entry.file.ancestors().skip(1) {
-                if database.first_neighbour.contains_key(folder) {
-                    break;
-                }
-                database.first_neighbour.insert(folder.to_owned(), index);
-            }
-        }
-        Ok(database)
-    }
-
-    /// A header or a new file takes the flags of its nearest neighbour with GPU code.
-    fn entry_for(&self, file: &Path) -> Option<&Entry> {
-        let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
-        if let Some(&index) = self.by_file.get(file).or_else(|| self.by_file.get(&real)) {
-            return Some(&self.entries[index]);
-        }
-        let namesakes =
-            self.neighbours_by_stem.get(file.file_stem()?).map_or(&[][..], Vec::as_slice);
-        let nearest = |path: &Path| {
-            let mut folders = path.ancestors().skip(1);
-            let (folder, &first) = folders.find_map(|it| self.first_neighbour.get_key_value(it))?;
-            let namesake =
-                namesakes.iter().find(|&&index| self.entries[index].file.starts_with(folder));
-            Some((
-                folder.components().count(),
-                namesake.is_some(),
-                Reverse(*namesake.unwrap_or(&first)),
-            ))
-        };
-        let (.., Reverse(index)) = nearest(file).max(nearest(&real))?;
-        Some(&self.entries[index])
-    }
-}
-
-impl Entry {
-    fn is_gpu_code(&self) -> bool {
-        let signs = ["nvcc", "hipcc", "--offload-arch", "--cuda-gpu-arch"];
-        let mut texts = self.arguments.iter().chain([&self.command]);
-        self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case("cu") || it == "hip")
-            || texts.any(|text| signs.iter().any(|sign| text.contains(sign)))
-    }
 }
 
 #[cfg(test)]

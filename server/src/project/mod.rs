@@ -5,6 +5,7 @@ mod build_flags;
 mod config;
 mod configuration;
 mod constants;
+mod database;
 mod defaults;
 mod disk;
 mod files;
@@ -22,6 +23,7 @@ mod repository;
 mod selection;
 mod single_source;
 mod torch;
+mod vendor_flags;
 mod visible;
 mod walk;
 mod warp;
@@ -42,6 +44,7 @@ pub(crate) use paths::shared_depth;
 pub use paths::{absolute, relative};
 pub use selection::{Selection, common_folder, select};
 pub(crate) use single_source::Generated;
+pub(crate) use vendor_flags::VendorFlags;
 pub use walk::walk;
 pub(crate) use walk::walk_where;
 
@@ -69,7 +72,8 @@ pub struct Project {
     config: Config,
     hip_target: HipTarget,
     gpus: Vec<Target>,
-    /// Flags from the command line, which come after the project's own.
+    vendor_flags: VendorFlags,
+    /// Flags from the command line or the user's own settings, which come after the project's.
     given_flags: Flags,
     excluded: Gitignore,
     flag_problems: Mutex<BTreeSet<String>>,
@@ -98,6 +102,7 @@ impl Project {
             header_limit: root.clone(),
             copy: None,
             gpus: gpus.collect(),
+            vendor_flags: VendorFlags::load(&root),
             given_flags: Flags::default(),
             excluded: excluded.build().unwrap_or_else(|_| Gitignore::empty()),
             root,
@@ -137,6 +142,18 @@ impl Project {
     /// Adds flags to those of every file.
     pub fn with_flags(self, given_flags: Flags) -> Project {
         Project { given_flags, ..self }
+    }
+
+    /// Puts an editor's settings in place of the same keys of `cuhip.toml`.
+    pub(crate) fn with_vendor_flags(self, flags: VendorFlags) -> Project {
+        Project { vendor_flags: flags.or(self.vendor_flags.clone()), ..self }
+    }
+
+    /// The same project as it is on the disk.
+    pub(crate) fn without_buffers(&self) -> Project {
+        Project::new(self.root.clone(), self.config.clone(), self.hip_target.clone())
+            .with_vendor_flags(self.vendor_flags.clone())
+            .with_flags(self.given_flags.clone())
     }
 
     /// The flags to compile a file with. With no database, its build files have a say.

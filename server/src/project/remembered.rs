@@ -30,7 +30,7 @@ pub(super) struct Remembered {
 pub(super) struct ByBuilds {
     pub builds: Memo<PathBuf, Arc<Build>>,
     /// By the build file.
-    pub compiles: Memo<PathBuf, Compiles>,
+    pub compiles: Memo<PathBuf, Arc<Compiles>>,
     pub has_hip_build: Memo<PathBuf, bool>,
     pub scripts: Memo<PathBuf, Arc<[PathBuf]>>,
     pub layers_of_builds: Memo<PathBuf, Option<Arc<Layer>>>,

@@ -131,6 +131,7 @@ impl Compiler {
         let mut plan = Plan::read(&answer.text);
         let stamps: Vec<_> = answer.programs.paths().map(Stamp::of).collect();
         plan.key = Key::of((self.identity(), version, arguments, stamps));
+        plan.first_step = plan.steps.first().cloned().unwrap_or_default();
         if self.is_wrapper || plan.steps.iter().any(|step| !Path::new(&step[0]).is_file()) {
             plan.steps.clear();
         }

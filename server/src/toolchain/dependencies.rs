@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::stamp::Stamp;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Dependencies {
+pub(crate) struct Dependencies {
     files: Vec<File>,
     /// Where a new header could hide one that was read, or satisfy a `__has_include`.
     folders: Vec<PathBuf>,
@@ -63,16 +63,25 @@ impl Dependencies {
 
     /// Notes which headers the folders offer now. Call it after [`Dependencies::add`].
     pub fn watch(&mut self, folders: Vec<PathBuf>, names: BTreeSet<String>) {
-        (self.folders, self.names) = (folders, names);
+        self.folders = folders;
+        self.names.extend(names);
         self.found = self.find_candidates();
     }
 
     pub fn still_hold(&self) -> bool {
+        self.change().is_none() && !self.raced
+    }
+
+    /// A file that has changed, gone or appeared since the compile.
+    pub fn change(&self) -> Option<PathBuf> {
         let is_same = |file: &File| {
             (file.settled && Stamp::of(&file.path) == file.stamp)
                 || (file.content.is_some() && content_hash(&file.path) == file.content)
         };
-        !self.raced && self.files.iter().all(is_same) && self.find_candidates() == self.found
+        let changed = self.files.iter().find(|file| !is_same(file));
+        changed
+            .map(|file| file.path.clone())
+            .or_else(|| self.find_candidates().symmetric_difference(&self.found).next().cloned())
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {

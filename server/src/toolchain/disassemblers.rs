@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::job::Job;
-use super::{Cancel, CompileError, Missing, Toolchains, discover, messages};
+use super::{Cancel, CompileError, Missing, Toolchains, discover, messages, platform};
 use crate::listing::Target;
 use crate::unit::Vendor;
 
@@ -49,6 +49,10 @@ impl Toolchains {
         // An LLVM that is older than the GPU crashes, or prints most of the code as data.
         let is_decoded =
             |text: &str| text.matches("\t.long ").count() * 4 < text.matches("// ").count();
+        let wrapped = self.objdump_of_wrapper(code_object, target, &arguments, cancel);
+        if let Some(text) = wrapped.filter(|text| is_decoded(text)) {
+            return Ok(text);
+        }
         match self.disassemble(Vendor::Amd, programs, code_object, &arguments, cancel, &is_decoded)
         {
             Err(CompileError::Failed(cause)) => Err(CompileError::Failed(format!(
@@ -56,6 +60,32 @@ impl Toolchains {
             ))),
             result => result,
         }
+    }
+
+    /// The llvm-objdump beside a wrapped hipcc's clang may exist only in its container, where nothing
+    /// but the driver runs. So the driver is given a script that calls it, as its linker.
+    fn objdump_of_wrapper(
+        &self,
+        code_object: &[u8],
+        target: &Target,
+        arguments: &[&str],
+        cancel: &Cancel,
+    ) -> Option<String> {
+        let is_named = std::env::var_os(variable(Vendor::Amd)).is_some_and(|it| !it.is_empty());
+        let compiler = self.compiler(Vendor::Amd).ok().filter(|it| it.is_wrapper() && !is_named)?;
+        let words = |text: String| Vec::from_iter(text.split(' ').map(str::to_owned));
+        let compile = format!("--offload-arch={target} -x hip main.hip -S --cuda-device-only");
+        let plan = compiler.plan(&words(compile), cancel).ok()?;
+        let program = Path::new(plan.first_step.first()?).with_file_name("llvm-objdump");
+        let command = shlex::try_join([program.to_str()?].iter().chain(arguments).copied()).ok()?;
+        let job = Job::new(cancel, self.options.timeout).ok()?;
+        job.write(arguments.last()?, code_object).ok()?;
+        job.write("empty.o", "").ok()?;
+        job.write("objdump", format!("#!/bin/sh\nexec {command} >dump.txt\n")).ok()?;
+        platform::make_private(&job.folder().join("objdump")).ok()?;
+        let link = format!("--offload-arch={target} --ld-path=./objdump empty.o");
+        compiler.run_whole(&job, &words(link)).ok().filter(|output| output.success)?;
+        job.read("dump.txt").ok()
     }
 
     /// Tries each program in turn, since the first may be older than the file. The last argument

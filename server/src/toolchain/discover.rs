@@ -23,7 +23,9 @@ pub(super) fn find(vendor: Vendor, given: Option<&Path>) -> Result<(PathBuf, Str
             }),
         };
     }
-    let found = search(vendor, name).map(|(path, origin)| (path, origin.to_owned()));
+    // AMD's newer installs have no hipcc.
+    let clang = || (vendor == Vendor::Amd).then(|| search(vendor, "amdclang++"))?;
+    let found = search(vendor, name).or_else(clang).map(|(path, origin)| (path, origin.to_owned()));
     found.ok_or_else(|| Missing {
         vendor,
         problem: format!("{name} was not found"),
@@ -42,7 +44,10 @@ pub(super) fn vanished(vendor: Vendor, path: &Path) -> Missing {
 
 /// Finds one of a toolkit's programs, such as `nvdisasm`, wherever a compiler would be found.
 pub(super) fn search(vendor: Vendor, name: &str) -> Option<(PathBuf, &'static str)> {
-    let in_prefix = |prefix: &Path| program(&prefix.join("bin").join(name));
+    let in_prefix = |prefix: &Path| {
+        let folders = ["bin", "lib/llvm/bin", "llvm/bin"];
+        folders.iter().find_map(|folder| program(&prefix.join(folder).join(name)))
+    };
     let from = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|p| p.is_absolute());
     let (variables, usual, in_site_packages): (&[&str], &[&str], _) = match vendor {
         Vendor::Nvidia => (
@@ -57,7 +62,7 @@ pub(super) fn search(vendor: Vendor, name: &str) -> Option<(PathBuf, &'static st
             "nvidia/cu1*",
         ),
         Vendor::Amd => {
-            (&["ROCM_PATH", "HIP_PATH"], &["/opt/rocm", "/opt/rocm-*", "/usr"], "_rocm_sdk_core")
+            (&["ROCM_PATH", "HIP_PATH"], &["/opt/rocm", "/opt/rocm-*", "/usr"], "_rocm_sdk_*")
         }
     };
     let in_environment = |prefix: PathBuf| {

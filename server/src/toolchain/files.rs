@@ -119,14 +119,21 @@ impl<'a> Files<'a> {
                 Origin::Scaffold => {}
             }
         }
+        let own = headers.iter().filter(|(_, is_users)| *is_users);
+        let on_disk = Vec::from_iter(own.map(|(path, _)| path.clone()));
         dependencies.add(headers, self.started);
         let files = &self.request.unit.files;
         let folders = self.request.search_folders().into_iter().map(|(_, folder)| folder);
-        let beside = files.iter().filter_map(|file| Some(file.path.parent()?.to_owned()));
+        let paths = files.iter().map(|file| &file.path).chain(&on_disk);
+        let beside = paths.filter_map(|path| Some(path.parent()?.to_owned()));
         let folders: BTreeSet<PathBuf> = folders.chain(beside).collect();
-        let probed = files.iter().flat_map(|file| file.text.split("__has_include").skip(1));
-        let probed = probed.filter_map(|rest| rest.split(['<', '>', '"']).nth(1));
-        let names = probed.flat_map(|path| path.split('/')).map(str::to_owned);
+        let read = Vec::from_iter(on_disk.iter().filter_map(|it| std::fs::read_to_string(it).ok()));
+        let texts = files.iter().map(|file| &*file.text).chain(read.iter().map(String::as_str));
+        let probed = texts.flat_map(|text| text.split("__has_include").skip(1));
+        let probed = probed.filter_map(|rest| rest.split(['<', '>', '"']).nth(1)).map(Path::new);
+        // A new file can hide one of the unit's headers too.
+        let headers = files[1..].iter().filter(|file| !file.generated).map(|file| &*file.path);
+        let names = probed.chain(headers).flatten().map(|name| name.to_string_lossy().into_owned());
         dependencies.watch(folders.into_iter().collect(), names.collect());
         Ok(of_unit)
     }

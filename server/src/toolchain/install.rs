@@ -9,7 +9,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};
 
-use super::{discover, environment};
+use super::{Toolchains, discover, environment};
+use crate::unit::Vendor;
 
 pub const CUDA_VERSION: &str = "13.4";
 pub const INSTALLED_MEGABYTES: u32 = 350;
@@ -22,6 +23,31 @@ pub fn folder() -> Option<PathBuf> {
 /// The nvcc that [`install`] put into a folder, if it is there.
 pub fn installed_nvcc(folder: &Path) -> Option<PathBuf> {
     discover::program(&folder.join("nvidia/cu13/bin/nvcc"))
+}
+
+/// What the user must agree to.
+pub fn terms(folder: &Path) -> String {
+    format!(
+        "This downloads NVIDIA's wheels of CUDA {CUDA_VERSION} with pip, and unpacks about \
+         {INSTALLED_MEGABYTES} MB into {}. They are not open source, and are no part of cuhip. \
+         NVIDIA's licence for the CUDA Toolkit applies: https://docs.nvidia.com/cuda/eula/",
+        folder.display()
+    )
+}
+
+/// What keeps the installed nvcc from being used. `setting` is where the user names a compiler.
+pub fn notes(nvcc: &Path, toolchains: &Toolchains, setting: &str) -> Vec<String> {
+    let chosen = toolchains.compiler(Vendor::Nvidia).ok().map(|compiler| compiler.path());
+    let is_hidden = chosen.and_then(|path| path.canonicalize().ok()) != nvcc.canonicalize().ok();
+    let notes = [
+        is_hidden.then(|| {
+            format!("another nvcc comes first; set {setting} to this path to use this one")
+        }),
+        which::which("g++").is_err().then(|| {
+            "nvcc needs a C++ compiler; on Debian and Ubuntu, `sudo apt install g++`".to_owned()
+        }),
+    ];
+    notes.into_iter().flatten().collect()
 }
 
 /// Replaces the folder only once the new files are complete. Gives the path of nvcc.
@@ -61,7 +87,7 @@ fn download(staging: &Path) -> anyhow::Result<PathBuf> {
     command.envs([("PIP_USER", "0"), ("PIP_REQUIRE_VIRTUALENV", "0")]);
     command.envs([("PIP_DISABLE_PIP_VERSION_CHECK", "1"), ("PIP_ROOT_USER_ACTION", "ignore")]);
     let status = command.status().context("cannot run pip")?;
-    ensure!(status.success(), "the download failed, as pip says above; nothing was installed");
+    ensure!(status.success(), "the download failed, as pip says in its log; nothing was installed");
     ensure!(installed_nvcc(&wheels).is_some(), "NVIDIA's wheels for this machine hold no nvcc");
     Ok(wheels)
 }

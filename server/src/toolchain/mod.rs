@@ -38,6 +38,7 @@ use std::time::Duration;
 
 pub use cache::{Cache, cache_dir};
 pub use compiler::{Compiler, Version};
+pub(crate) use dependencies::Dependencies;
 pub(crate) use diagnostic::{Diagnostic, Failure, FixIt, Position};
 pub use error::{CompileError, Message, Missing, Rejection};
 pub(crate) use files::{real, tidy};
@@ -54,7 +55,7 @@ pub use targets::local_gpus;
 use self::job::Job;
 use self::plan::Plan;
 use self::turns::Turns;
-use crate::listing::{Listing, Target};
+use crate::listing::{Kernel, Listing, Target};
 use crate::unit::{Unit, Vendor};
 
 /// The compilers that the user named. They never come from a repository's files.
@@ -88,10 +89,23 @@ pub struct Toolchains {
 #[derive(Debug, Clone, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 
+/// Chooses the kernel to compile before the rest of its file. It sees only the kernel's names.
+pub(crate) type First<'a> = Option<&'a dyn Fn(&Kernel) -> bool>;
+
+/// Takes a partial listing, and what its compile has read.
+type Early<'a> = &'a mut dyn FnMut(Listing, &Dependencies);
+
+/// A listing, and what its compile read from the disk.
+pub(crate) struct Made {
+    pub listing: Listing,
+    pub read: Arc<Dependencies>,
+}
+
 /// A request with all that running it takes.
 #[derive(Clone, Copy)]
 struct Compilation<'a> {
     request: Request<'a>,
+    first: First<'a>,
     compiler: &'a Compiler,
     plan: &'a Plan,
     job: &'a Job<'a>,
@@ -140,19 +154,31 @@ impl Toolchains {
     /// One or two targets for each vendor, even one whose compiler is missing: those of the
     /// project's flags, else the local GPU's, else a common one. It may run the compilers.
     pub fn default_targets(&self, flags: &Flags, cancel: &Cancel) -> Vec<Target> {
+        [Vendor::Nvidia, Vendor::Amd].map(|it| self.default_targets_of(it, flags, cancel)).concat()
+    }
+
+    pub(crate) fn default_targets_of(
+        &self,
+        vendor: Vendor,
+        flags: &Flags,
+        cancel: &Cancel,
+    ) -> Vec<Target> {
         let unit = Unit { files: Vec::new(), include_dirs: Vec::new() };
         let is_supported = |target: &Target| {
             let request = Request { unit: &unit, target, flags, instantiate: &[] };
             !matches!(self.plan(request, cancel), Err(CompileError::Failed(_)))
         };
-        let choose = |vendor| targets::choose(vendor, flags.targets(), local_gpus(), &is_supported);
-        [Vendor::Nvidia, Vendor::Amd].map(choose).concat()
+        targets::choose(vendor, flags.targets(), local_gpus(), &is_supported)
     }
 
     /// The listing that [`Toolchains::compile`] would give, if that takes no program at all.
     pub fn cached(&self, request: Request) -> Option<Listing> {
+        Some(self.cached_in_full(request)?.listing)
+    }
+
+    pub(crate) fn cached_in_full(&self, request: Request) -> Option<Made> {
         let (_, plan) = self.plan(request, &Cancel(Arc::new(true.into()))).ok()?;
-        results::find(&self.cache, request, &plan).map(|listing| request.present(listing))
+        results::find(&self.cache, request, &plan).map(|found| Made::new(request, found))
     }
 
     /// Compiles, or answers from the cache. `early` gets a [`Listing::partial`] as soon as the
@@ -163,47 +189,56 @@ impl Toolchains {
         cancel: &Cancel,
         early: &mut dyn FnMut(Listing),
     ) -> Result<Listing, CompileError> {
-        self.compile_in_full(request, cancel, early).map_err(|failure| failure.to_error(request))
+        let made = self.compile_in_full(request, None, cancel, early);
+        made.map(|made| made.listing).map_err(|failure| failure.to_error(request))
     }
 
-    /// The same, with the notes and fix-its of each error.
+    /// The same, with the notes and fix-its of each error. If the `first` kernel can be compiled
+    /// alone, `early` also gets a partial listing of just that kernel, with its instructions.
     pub(crate) fn compile_in_full(
         &self,
         request: Request,
+        first: First,
         cancel: &Cancel,
         early: &mut dyn FnMut(Listing),
-    ) -> Result<Listing, Failure> {
-        self.compile_as_given(request, cancel, early).or_else(|failure| {
+    ) -> Result<Made, Failure> {
+        self.compile_as_given(request, first, cancel, early).or_else(|failure| {
             let flags = &nvcc::mended_flags(request.flags, &failure).ok_or(failure)?;
-            self.compile_as_given(Request { flags, ..request }, cancel, early)
+            self.compile_as_given(Request { flags, ..request }, first, cancel, early)
         })
     }
 
     fn compile_as_given(
         &self,
         request: Request,
+        first: First,
         cancel: &Cancel,
         early: &mut dyn FnMut(Listing),
-    ) -> Result<Listing, Failure> {
+    ) -> Result<Made, Failure> {
         let (compiler, plan) = self.plan(request, cancel)?;
         let _turn = self.turns.wait_for(&results::entry_key(request, &plan), cancel)?;
-        if let Some(listing) = results::find(&self.cache, request, &plan) {
-            return Ok(request.present(listing));
+        if let Some(found) = results::find(&self.cache, request, &plan) {
+            return Ok(Made::new(request, found));
         }
-        let (mut listing, dependencies) =
-            self.run(request, compiler, &plan, cancel, |it| match request.target.vendor() {
-                Vendor::Nvidia => nvcc::compile(it, &mut |partial| early(request.present(partial))),
-                Vendor::Amd => hipcc::compile(it),
-            })?;
-        listing.dependencies = dependencies.users_files();
-        results::keep(&self.cache, request, &plan, &listing, dependencies);
-        Ok(request.present(listing))
+        let early = &mut |partial, read: &Dependencies| {
+            let dependencies = read.users_files();
+            early(request.present(Listing { partial: true, dependencies, ..partial }));
+        };
+        let (listing, read) = self.run(request, compiler, &plan, cancel, |compilation| {
+            let compilation = &Compilation { first, ..*compilation };
+            match request.target.vendor() {
+                Vendor::Nvidia => nvcc::compile(compilation, early),
+                Vendor::Amd => hipcc::compile(compilation, early),
+            }
+        })?;
+        results::keep(&self.cache, request, &plan, &listing, read.clone());
+        Ok(Made::new(request, (listing, read)))
     }
 
     /// Whether the code compiles, its host code included.
     pub fn check(&self, request: Request, cancel: &Cancel) -> Result<(), CompileError> {
         let verdict = match request.target.vendor() {
-            Vendor::Nvidia => self.compile_in_full(request, cancel, &mut drop).map(drop),
+            Vendor::Nvidia => self.compile_in_full(request, None, cancel, &mut drop).map(drop),
             Vendor::Amd => self.verdict(request, Language::Hip, cancel),
         };
         verdict.map_err(|failure| failure.to_error(request))
@@ -280,7 +315,32 @@ impl Toolchains {
     ) -> Result<T, Failure> {
         let Options { timeout, expects_edits, .. } = self.options;
         let (job, cache, turns) = (&Job::new(cancel, timeout)?, &*self.cache, &self.turns);
-        work(&Compilation { request, compiler, plan, job, cache, turns, timeout, expects_edits })
+        work(&Compilation {
+            request,
+            first: None,
+            compiler,
+            plan,
+            job,
+            cache,
+            turns,
+            timeout,
+            expects_edits,
+        })
+    }
+}
+
+impl Made {
+    fn new(request: Request, (listing, read): (Listing, Dependencies)) -> Made {
+        let listing = Listing { dependencies: read.users_files(), ..request.present(listing) };
+        Made { listing, read: Arc::new(read) }
+    }
+}
+
+impl Compilation<'_> {
+    /// The kernel to compile alone, among those of the file.
+    fn first_among<'a>(&self, mut symbols: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+        let is_first = self.first?;
+        symbols.find(|symbol| is_first(&Kernel::new(symbol, self.request.target.clone())))
     }
 }
 

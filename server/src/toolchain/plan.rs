@@ -13,6 +13,8 @@ pub(super) struct Plan {
     pub key: Key,
     /// Each is a program and its arguments. There are none if the driver must be called whole.
     pub steps: Vec<Vec<String>>,
+    /// The first step as the driver printed it, even if only a wrapper's container can run it.
+    pub first_step: Vec<String>,
     pub variables: Vec<(String, String)>,
     /// The toolkit's and the system's include folders.
     pub system_folders: Vec<PathBuf>,

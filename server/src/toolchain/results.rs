@@ -26,15 +26,17 @@ struct Twin {
     texts: Vec<Key>,
 }
 
-pub(super) fn find(cache: &Cache, request: Request, plan: &Plan) -> Option<Listing> {
+pub(super) fn find(
+    cache: &Cache,
+    request: Request,
+    plan: &Plan,
+) -> Option<(Listing, Dependencies)> {
     let load = |key: &Key| {
         let entry = cache.get::<Entry>(key).filter(|entry| entry.dependencies.still_hold())?;
-        let mut listing = entry.listing.into_listing()?;
-        listing.dependencies = entry.dependencies.users_files();
-        Some((listing, entry.dependencies))
+        Some((entry.listing.into_listing()?, entry.dependencies))
     };
-    if let Some((listing, _)) = load(&entry_key(request, plan)) {
-        return Some(listing);
+    if let Some(found) = load(&entry_key(request, plan)) {
+        return Some(found);
     }
     let (files, sources) = (&request.unit.files, sources(request));
     let twin: Twin = cache.get(&twin_key(request, plan, &sources))?;
@@ -56,7 +58,7 @@ pub(super) fn find(cache: &Cache, request: Request, plan: &Plan) -> Option<Listi
             respacing::move_lines(&mut listing, &file.path, [&old, new], &macros)?;
         }
     }
-    Some(listing)
+    Some((listing, dependencies))
 }
 
 pub(super) fn keep(

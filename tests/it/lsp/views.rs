@@ -107,7 +107,7 @@ fn a_plugin_gets_documents_with_links_both_ways() {
         &["; a.cu, current", "a.cu:7  p[0] = total * total;"],
     );
     client.close("a.cu");
-    assert_has(&fetch(&mut client, &uris[1]), &["stale"]);
+    assert_has(&fetch(&mut client, &uris[1]), &["; a.cu as saved", "total * total"]);
 }
 
 #[test]

@@ -33,10 +33,13 @@ end
 ---@param done? fun()
 local function fetch(buffer, done)
   local uri = vim.api.nvim_buf_get_name(buffer)
-  local client = owner_of(uri)
+  -- Any server can restore a listing that an earlier one made.
+  local client = owner_of(uri) or server.running_client()
   if not client then
     return set_text(buffer, gone)
   end
+  owners[uri] = client.id
+  vim.lsp.buf_attach_client(buffer, client.id)
   ---@diagnostic disable-next-line: param-type-mismatch
   client:request('cuhip/assembly', { uri = uri }, function(_, result)
     set_text(buffer, result and result.text or gone)
@@ -64,14 +67,24 @@ function M.read(buffer)
     group = group,
     buffer = buffer,
     callback = vim.schedule_wrap(function()
-      if not owner_of(uri) then
-        set_text(buffer, gone)
+      if not owner_of(uri) and vim.api.nvim_buf_is_loaded(buffer) then
+        fetch(buffer)
         links.update()
       end
     end),
   })
   links.follow_cursor()
   fetch(buffer)
+end
+
+---Gives the listings whose server has ended to one that runs.
+function M.adopt()
+  for _, window in ipairs(links.assembly_windows()) do
+    local buffer = vim.api.nvim_win_get_buf(window)
+    if not owner_of(vim.api.nvim_buf_get_name(buffer)) then
+      fetch(buffer)
+    end
+  end
 end
 
 ---@param name string
@@ -88,13 +101,14 @@ end
 
 ---The window for a document: its own, else that of a document which it replaces, else a new one.
 ---@param uri string
+---@param replaces? string
 ---@param wanted table<string, true> the documents that are being opened together
 ---@return integer
-local function window_for(uri, wanted)
+local function window_for(uri, replaces, wanted)
   local buffer = vim.fn.bufadd(uri)
   local windows = links.assembly_windows()
   local window = vim.iter(windows):find(function(other)
-    return name_in(other) == uri
+    return name_in(other) == (replaces or uri)
   end) or vim.iter(windows):find(function(other)
     return not wanted[name_in(other)] and is_diff(name_in(other)) == is_diff(uri)
   end)
@@ -111,7 +125,7 @@ local function window_for(uri, wanted)
   })
 end
 
----@param parameters { documents: { uri: string, line: integer }[] }
+---@param parameters { documents: { uri: string, line: integer, replaces?: string }[] }
 ---@param client_id integer
 function M.show(parameters, client_id)
   local wanted = {}
@@ -119,14 +133,13 @@ function M.show(parameters, client_id)
     wanted[document.uri], owners[document.uri] = true, client_id
   end
   for _, document in ipairs(parameters.documents) do
-    local window = window_for(document.uri, wanted)
+    local window = window_for(document.uri, document.replaces, wanted)
     local buffer = vim.api.nvim_win_get_buf(window)
     local options = vim.wo[window][0]
     options.wrap, options.number, options.relativenumber = false, false, false
     options.spell, options.list, options.signcolumn = false, false, 'no'
     -- The first line says whether the code is current, so it stays in sight.
     options.winbar = "%{line('w0') > 1 ? getline(1) : expand('%:t')}%<"
-    vim.lsp.buf_attach_client(buffer, client_id)
     fetch(buffer, function()
       links.reveal(buffer, document.line + 1)
     end)

@@ -169,6 +169,25 @@ local subcommands = {
       at_cursor('instantiate', { arguments = text_from(words, 1) })
     end,
   },
+  launch = {
+    run = function(words)
+      at_cursor('setLaunch', { arguments = text_from(words, 1) })
+    end,
+  },
+  flags = {
+    run = function(words)
+      at_cursor(words[1] == 'add' and 'editFlags' or 'showFlags')
+    end,
+    complete = one_of({ 'add' }),
+  },
+  install = {
+    run = function()
+      local client = any_client()
+      if client then
+        execute(client, 'installNvcc', vim.empty_dict())
+      end
+    end,
+  },
   compile = {
     run = function()
       at_cursor('compile')

@@ -1,5 +1,5 @@
--- Colours the assembly in a hover. Neovim colours a fence only if it has a tree-sitter parser for
--- the language, and we have syntax files.
+-- Colours the assembly in a hover, and keeps an open hover up to date. Neovim colours a fence only
+-- if it has a tree-sitter parser for the language, and we have syntax files.
 
 local M = {}
 
@@ -42,6 +42,24 @@ function M.colour_fences()
       colour(event.buf)
     end),
   })
+end
+
+---Asks again for a buffer's open hover, if that is waiting for a compile.
+---@param buffer integer
+function M.refresh(buffer)
+  local window = vim.b[buffer].lsp_floating_preview
+  if
+    buffer ~= vim.api.nvim_get_current_buf()
+    or not window
+    or not vim.api.nvim_win_is_valid(window)
+  then
+    return
+  end
+  local lines = vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, false)
+  if table.concat(lines):find('compiling…', 1, true) then
+    -- Without `focus`, a second hover would move the cursor into the first.
+    vim.lsp.buf.hover({ focus = false, border = vim.api.nvim_win_get_config(window).border })
+  end
 end
 
 return M

@@ -33,10 +33,17 @@ function M.client_of(buffer)
   return vim.lsp.get_clients({ name = 'cuhip', bufnr = buffer })[1]
 end
 
+---@return vim.lsp.Client?
+function M.running_client()
+  return vim.iter(vim.lsp.get_clients({ name = 'cuhip' })):find(function(client)
+    return not client:is_stopped()
+  end)
+end
+
 ---Any client, started if need be: a built file can be opened with no source in sight.
 ---@return vim.lsp.Client?
 function M.any_client()
-  local running = M.client_of(0) or vim.lsp.get_clients({ name = 'cuhip' })[1]
+  local running = M.client_of(0) or M.running_client()
   if running then
     return running
   end

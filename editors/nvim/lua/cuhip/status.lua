@@ -22,6 +22,7 @@ function M.receive(status, client_id)
     require('cuhip.hints').apply(client, buffer)
     require('cuhip.lenses').refresh(nil, client_id)
   end
+  require('cuhip.hover').refresh(buffer)
   vim.api.nvim_exec_autocmds('User', { pattern = 'CuhipStatus', data = status, modeline = false })
   vim.cmd.redrawstatus({ bang = true })
 end

@@ -33,7 +33,7 @@ pub(super) fn compile(
     let toolchains = Arc::new(Toolchains::with_options(&CompilerPaths::default(), options));
     let project = Arc::new(project_of(path, targets, &arguments.flags, &toolchains)?);
     let driver = &Driver::new(project.clone(), toolchains, path, &[]);
-    driver.flags().problems().iter().for_each(|problem| eprintln!("warning: {problem}"));
+    driver.flag_problems().iter().for_each(|problem| eprintln!("warning: {problem}"));
 
     let is_named = !arguments.targets.is_empty();
     let targets = driver.targets(&Cancel::default());
@@ -92,7 +92,7 @@ fn project_of(
     let root = Project::root_of(path);
     let mut config = Config::load(&root)?;
     let mut given = Flags::default();
-    given.add(flags, &std::env::current_dir()?);
+    given.add_trusted(flags, &std::env::current_dir()?);
     if !given.ignored().is_empty() {
         eprintln!("note: cuhip does not pass on {}", given.ignored().join(", "));
     }
@@ -117,7 +117,7 @@ impl Compiles<'_> {
         let salvage = |failure| {
             self.driver.salvage(target, &[], failure, &Default::default(), &Cancel::default())
         };
-        let Output { mut listing, includer, includer_failure, repairs, omissions } =
+        let Output { mut listing, includer, includer_failure, repairs, omissions, .. } =
             self.instantiated(target).or_else(salvage).map_err(|failure| failure.error)?;
         if let Some(Failure { includer: Some(includer), error, .. }) = includer_failure.as_deref() {
             let name = shown(includer).display();

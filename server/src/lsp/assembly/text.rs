@@ -4,6 +4,7 @@
 //! same features.
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::registers;
@@ -133,6 +134,21 @@ impl AssemblyText {
             .or_else(|| nearest(0..self.lines.count()))
     }
 
+    /// The file and the line (from 1) that the text itself gives for one of its lines.
+    pub(in crate::lsp) fn source_of(&self, line: usize) -> Option<(PathBuf, u32)> {
+        (self.scope_of(line).start..=line).rev().find_map(|line| {
+            let text = self.text[self.lines.span(line)].trim();
+            if let Some(rest) = text.strip_prefix("//## File \"") {
+                let (file, rest) = rest.split_once("\", line ")?;
+                return Some((file.into(), rest.split(' ').next()?.parse().ok()?));
+            }
+            let mut numbers =
+                text.strip_prefix(".loc")?.split_whitespace().map(|it| it.parse().ok());
+            let (file, line) = (numbers.next()??, numbers.next()?.filter(|&line| line > 0)?);
+            Some((listing::file_table(&self.text).get(&file)?.to_path_buf(), line))
+        })
+    }
+
     /// The uses, in its kernel, of the register or label at an offset.
     pub(in crate::lsp) fn uses(&self, offset: usize) -> Option<Vec<Span>> {
         let (word, isa) = (self.word_at(offset)?, self.isa()?);
@@ -173,6 +189,14 @@ impl AssemblyText {
         for line in 0..self.lines.count() {
             let is_head = |word| matches!(&self.text[word], ".entry" | ".func" | "Function");
             let is_head = self.words(line).any(is_head);
+            // A name that was demangled is many words.
+            let whole = self.lines.span(line);
+            let all = is_head.then(|| places.iter_mut()).into_iter().flatten();
+            for (symbol, place) in all.filter(|(symbol, _)| symbol.contains(['(', ':'])) {
+                let start =
+                    self.text[whole].find(&format!(" {symbol}")).map(|at| whole.start + at + 1);
+                *place = start.map(|start| Span::new(start, start + symbol.len())).or(*place);
+            }
             for word in self.label_on(line).into_iter().chain(self.words(line).filter(|_| is_head))
             {
                 if let Some(place) = places.get_mut(self.text[word].trim_start_matches(".text.")) {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::focus::{Focus, pick_kernel, pick_target};
-use super::{Arguments, Outcome, Stop, failed, open_built_file, select_targets};
+use super::{Arguments, Outcome, Stop, failed, open_built_file, pin, select_targets};
 use crate::listing::Target;
 use crate::lsp::extensions::PickItem;
 use crate::lsp::kernels::Selector;
@@ -52,7 +52,7 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
         With::Kernel | With::Target if this.built_file().is_some() => {
             [this.clone(), other_built(server, &this, with, other).await?]
         }
-        With::Pinned => [pinned(server, &this).ok_or_else(|| not_pinned(&this))?, this],
+        With::Pinned => [pinned(server, &this).await?, this],
         With::Saved => [saved(server, &this).await?, this],
         With::Kernel => [this.clone(), other_kernel(server, this, other).await?],
         With::Target => [this.clone(), other_target(server, &focus, this, other).await?],
@@ -63,10 +63,10 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
 async fn ask_with_what(server: &Arc<Server>, focus: &Focus) -> Outcome<With> {
     let key = match &focus.origin {
         Origin::Followed(key) => Some(key),
-        Origin::Fixed(_) => None,
+        _ => None,
     };
-    let is_pinned = key
-        .is_some_and(|key| server.state().pins.iter().any(|pin| pin.is_of(key, &focus.selector)));
+    let is_pinned =
+        key.is_some_and(|key| pin::of_document(server, key).of(&focus.selector).is_some());
     let is_built = focus.target.as_ref().is_some_and(|it| focus.side(it).built_file().is_some());
     let choices = [
         (is_pinned, "Its pinned code", With::Pinned),
@@ -91,15 +91,27 @@ async fn settle_instance(server: &Arc<Server>, side: &mut Side) -> Outcome<()> {
     Ok(())
 }
 
-fn pinned(server: &Arc<Server>, this: &Side) -> Option<Side> {
-    let (state, key) = (server.state(), this.follows()?);
-    let pin = state.pins.iter().find(|pin| pin.is_of(key, &this.selector))?;
-    let compiled = pin.code.iter().find(|compiled| compiled.listing.target == this.target)?;
-    Some(Side { origin: Origin::Fixed(Fixed::of("pinned", compiled.clone())), ..this.clone() })
-}
-
-fn not_pinned(this: &Side) -> Stop {
-    failed(format!("{} has not been pinned for {}.", this.name(), this.target))
+/// If the pin lacks this instantiation, one that the present code lacks stands against it.
+async fn pinned(server: &Arc<Server>, this: &Side) -> Outcome<Side> {
+    let pins = this.follows().map(|key| pin::of_document(server, key)).unwrap_or_default();
+    let mut code = pins.of(&this.selector).unwrap_or_default().iter();
+    let compiled = code.find(|compiled| compiled.listing.target == this.target);
+    let compiled = compiled.ok_or_else(|| {
+        failed(format!("{} has not been pinned for {}.", this.name(), this.target))
+    })?;
+    let mut side =
+        Side { origin: Origin::Fixed(Fixed::of("pinned", compiled.clone())), ..this.clone() };
+    if side.kernels(compiled).len() != 1 {
+        let now = any_code(server, this);
+        let now = now.as_ref().map(|now| this.selector.find(now)).unwrap_or_default();
+        let (lasting, gone): (Vec<_>, Vec<_>) = (this.selector.find(compiled).into_iter())
+            .partition(|pinned| now.iter().any(|kernel| kernel.name == pinned.name));
+        let offered = if gone.is_empty() { lasting } else { gone };
+        let chosen =
+            pick_kernel(server, "With which pinned instantiation?", offered.into_iter()).await?;
+        side.instance = Some(chosen.name.clone());
+    }
+    Ok(side)
 }
 
 /// The file and its headers as they are on the disk now. The diff opens at once, and fills in.
@@ -107,11 +119,11 @@ async fn saved(server: &Arc<Server>, this: &Side) -> Outcome<Side> {
     let inputs = this.follows().and_then(|key| Inputs::of(&mut server.state(), key));
     let inputs = in_background(|| inputs?.into_saved()).await?;
     let inputs = inputs.ok_or_else(|| failed("This kernel's file has not been saved."))?;
-    let fixed = Fixed::awaited("as saved", None);
+    let fixed = Fixed::awaited("as saved");
     let (shared, target, cancel) = (server.clone(), this.target.clone(), fixed.cancel.clone());
     fixed.fill(server, async move {
         let outcome = scheduler::compile_once(&shared, inputs, &target, &cancel).await;
-        outcome.map_err(|error| error.to_string())
+        outcome.map_err(|error| error.message.into_owned())?.code
     });
     Ok(Side { origin: Origin::Fixed(fixed), ..this.clone() })
 }

@@ -12,8 +12,7 @@ use crate::lsp::server::Server;
 pub(in crate::lsp) fn run(server: &Arc<Server>, arguments: Arguments) -> Outcome {
     let key = DocumentKey::of(arguments.uri()?);
     let mut state = server.state();
-    let followed = state.views.get(&key).and_then(|view| view.sides.last()?.follows().cloned());
-    let key = followed.unwrap_or(key);
+    let key = state.views.source_of(&key).unwrap_or(key);
     if !state.sources.contains_key(&key) {
         return Err(no_gpu_code());
     }

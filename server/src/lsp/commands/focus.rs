@@ -8,7 +8,8 @@ use crate::listing::{Kernel, Place, Target};
 use crate::lsp::assembly;
 use crate::lsp::documents::{DocumentKey, Snapshot, file_name};
 use crate::lsp::extensions::PickItem;
-use crate::lsp::kernels::Selector;
+use crate::lsp::kernels::{Selector, lambda_at, short_names};
+use crate::lsp::remedies::in_editor;
 use crate::lsp::scheduler::{Compiled, Results};
 use crate::lsp::server::{Server, in_background};
 use crate::lsp::views::{Fixed, Origin, Side};
@@ -60,15 +61,15 @@ impl Focus {
 
     /// The targets that the user has and has a compiler for.
     pub(super) async fn targets(&self, server: &Arc<Server>) -> Outcome<Vec<Target>> {
-        if let (Origin::Fixed(_), Some(target)) = (&self.origin, &self.target) {
+        if let (Origin::Fixed(_) | Origin::Built(_), Some(target)) = (&self.origin, &self.target) {
             return Ok(vec![target.clone()]);
         }
         let (key, _) = self.source(server)?;
         let mut targets = crate::lsp::scheduler::targets_of(server, key).await?;
         let toolchains = server.state().toolchains();
         let missing = targets.iter().find_map(|target| toolchains.compiler(target.vendor()).err());
-        let advice =
-            missing.map_or("There is no target.".to_owned(), |missing| format!("{missing}."));
+        let advice = missing
+            .map_or("There is no target.".to_owned(), |missing| in_editor(&format!("{missing}.")));
         targets.retain(|target| toolchains.compiler(target.vendor()).is_ok());
         if targets.is_empty() { Err(failed(advice)) } else { Ok(targets) }
     }
@@ -121,9 +122,13 @@ pub(super) async fn pick_kernel<'a>(
     title: &str,
     kernels: impl Iterator<Item = &'a Kernel>,
 ) -> Outcome<&'a Kernel> {
-    let item =
-        |kernel: &'a Kernel| (PickItem::new(&kernel.name, kernel.resources.to_string()), kernel);
-    server.editor.pick(title, kernels.map(item).collect()).await.ok_or(Stop::Dismissed)
+    let kernels = Vec::from_iter(kernels);
+    let names = short_names(&Vec::from_iter(kernels.iter().map(|kernel| &*kernel.name)));
+    let item = |(kernel, name): (&'a Kernel, String)| {
+        (PickItem::new(name, kernel.resources.to_string()), kernel)
+    };
+    let items = kernels.into_iter().zip(names).map(item).collect();
+    server.editor.pick(title, items).await.ok_or(Stop::Dismissed)
 }
 
 pub(super) async fn pick_target(
@@ -144,8 +149,9 @@ fn choices(
     let source = &snapshot.source;
     let compiled =
         results.selected().find_map(|result| result.figures()).map(|(compiled, _)| compiled);
-    let made_here = offset.map(|offset| Selector::of_line(source, offset));
-    let made_here = made_here.filter(|made| compiled.is_some_and(|it| !made.find(it).is_empty()));
+    let lambda = offset.and_then(|offset| Some(Selector::Lambda(lambda_at(source, offset)?.0)));
+    let mut made_here = lambda.into_iter().chain(offset.map(|it| Selector::of_line(source, it)));
+    let made_here = made_here.find(|made| compiled.is_some_and(|it| !made.find(it).is_empty()));
     if let Some(selector) =
         offset.and_then(|offset| Selector::around(snapshot, offset)).or(made_here)
     {

@@ -28,7 +28,10 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
     let (source, given) = {
         let state = server.state();
         let document = state.sources.get(key).ok_or_else(no_gpu_code)?;
-        (document.source.clone().ok_or_else(no_gpu_code)?, document.build.instantiate.clone())
+        (
+            document.source.clone().ok_or_else(no_gpu_code)?,
+            document.build.choices.instantiate.clone(),
+        )
     };
     let template = focus.selector.definition(&source);
     let template = template.and_then(|kernel| Some((kernel, kernel.template_parameters?)));
@@ -51,9 +54,10 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
     }
     let instance = (!chosen.is_empty()).then(|| format!("{prefix}{chosen}>"));
     let mut state = server.state();
-    let instantiate = &mut state.sources.get_mut(key).ok_or_else(no_gpu_code)?.build.instantiate;
-    instantiate.retain(|given| !given.starts_with(&prefix));
-    instantiate.extend(instance.clone());
+    let choices = &mut state.sources.get_mut(key).ok_or_else(no_gpu_code)?.build.choices;
+    choices.instantiate.retain(|given| !given.starts_with(&prefix));
+    choices.instantiate.extend(instance.clone());
+    choices.save(key.file());
     state.outdate(key, Trigger::Command);
     Ok(json!(instance))
 }

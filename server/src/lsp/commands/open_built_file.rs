@@ -4,18 +4,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::json;
-use tower_lsp::lsp_types::MessageType;
+use tower_lsp::lsp_types::request::RegisterCapability;
+use tower_lsp::lsp_types::{MessageType, Registration, RegistrationParams, Url};
 
 use super::focus::pick_target;
 use super::{Arguments, Outcome, Stop, failed};
 use crate::artifact::{Artifact, Entry, Options};
-use crate::listing::{Listing, Target};
+use crate::listing::Target;
 use crate::lsp::documents::{DocumentKey, file_name};
 use crate::lsp::extensions::PickItem;
 use crate::lsp::kernels::Selector;
-use crate::lsp::scheduler::Compiled;
 use crate::lsp::server::{Server, in_background};
-use crate::lsp::views::{self, Fixed, Origin, Side};
+use crate::lsp::views::{self, Built, Origin, Side};
 use crate::wording::shorten;
 
 /// With more entries than this, the user chooses a target first.
@@ -41,37 +41,30 @@ pub(super) async fn choose(
     let open =
         move || Artifact::open_with(&owned, Options { targets: &targets, ..Options::default() });
     let artifact = in_background(open).await?.map_err(|error| failed(error.to_string()))?;
-    let entry = pick_entry(server, &artifact, path, name).await?.clone();
-    let (selector, target) =
-        (Selector::Name(entry.kernel.symbol.clone()), entry.kernel.target.clone());
-    let instance = Some(entry.kernel.name.clone());
+    let entry = pick_entry(server, &artifact, path, name).await?;
+    watch(server, path);
+    Ok(Side {
+        origin: Origin::Built(Built::new(path, &artifact, entry)),
+        selector: Selector::Name(entry.kernel.symbol.clone()),
+        instance: Some(entry.kernel.name.clone()),
+        target: entry.kernel.target.clone(),
+    })
+}
 
-    let member =
-        if entry.member.is_empty() { String::new() } else { format!("({})", entry.member) };
-    let recovered =
-        if artifact.damage().is_some() { ", recovered from a damaged file" } else { "" };
-    let fixed =
-        Fixed::awaited(format!("{}{member}{recovered}", file_name(path)), Some(path.to_owned()));
-    let (toolchains, is_trusted) = {
-        let mut state = server.state();
-        (state.toolchains(), state.is_trusted)
-    };
-    let (cancel, shared) = (fixed.cancel.clone(), server.clone());
-    let disassemble = move || {
-        let code = match is_trusted {
-            true => artifact.disassemble(&entry, &toolchains, &cancel).map_err(|it| it.to_string()),
-            false => Err("no disassembler runs until you trust this workspace".to_owned()),
-        };
-        // The resources need no tool, so they are shown even so.
-        let kernel = code.unwrap_or_else(|cause| {
-            shared.editor.show(MessageType::WARNING, format!("There are no instructions: {cause}"));
-            entry.kernel
-        });
-        let listing = Listing::new(kernel.target.clone());
-        Arc::new(Compiled::without_source(Listing { kernels: vec![kernel], ..listing }))
-    };
-    fixed.fill(server, async { in_background(disassemble).await.map_err(|it| it.message.into()) });
-    Ok(Side { origin: Origin::Fixed(fixed), selector, instance, target })
+/// Asks to be told when the file is built again. A second request for one file replaces the first.
+fn watch(server: &Server, path: &Path) -> Option<()> {
+    server.editor.abilities().watches_files.then_some(())?;
+    let base = Url::from_file_path(path.parent()?).ok()?;
+    let name = file_name(path).replace(['*', '[', ']', '{', '}'], "?");
+    let registrations = vec![Registration {
+        id: path.display().to_string(),
+        method: "workspace/didChangeWatchedFiles".to_owned(),
+        register_options: Some(
+            json!({"watchers": [{"globPattern": {"baseUri": base, "pattern": name}}]}),
+        ),
+    }];
+    drop(server.editor.request::<RegisterCapability>(RegistrationParams { registrations }));
+    Some(())
 }
 
 async fn pick_entry<'a>(

@@ -7,11 +7,10 @@ use tower_lsp::lsp_types::MessageType;
 
 use super::focus::Focus;
 use super::{Arguments, Outcome, failed};
+use crate::lsp::documents::DocumentKey;
 use crate::lsp::scheduler::Standing;
-use crate::lsp::server::Server;
-use crate::lsp::views::Pin;
-
-const MOST_PINS: usize = 32;
+use crate::lsp::server::{Server, in_background};
+use crate::lsp::views::Pins;
 
 pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> Outcome {
     let focus = Focus::find(server, &arguments).await?;
@@ -28,12 +27,15 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
     let targets: Vec<_> = code.iter().map(|compiled| compiled.listing.target.name()).collect();
     server.editor.show(MessageType::INFO, format!("Pinned {name} for {}.", targets.join(", ")));
 
-    let mut state = server.state();
-    state.pins.push_front(Pin {
-        document: document.clone(),
-        selector: focus.selector.clone(),
-        code,
-    });
-    state.pins.truncate(MOST_PINS);
+    let mut pins = of_document(server, document);
+    pins.add(focus.selector.clone(), code);
+    server.state().pins.insert(document.clone(), pins.clone());
+    let key = document.clone();
+    in_background(move || pins.save(&key)).await?;
     Ok(Value::Null)
+}
+
+pub(super) fn of_document(server: &Arc<Server>, key: &DocumentKey) -> Pins {
+    let known = server.state().pins.get(key).cloned();
+    known.unwrap_or_else(|| Pins::load(key))
 }

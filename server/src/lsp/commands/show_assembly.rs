@@ -27,8 +27,8 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
             let target = name.parse()?;
             match &focus.origin {
                 Origin::Followed(_) => drop(focus.source(server)?),
-                Origin::Fixed(_) if focus.target.as_ref() == Some(&target) => {}
-                Origin::Fixed(_) => return Err(failed(format!("This has no code for {target}."))),
+                _ if focus.target.as_ref() == Some(&target) => {}
+                _ => return Err(failed(format!("This has no code for {target}."))),
             }
             vec![target]
         }

@@ -2,6 +2,7 @@
 
 use crate::listing::{Bytes, Isa, Kernel};
 use crate::lsp::kernels::Shape;
+use crate::lsp::remedies::in_editor;
 use crate::lsp::scheduler::{Results, Standing, TargetResult};
 use crate::markdown::{Markdown, code, prose};
 use crate::toolchain::CompileError;
@@ -9,8 +10,27 @@ use crate::wording::{count, shorten};
 
 const MOST_ERRORS: usize = 3;
 
+/// Whether some code is that of the present text.
+#[derive(Clone, Copy)]
+pub(super) enum Age {
+    Current,
+    /// It is, but it was compiled without the file's other kernels.
+    Alone,
+    Stale,
+}
+
+impl Age {
+    pub(super) fn mark(self) -> &'static str {
+        match self {
+            Age::Current => "",
+            Age::Alone => " (alone)",
+            Age::Stale => " (stale)",
+        }
+    }
+}
+
 /// One line's cells: the answer to "how does it do on this GPU?".
-pub(super) fn row(kernel: &Kernel, shape: Shape, is_stale: bool) -> Vec<String> {
+pub(super) fn row(kernel: &Kernel, shape: Shape, age: Age) -> Vec<String> {
     let Shape { launch, may_share_more } = shape;
     let dynamic = match launch.dynamic_shared_bytes {
         _ if may_share_more => " + unknown".to_owned(),
@@ -22,7 +42,7 @@ pub(super) fn row(kernel: &Kernel, shape: Shape, is_stale: bool) -> Vec<String> 
     let instructions = kernel.instructions.len();
     let stack = resources.stack_bytes.filter(|&bytes| bytes > 0);
     let cells = [
-        Some(format!("{}{}", kernel.target, if is_stale { " (stale)" } else { "" })),
+        Some(format!("{}{}", kernel.target, age.mark())),
         resources.describe_registers().or_else(|| is_ptx.then(|| "PTX".to_owned())),
         resources.shared_bytes.map(|bytes| format!("{}{dynamic} shared", Bytes(bytes))),
         resources.describe_spills(),
@@ -73,7 +93,8 @@ pub(super) fn explain_standings(markdown: &mut Markdown, results: &Results) {
     let mut groups: Vec<(Vec<&str>, &TargetResult)> = Vec::new();
     for result in results.selected().filter(|result| result.standing != Standing::Current) {
         let is_alike = |other: &TargetResult| {
-            other.standing == result.standing && other.last.is_some() == result.last.is_some()
+            let has = |it: &TargetResult| (it.last.is_some(), it.alone.is_some());
+            other.standing == result.standing && has(other) == has(result)
         };
         match groups.iter_mut().find(|(_, other)| is_alike(other)) {
             Some((names, _)) => names.push(result.target.name()),
@@ -83,7 +104,10 @@ pub(super) fn explain_standings(markdown: &mut Markdown, results: &Results) {
     for (names, result) in groups {
         let names = names.join(", ");
         let Some(CompileError::Rejected(rejection)) = result.error() else {
-            let words = shorten(&result.standing.describe(result.last.is_some()), 600);
+            let words = match result.alone {
+                Some(_) => format!("one kernel was {}", Standing::ALONE),
+                None => shorten(&result.standing.describe(result.last.is_some()), 600),
+            };
             markdown.paragraph(format!("**{names}**: {}", prose(&words)));
             continue;
         };
@@ -93,7 +117,7 @@ pub(super) fn explain_standings(markdown: &mut Markdown, results: &Results) {
         lines.extend(messages.map(|message| code(&shorten(&message.to_string(), 300))));
         let more = rejection.messages.len().saturating_sub(MOST_ERRORS);
         lines.extend((more > 0).then(|| format!("and {more} more")));
-        lines.extend(rejection.advice.as_deref().map(prose));
+        lines.extend(rejection.advice.as_deref().map(|advice| prose(&in_editor(advice))));
         markdown.paragraph(lines.join("  \n"));
     }
 }

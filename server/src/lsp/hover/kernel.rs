@@ -1,12 +1,18 @@
 //! The hover on a kernel's name: figures for each target first, then the start of each listing.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
+use super::figures::Age;
 use super::{Context, figures};
 use crate::listing::{self, Kernel, RenderOptions};
-use crate::lsp::kernels::{LaunchSite, Selector, have_same_arguments, shape_of_launches};
+use crate::lsp::kernels::{
+    LaunchSite, NameParts, Selector, given_shape, have_same_arguments, shape_of_launches,
+    short_names,
+};
 use crate::lsp::scheduler::{Compiled, Standing, TargetResult};
-use crate::lsp::{assembly, commands};
+use crate::lsp::{assembly, commands, remedies};
 use crate::markdown::{Markdown, code, command_link};
 use crate::wording::{aligned, count, shorten};
 
@@ -25,7 +31,27 @@ struct Instantiation<'a> {
 struct Code<'a> {
     kernel: &'a Kernel,
     compiled: &'a Compiled,
-    is_stale: bool,
+    age: Age,
+}
+
+/// The kernels of one target, with those that are stale replaced by one that was compiled alone.
+fn code_of<'a>(
+    result: &'a TargetResult,
+    (compiled, is_stale): (&'a Arc<Compiled>, bool),
+    selector: &Selector,
+) -> Vec<Code<'a>> {
+    let newest = |kernel: &'a Kernel| {
+        let alone = result.alone.as_ref().and_then(|compiled| {
+            let kernel = compiled.listing.kernels.iter().find(|it| it.symbol == kernel.symbol)?;
+            Some(Code { kernel, compiled, age: Age::Alone })
+        });
+        alone.unwrap_or(Code {
+            kernel,
+            compiled,
+            age: if is_stale { Age::Stale } else { Age::Current },
+        })
+    };
+    selector.find(compiled).into_iter().map(newest).collect()
 }
 
 pub(super) fn describe(
@@ -35,17 +61,27 @@ pub(super) fn describe(
     launches: &[LaunchSite],
 ) {
     let results = context.results;
-    let found = instantiations(results.selected().filter_map(TargetResult::figures), selector);
-    markdown.paragraph(match &found[..] {
-        [only] => format!("**kernel** {}", code(&shorten(only.name, LONGEST_NAME))),
-        [] => format!("**kernel** {}", code(&shorten(selector.label(), LONGEST_NAME))),
-        all => {
+    (context.on_kernel)(selector);
+    let with_figures =
+        results.selected().filter_map(|it| Some(code_of(it, it.figures()?, selector)));
+    let found = instantiations(with_figures);
+    let kind = if matches!(selector, Selector::Lambda(_)) { "lambda in kernel" } else { "kernel" };
+    markdown.paragraph(match (&found[..], selector) {
+        ([only], _) => format!("**{kind}** {}", code(&shorten(only.name, LONGEST_NAME))),
+        ([], Selector::Lambda(_)) => "**device lambda**".to_owned(),
+        (all, Selector::Lambda(_)) => format!("**lambda** in {}", count(all.len(), "kernel")),
+        ([], _) => format!("**kernel** {}", code(&shorten(selector.label(), LONGEST_NAME))),
+        (all, _) => {
             format!("**kernel** {}, {}", code(selector.label()), count(all.len(), "instantiation"))
         }
     });
     if !figures::explain_absence(markdown, results) {
         if !found.is_empty() {
             markdown.fence("text", &table(&found, launches));
+        }
+        let mut all = found.iter().flat_map(|instantiation| &instantiation.code);
+        if all.any(|code| given_shape(code.kernel, code.compiled).is_some()) {
+            markdown.paragraph("The occupancy is that of the launch that you gave.");
         }
         figures::explain_standings(markdown, results);
     }
@@ -58,32 +94,32 @@ pub(super) fn describe(
     }
 
     // While new resources are out and their instructions are not, the old instructions are shown.
-    let with_code = results
-        .selected()
-        .filter_map(|result| Some((result.last.as_ref()?, result.standing != Standing::Current)));
-    let with_code = instantiations(with_code, selector);
-    let Some(first) = with_code.first() else { return };
-    for Code { kernel, is_stale, .. } in &first.code {
+    let with_code = instantiations(results.selected().filter_map(|result| {
+        Some(code_of(
+            result,
+            (result.last.as_ref()?, result.standing != Standing::Current),
+            selector,
+        ))
+    }));
+    let names =
+        Vec::from_iter(with_code.iter().map(|it| NameParts::of(it.name).without_parameters));
+    let Some((first, name)) = with_code.iter().zip(short_names(&names)).next() else { return };
+    for Code { kernel, age, .. } in &first.code {
         let (target, isa) = (&kernel.target, kernel.target.isa());
-        let which = code(&shorten(kernel.name_without_parameters(), LONGEST_NAME));
+        let which = code(&shorten(&name, LONGEST_NAME));
         let which = if with_code.len() > 1 { format!(" of {which}") } else { String::new() };
-        markdown.paragraph(format!(
-            "**{target}** {isa}{which}{}",
-            if *is_stale { " (stale)" } else { "" }
-        ));
+        markdown.paragraph(format!("**{target}** {isa}{which}{}", age.mark()));
         let options = RenderOptions { limit: Some(INSTRUCTIONS_SHOWN), ..RenderOptions::default() };
         markdown.fence(assembly::language(isa), &listing::render(&[kernel], &options).text);
     }
 }
 
-fn instantiations<'a>(
-    listings: impl Iterator<Item = (&'a std::sync::Arc<Compiled>, bool)>,
-    selector: &Selector,
-) -> Vec<Instantiation<'a>> {
+fn instantiations<'a>(targets: impl Iterator<Item = Vec<Code<'a>>>) -> Vec<Instantiation<'a>> {
     let mut all: Vec<Instantiation> = Vec::new();
-    for (compiled, is_stale) in listings {
-        let kernels = selector.find(compiled);
-        for &kernel in &kernels {
+    for codes in targets {
+        let kernels = Vec::from_iter(codes.iter().map(|code| code.kernel));
+        for code in codes {
+            let kernel = code.kernel;
             // The vendors' types have other names, so one kernel may have two names.
             let is_same = |other: &&mut Instantiation| {
                 let first = other.code[0].kernel;
@@ -93,7 +129,6 @@ fn instantiations<'a>(
                 other.code.iter().all(|code| code.kernel.target != kernel.target)
                     && (other.name == kernel.name || !has_twin && is_like)
             };
-            let code = Code { kernel, compiled, is_stale };
             match all.iter_mut().find(is_same) {
                 Some(known) => known.code.push(code),
                 None => all.push(Instantiation { name: &kernel.name, code: vec![code] }),
@@ -106,12 +141,13 @@ fn instantiations<'a>(
 fn table(found: &[Instantiation], launches: &[LaunchSite]) -> String {
     let launch = |code: &Code| shape_of_launches(launches, code.kernel, code.compiled);
     let mut rows = Vec::new();
-    for instantiation in found.iter().take(INSTANTIATIONS_SHOWN) {
+    let names = short_names(&Vec::from_iter(found.iter().map(|instantiation| instantiation.name)));
+    for (instantiation, name) in found.iter().zip(names).take(INSTANTIATIONS_SHOWN) {
         if found.len() > 1 {
-            rows.push(vec![shorten(instantiation.name, LONGEST_NAME)]);
+            rows.push(vec![shorten(&name, LONGEST_NAME)]);
         }
         let code = instantiation.code.iter();
-        rows.extend(code.map(|code| figures::row(code.kernel, launch(code), code.is_stale)));
+        rows.extend(code.map(|code| figures::row(code.kernel, launch(code), code.age)));
     }
     if let Some(more) = found.len().checked_sub(INSTANTIATIONS_SHOWN).filter(|&more| more > 0) {
         rows.push(vec![format!("… and {more} more")]);
@@ -130,8 +166,17 @@ fn explain_gaps(
 ) {
     let current = context.results.selected().filter_map(TargetResult::current);
     let mut names = Vec::new();
-    for compiled in current.filter(|it| selector.find(it).is_empty()) {
+    for compiled in current {
         let name = compiled.listing.target.name();
+        let is_own =
+            |(instance, _): &&(String, _)| instance.split('<').next() == Some(selector.label());
+        if let Some((instance, error)) = compiled.refused.iter().find(is_own) {
+            let (instance, error) = (code(instance), code(&shorten(error, LONGEST_ERROR)));
+            markdown.paragraph(format!("**{name}**: {instance} does not compile: {error}"));
+            continue;
+        } else if !selector.find(compiled).is_empty() {
+            continue;
+        }
         match &compiled.includer_error {
             // The note on what was left out has said why.
             None if compiled.omissions.is_some() => {}
@@ -152,6 +197,7 @@ fn explain_gaps(
         Selector::Definition { .. } => {
             "the compiler made no code for it: an `#if` leaves it out, or it is local and unused."
         }
+        Selector::Lambda(_) => "no kernel of this file has code of this lambda.",
         _ => "no kernel of this name is compiled with this file. Open the file that defines it.",
     };
     markdown.paragraph(format!("**{}**: {cause}", names.join(", ")));
@@ -174,12 +220,11 @@ fn links(context: &Context, has_code: bool, is_template: bool) -> String {
             links.push(link(&format!("Open {target}"), commands::SHOW_ASSEMBLY, Some(target)));
         }
         links.push(link("Compare", commands::COMPARE, None));
+        links.push(link("Launch", commands::SET_LAUNCH, None));
     }
-    let is_waiting = results.selected().all(|result| result.standing != Standing::Compiling)
-        && results.selected().any(|result| result.standing != Standing::Current);
-    if results.off.is_none() && !results.starting && (is_waiting || results.targets.is_empty()) {
-        links.push(link("Compile", commands::COMPILE, None));
-    }
+    let remedies = remedies::of_plugin(results).into_iter().chain(remedies::of_server(results));
+    let remedies = remedies.filter(|(_, command)| *command != commands::SELECT_TARGETS);
+    links.extend(remedies.map(|(title, command)| link(title, command, None)));
     if is_template {
         links.push(link("Template arguments", commands::INSTANTIATE, None));
     }

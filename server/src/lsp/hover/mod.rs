@@ -8,7 +8,7 @@ mod kernel;
 mod statement;
 
 use super::documents::Snapshot;
-use super::kernels::{LaunchSite, Selector};
+use super::kernels::{LaunchSite, Selector, lambda_at};
 use super::scheduler::Results;
 use crate::markdown::Markdown;
 use crate::semantic::statement_at;
@@ -21,6 +21,8 @@ pub(super) struct Context<'a> {
     pub(super) results: &'a Results,
     pub(super) offset: usize,
     pub(super) has_links: bool,
+    /// Is told of the kernel that the hover is about.
+    pub(super) on_kernel: &'a dyn Fn(&Selector),
 }
 
 /// The hover in a source document, and the span that it is about.
@@ -30,6 +32,11 @@ pub(super) fn in_source(context: &Context) -> Option<(Markdown, Span)> {
     let name = source.identifier_at(offset);
     let function = source.function_at(offset);
 
+    let lambda = device_lambda(context);
+    if let Some((selector, head)) = lambda.as_ref().filter(|(_, head)| head.contains(offset)) {
+        kernel::describe(&mut markdown, context, selector, context.snapshot.launches());
+        return Some((markdown, *head));
+    }
     if let Some(name) = name {
         let defined = function.as_ref().filter(|function| function.name_span == name);
         if let Some((selector, launches)) = kernel_named(context, name, defined) {
@@ -43,11 +50,21 @@ pub(super) fn in_source(context: &Context) -> Option<(Markdown, Span)> {
     }
     let api_name = api_name::describe(&mut markdown, context.snapshot, offset);
     let is_in_body = |body: Option<Span>| body.is_some_and(|body| body.contains(offset));
-    let statement = function
-        .filter(|function| function.space != Space::Host && is_in_body(function.body))
-        .and_then(|_| statement_at(source, offset))
+    let is_in_function = function.is_some_and(|it| it.space != Space::Host && is_in_body(it.body));
+    let statement = (is_in_function || lambda.is_some())
+        .then(|| statement_at(source, offset))
+        .flatten()
         .filter(|&span| statement::describe(&mut markdown, context, span).is_some());
     api_name.or(statement).map(|span| (markdown, span))
+}
+
+/// The lambda at the cursor and its head, if it is marked for the device or has code there.
+fn device_lambda(context: &Context) -> Option<(Selector, Span)> {
+    let (number, lambda) = lambda_at(&context.snapshot.source, context.offset)?;
+    let selector = Selector::Lambda(number);
+    let mut compiled = context.results.selected().filter_map(|result| result.last.as_ref());
+    (lambda.is_marked || compiled.any(|it| !selector.find(it).is_empty()))
+        .then_some((selector, lambda.head))
 }
 
 /// The kernel that a name stands for, and the launches that give its block size.

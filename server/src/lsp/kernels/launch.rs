@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{NameParts, lines_of};
 use crate::compat::WarpStrategy;
 use crate::listing::{self, Kernel};
@@ -22,16 +24,24 @@ pub(in crate::lsp) struct LaunchSite {
 }
 
 /// What is known of how a kernel is launched.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(in crate::lsp) struct Shape {
+    #[serde(with = "StoredLaunch")]
     pub(in crate::lsp) launch: listing::Launch,
     /// Whether there may be more dynamic shared memory than `launch` has. The occupancy is then only
     /// an upper bound.
     pub(in crate::lsp) may_share_more: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "listing::Launch")]
+struct StoredLaunch {
+    block_size: Option<u32>,
+    dynamic_shared_bytes: u32,
+}
+
 /// What a launch says of its kernel, as far as tokens show.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(in crate::lsp) struct LaunchedKernel {
     pub(super) name: String,
     qualifier: Option<String>,
@@ -54,14 +64,22 @@ pub(in crate::lsp) fn launch_sites(
     project.with_context(&project.file_with(path, source), || WarpStrategy::Lanes32, sites)
 }
 
-/// What a kernel's launches among `sites` agree on, or with none there those of its includer.
+/// The launch that the user gave a kernel.
+pub(in crate::lsp) fn given_shape(kernel: &Kernel, compiled: &Compiled) -> Option<Shape> {
+    let mut given = compiled.given_launches.iter().rev();
+    let found = given.find(|(it, _)| it.find(compiled).iter().any(|it| it.symbol == kernel.symbol));
+    found.map(|(_, shape)| *shape)
+}
+
+/// The user's launch of a kernel, else what those among `sites` agree on, else those of its includer.
 pub(in crate::lsp) fn shape_of_launches(
     sites: &[LaunchSite],
     kernel: &Kernel,
     compiled: &Compiled,
 ) -> Shape {
     let among = |sites| agreed_shape(sites, kernel, &compiled.listing.kernels);
-    among(sites).or_else(|| among(&compiled.includers_launches)).unwrap_or_else(|| {
+    let known = given_shape(kernel, compiled).or_else(|| among(sites));
+    known.or_else(|| among(&compiled.includers_launches)).unwrap_or_else(|| {
         let Compiled { source, path, .. } = compiled;
         let line = kernel.definition.as_ref().filter(|at| *at.file == **path).map(|at| at.line);
         let mut definitions = source.kernels().iter().map(|function| function.span);

@@ -4,13 +4,18 @@
 //! same kernel in a stale listing as in a current one.
 
 mod earlier_text;
+mod lambda;
 mod launch;
+mod names;
 
 use std::ops::RangeInclusive;
 
 pub(super) use earlier_text::lines_in_earlier_text;
+pub(super) use lambda::lambda_at;
 use launch::LaunchedKernel;
-pub(super) use launch::{LaunchSite, Shape, launch_sites, shape_of_launches};
+pub(super) use launch::{LaunchSite, Shape, given_shape, launch_sites, shape_of_launches};
+pub(super) use names::{NameParts, have_same_arguments, short_names};
+use serde::{Deserialize, Serialize};
 
 use super::documents::Snapshot;
 use super::scheduler::Compiled;
@@ -18,7 +23,7 @@ use crate::listing::Kernel;
 use crate::syntax::{Function, Source};
 use crate::text::Span;
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Selector {
     /// Every instantiation of a definition in the file.
     Definition { qualified_name: String, parameters: String, ordinal: usize },
@@ -26,6 +31,8 @@ pub(super) enum Selector {
     Line(String),
     /// The kernels that a launch or a declaration can mean, wherever they are defined.
     Launch(LaunchedKernel),
+    /// The kernels that have code of the file's lambda with this number.
+    Lambda(usize),
     /// A name as in the source, a demangled name or a symbol.
     Name(String),
 }
@@ -52,9 +59,12 @@ impl Selector {
         Selector::Line(source.text()[line].trim().to_owned())
     }
 
-    /// The kernel whose launch or definition holds the cursor.
+    /// The kernel whose launch, definition or device lambda holds the cursor.
     pub(super) fn around(snapshot: &Snapshot, offset: usize) -> Option<Selector> {
         let (source, cursor) = (&snapshot.source, Span::at(offset));
+        if let Some((number, _)) = lambda_at(source, offset).filter(|(_, it)| it.is_marked) {
+            return Some(Selector::Lambda(number));
+        }
         if let Some(launch) = snapshot.launches().iter().find(|launch| launch.span.touches(cursor))
         {
             return Some(Selector::of_launch(launch));
@@ -81,6 +91,16 @@ impl Selector {
                 };
                 listing.kernels.iter().filter(is_that_line).collect()
             }
+            Selector::Lambda(number) => {
+                let lines =
+                    lambda::lambdas(source).nth(*number).map(|it| lines_of(source, it.span));
+                let has_it = |kernel: &&Kernel| {
+                    lines
+                        .clone()
+                        .is_some_and(|it| kernel.instructions_at(path, it).next().is_some())
+                };
+                listing.kernels.iter().filter(has_it).collect()
+            }
             Selector::Launch(kernel) => kernel.narrow(&listing.kernels),
             Selector::Name(name) => {
                 listing.kernels.iter().filter(|kernel| kernel.is_named(name)).collect()
@@ -106,6 +126,7 @@ impl Selector {
         match self {
             Selector::Definition { qualified_name: name, .. } | Selector::Name(name) => name,
             Selector::Line(text) => text,
+            Selector::Lambda(_) => "lambda",
             Selector::Launch(kernel) => &kernel.name,
         }
     }
@@ -117,57 +138,6 @@ pub(super) fn lines_of(source: &Source, span: Span) -> RangeInclusive<u32> {
     line(span.start)..=line(span.end.saturating_sub(1).max(span.start))
 }
 
-/// A demangled name such as `a::k<float, 4>(float*, int)`, taken apart.
-pub(super) struct NameParts<'a> {
-    pub(super) without_parameters: &'a str,
-    qualified: &'a str,
-    template_arguments: Vec<&'a str>,
-    /// `None` for an `extern "C"` kernel, whose name does not show them.
-    parameters: Option<Vec<&'a str>>,
-}
-
-impl<'a> NameParts<'a> {
-    pub(super) fn of(name: &'a str) -> NameParts<'a> {
-        let (without_parameters, parameters) = split_last_list(name, ')');
-        let (qualified, arguments) = split_last_list(without_parameters, '>');
-        let template_arguments = arguments.unwrap_or_default();
-        NameParts { without_parameters, qualified, template_arguments, parameters }
-    }
-}
-
-/// Whether two vendors' kernels have the same template arguments. A type of HIP's, whose name is
-/// another in CUDA, fits any.
-pub(super) fn have_same_arguments(one: &Kernel, other: &Kernel) -> bool {
-    let [one, other] = [one, other].map(|kernel| NameParts::of(&kernel.name).template_arguments);
-    let is_hips = |argument: &str| argument.to_lowercase().contains("hip");
-    one.len() == other.len()
-        && one.iter().zip(other).all(|(one, other)| {
-            is_hips(one) || is_hips(other) || launch::normalised(one) == launch::normalised(other)
-        })
-}
-
-/// Splits off the bracketed list that `text` ends in.
-fn split_last_list(text: &str, close: char) -> (&str, Option<Vec<&str>>) {
-    let Some(inside) = text.strip_suffix(close) else { return (text, None) };
-    let (mut items, mut depth, mut end) = (Vec::new(), 0, inside.len());
-    for (at, character) in inside.char_indices().rev() {
-        match character {
-            ')' | '>' | ']' | '}' => depth += 1,
-            '(' | '<' | '[' | '{' if depth > 0 => depth -= 1,
-            '(' | '<' | ',' if depth == 0 => {
-                items.extend(Some(inside[at + 1..end].trim()).filter(|item| !item.is_empty()));
-                end = at;
-                if character != ',' {
-                    items.reverse();
-                    return (&text[..at], Some(items));
-                }
-            }
-            _ => {}
-        }
-    }
-    (text, None)
-}
-
 fn definitions_named<'a>(source: &'a Source, name: &str) -> impl Iterator<Item = &'a Function> {
     let kernels = source.kernels().iter();
     kernels.filter(move |kernel| kernel.body.is_some() && kernel.qualified_name == name)
@@ -176,16 +146,6 @@ fn definitions_named<'a>(source: &'a Source, name: &str) -> impl Iterator<Item =
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_demangled_name_comes_apart_at_its_own_brackets() {
-        let parts =
-            NameParts::of("(anonymous namespace)::k<v<int, 2>, (int)4>(void (*)(a, b), int)");
-        assert_eq!(parts.qualified, "(anonymous namespace)::k");
-        assert_eq!(parts.template_arguments, ["v<int, 2>", "(int)4"]);
-        assert_eq!(parts.parameters.unwrap(), ["void (*)(a, b)", "int"]);
-        assert_eq!(NameParts::of("plain").parameters, None);
-    }
 
     #[test]
     fn a_selector_follows_its_overload_through_edits() {

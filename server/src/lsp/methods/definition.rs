@@ -12,6 +12,7 @@ use tower_lsp::lsp_types::{
 use crate::lsp::assembly;
 use crate::lsp::server::{Server, in_background};
 use crate::lsp::workspace::kernels;
+use crate::project::absolute;
 
 pub(in crate::lsp) async fn handle(
     server: &Arc<Server>,
@@ -32,9 +33,22 @@ pub(in crate::lsp) async fn handle(
         if let Some(label) = document.text.definition(document.positions.offset(place.position)) {
             return Some(Location::new(uri, document.positions.range(label)).into());
         }
-        let source = document.page?.places_at(place.position.line).first()?;
-        let start = Position::new(source.line.checked_sub(1)?, 0);
-        Some(Location::new(shared.state().uri_of(&source.file)?, Range::new(start, start)).into())
+        let line = place.position.line;
+        let (file, line) = match document.page {
+            Some(page) => {
+                page.places_at(line).first().map(|it| (it.file.to_path_buf(), it.line))?
+            }
+            None => {
+                let (file, line) = document.text.source_of(line as usize)?;
+                let own = uri.to_file_path().unwrap_or_default();
+                let folder = own.parent()?;
+                // A text from another machine has that machine's folders.
+                let spots = [folder.join(&file), folder.join(file.file_name()?)];
+                (absolute(&spots.into_iter().find(|path| path.is_file())?), line)
+            }
+        };
+        let start = Position::new(line.checked_sub(1)?, 0);
+        Some(Location::new(shared.state().uri_of(&file)?, Range::new(start, start)).into())
     })
     .await
 }

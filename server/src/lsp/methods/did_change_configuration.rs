@@ -48,4 +48,5 @@ pub(super) fn apply(server: &Server, state: &mut State, configuration: &Value) {
     state.setting_mistakes = mistakes;
     server.limit.set(settings.jobs);
     state.set_settings(settings);
+    state.resume_targets();
 }

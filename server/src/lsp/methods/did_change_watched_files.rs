@@ -24,6 +24,9 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidChangeWatchedFiles
             state.disk_changed(path);
         }
     }
+    // A new file may hide a header, and a listing's source or built file may not be open.
+    state.check_disk_for_all();
+    server.publisher.notify_one();
 }
 
 pub(super) fn globs() -> [String; 2] {

@@ -13,10 +13,11 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidCloseTextDocumentP
     let key = DocumentKey::of(&params.text_document.uri);
     let mut state = server.state();
     state.views.set_closed(&key, true);
-    let mut has_diagnostics = state.assemblies.remove(&key).is_some_and(|it| it.is_marked_outdated);
+    let mut has_diagnostics = state.assemblies.remove(&key).is_some_and(|it| it.mark.is_some());
     if let Some(document) = state.sources.remove(&key) {
         has_diagnostics = document.diagnostics_sent.is_some();
         state.buffer_closed(&document);
+        state.views.source_closed(&document);
         state.touch(&key);
     }
     if has_diagnostics {

@@ -9,7 +9,7 @@ use tower_lsp::lsp_types::DidOpenTextDocumentParams;
 use crate::build_file;
 use crate::lsp::assembly::{self, AssemblyText};
 use crate::lsp::documents::{AssemblyDocument, Buffer, DocumentKey, SourceDocument};
-use crate::lsp::scheduler::{Build, Trigger};
+use crate::lsp::scheduler::{Build, Choices, Trigger};
 use crate::lsp::server::Server;
 use crate::lsp::workspace::findings;
 use crate::project::Project;
@@ -35,9 +35,7 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidOpenTextDocumentPa
     if isa.is_some() || !is_source {
         let text = Arc::new(AssemblyText::new(item.text, isa));
         state.views.set_closed(&key, false);
-        state
-            .assemblies
-            .insert(key.clone(), AssemblyDocument { buffer, text, is_marked_outdated: false });
+        state.assemblies.insert(key.clone(), AssemblyDocument { buffer, text, mark: None });
         return state.touch(&key);
     }
     // Once a file is open, a change that it has had on the disk is no longer looked for.
@@ -52,7 +50,7 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidOpenTextDocumentPa
         root,
         source: None,
         snapshot: None,
-        build: Build::default(),
+        build: Build::new(Choices::load(key.file())),
         status_sent: None,
         diagnostics_sent: None,
     };

@@ -9,7 +9,7 @@ use tower_lsp::lsp_types::ExecuteCommandParams;
 use crate::lsp::commands::{self, *};
 use crate::lsp::server::Server;
 
-pub(super) const COMMANDS: [&str; 15] = [
+pub(super) const COMMANDS: [&str; 19] = [
     PORT_FILE,
     PORT_HEADERS,
     PORT_WORKSPACE,
@@ -19,6 +19,10 @@ pub(super) const COMMANDS: [&str; 15] = [
     SHOW_ASSEMBLY,
     SELECT_TARGETS,
     INSTANTIATE,
+    SET_LAUNCH,
+    SHOW_FLAGS,
+    EDIT_FLAGS,
+    INSTALL_NVCC,
     PIN,
     COMPARE,
     OPEN_BUILT_FILE,
@@ -48,6 +52,10 @@ pub(in crate::lsp) async fn handle(
         SHOW_ASSEMBLY => show_assembly::run(server, arguments).await,
         SELECT_TARGETS => select_targets::run(server, arguments).await,
         INSTANTIATE => instantiate::run(server, arguments).await,
+        SET_LAUNCH => set_launch::run(server, arguments).await,
+        SHOW_FLAGS => flags::show(server, arguments).await,
+        EDIT_FLAGS => flags::edit(server, arguments),
+        INSTALL_NVCC => install_nvcc::run(server).await,
         PIN => pin::run(server, arguments).await,
         COMPARE => compare::run(server, arguments).await,
         OPEN_BUILT_FILE => open_built_file::run(server, arguments).await,

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{Hover, HoverContents, HoverParams, MarkupContent, MarkupKind, Range};
 
+use crate::lsp::documents::DocumentKey;
+use crate::lsp::kernels::Selector;
 use crate::lsp::server::{Server, in_background};
 use crate::lsp::{assembly, hover};
 use crate::markdown::Markdown;
@@ -29,12 +31,20 @@ pub(in crate::lsp) async fn handle(
         })
         .await;
     };
+    let server = server.clone();
     in_background(move || {
+        let on_kernel = |selector: &Selector| {
+            let mut state = server.state();
+            if let Some(document) = state.sources.get_mut(&DocumentKey::of(&snapshot.uri)) {
+                document.build.last_seen = Some(selector.clone());
+            }
+        };
         let (markdown, span) = hover::in_source(&hover::Context {
             snapshot: &snapshot,
             results: &results,
             offset: snapshot.positions().offset(place.position),
             has_links: abilities.extensions.command_links,
+            on_kernel: &on_kernel,
         })?;
         Some(finish(markdown, snapshot.positions().range(span)))
     })

@@ -23,6 +23,7 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: InitializeParams) -> 
     let trusted = &settings::section(&options)["trusted"];
     state.is_trusted = trusted.is_null() || *trusted == true;
     state.initial_settings = options;
+    state.load_targets();
     did_change_configuration::apply(server, &mut state, &serde_json::Value::Null);
 
     InitializeResult {

@@ -8,6 +8,9 @@
 //! what the cache lacks waits for a turn at a compiler, where the newest waiter goes first, so the
 //! file being typed in overtakes twenty restored tabs.
 //!
+//! **What comes first.** In a large file, the kernel that was edited or last looked at is compiled
+//! alone, and is shown as such until the whole file's result takes its place.
+//!
 //! **What is dropped.** Dropping a job ends its task and kills its compilers. A job stores a result
 //! under the state's lock, and only if it has not been dropped, so a result called current is that
 //! of the present inputs. The last good listing stays, marked stale, until a new one replaces it.
@@ -20,26 +23,31 @@
 //! **Who waits.** Nobody. Requests clone [`Results`] and say what they find. Where the `compile`
 //! setting forbids a compiler, the job still looks in the cache, so an undo is current again.
 
+mod choices;
+mod first;
 mod job;
 mod limit;
 mod plan;
 mod results;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustc_hash::FxHashSet;
 use tokio::task::AbortHandle;
 
-pub(super) use job::{compile_once, targets_of};
+pub(super) use choices::Choices;
+pub(super) use job::{Once, PATIENCE, compile_once, describe_flags, targets_of};
 pub(super) use limit::Limit;
 pub(super) use plan::Inputs;
 pub(super) use results::{Compiled, Results, Standing, TargetResult};
 
 use super::documents::{DocumentKey, is_main_file};
+use super::kernels::Selector;
 use super::server::Server;
 use super::settings::CompileWhen;
-use crate::toolchain::{Cancel, CompileError, StampedPath};
+use crate::toolchain::{Cancel, CompileError, Dependencies, StampedPath};
 
 /// How long typing must pause before a compile.
 const PAUSE: Duration = Duration::from_millis(120);
@@ -57,8 +65,13 @@ pub(super) enum Trigger {
 #[derive(Default)]
 pub(super) struct Build {
     pub(super) results: Results,
-    /// Kernel templates with the arguments that the user gave.
-    pub(super) instantiate: Vec<String>,
+    pub(super) choices: Choices,
+    /// The kernel that the user last hovered or opened.
+    pub(super) last_seen: Option<Selector>,
+    /// Headers with unsaved edits that only a compiler knew the document to include.
+    hidden_headers: Vec<PathBuf>,
+    /// What each finished compile read from the disk.
+    read: Vec<Arc<Dependencies>>,
     /// The other files that the results come from, once a job has found them.
     dependencies: Vec<StampedPath>,
     wanted: Option<Trigger>,
@@ -72,12 +85,17 @@ struct Job {
 }
 
 impl Build {
+    pub(super) fn new(choices: Choices) -> Build {
+        Build { choices, ..Build::default() }
+    }
+
     /// The inputs have changed.
     pub(super) fn outdate(&mut self, trigger: Trigger) {
         // A compile that was allowed must not be lost to a change that no typing made.
         let was_allowed = trigger != Trigger::Edit && self.is_compiling();
         self.results.outdate();
         self.dependencies.clear();
+        self.read.clear();
         self.job = None;
         self.wanted = self.wanted.max(Some(if was_allowed { Trigger::Command } else { trigger }));
     }
@@ -98,6 +116,11 @@ impl Build {
 
     pub(super) fn dependencies(&self) -> &[StampedPath] {
         &self.dependencies
+    }
+
+    /// A file that has changed or appeared, and would make a compiler read something else.
+    pub(super) fn change_on_disk(&self) -> Option<PathBuf> {
+        self.read.iter().find_map(|read| read.change())
     }
 
     /// Starts the job that was asked for, if any, unless compiling is `off`.
@@ -123,18 +146,17 @@ impl Build {
         self.results.expect(compiles);
         let cancel = Cancel::default();
         let pause = if trigger == Trigger::Edit { PAUSE } else { Duration::ZERO };
-        let job = job::Run { server: server.clone(), key: key.clone(), cancel: cancel.clone() };
+        let job =
+            job::Run { server: server.clone(), key: key.clone(), cancel: cancel.clone(), trigger };
         let task = server.runtime.spawn(job.run(pause, compiles)).abort_handle();
         self.job = Some(Job { cancel, task, compiles });
     }
 
     /// The first stamp of a file stays: it is the one that the earliest result was made from.
-    fn depend_on(&mut self, stamps: Vec<StampedPath>) {
-        for stamp in stamps {
-            if self.dependencies.iter().all(|known| known.path != stamp.path) {
-                self.dependencies.push(stamp);
-            }
-        }
+    fn depend_on(&mut self, mut stamps: Vec<StampedPath>) {
+        let known = FxHashSet::from_iter(self.dependencies.iter().map(|stamp| &stamp.path));
+        stamps.retain(|stamp| !known.contains(&stamp.path));
+        self.dependencies.append(&mut stamps);
     }
 
     fn is_compiling(&self) -> bool {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use crate::compiled::Outcomes;
 use crate::driver::{Comparison, Failure, Omissions};
 use crate::listing::{Listing, Target};
-use crate::lsp::kernels::LaunchSite;
+use crate::lsp::kernels::{LaunchSite, Selector, Shape};
+use crate::lsp::remedies::in_editor;
 use crate::repair::Repairs;
 use crate::syntax::Source;
 use crate::toolchain::CompileError;
@@ -39,6 +40,8 @@ pub(in crate::lsp) struct TargetResult {
     pub(in crate::lsp) last: Option<Arc<Compiled>>,
     /// The resources of the present text, while its instructions are still to come.
     pub(in crate::lsp) early: Option<Arc<Compiled>>,
+    /// One kernel of the present text, compiled alone, while the rest is still to come.
+    pub(in crate::lsp) alone: Option<Arc<Compiled>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -58,9 +61,16 @@ pub(in crate::lsp) struct Compiled {
     pub(in crate::lsp) launches: Arc<[LaunchSite]>,
     /// For a header: those of the file through which it was compiled.
     pub(in crate::lsp) includers_launches: Vec<LaunchSite>,
+    /// The user's own, which win over those of the code.
+    pub(in crate::lsp) given_launches: Vec<(Selector, Shape)>,
+    /// The templates that were compiled with arguments of the user's.
+    pub(in crate::lsp) instances: Vec<String>,
+    pub(in crate::lsp) refused: super::plan::Refused,
     pub(in crate::lsp) omissions: Option<Omissions>,
     /// For a header that was compiled alone: the first error of the file that includes it.
     pub(in crate::lsp) includer_error: Option<String>,
+    /// What a view adds to the name of a built file.
+    pub(in crate::lsp) remark: Option<&'static str>,
     /// What hipcc needed besides the rules' fixes.
     pub(in crate::lsp) repairs: Repairs,
 }
@@ -74,8 +84,12 @@ impl Compiled {
             path: PathBuf::new(),
             launches: Arc::default(),
             includers_launches: Vec::new(),
+            given_launches: Vec::new(),
+            instances: Vec::new(),
+            refused: Vec::new(),
             omissions: None,
             includer_error: None,
+            remark: None,
             repairs: Repairs::default(),
         }
     }
@@ -119,7 +133,7 @@ impl Results {
         self.comparison = None;
         for result in &mut self.targets {
             result.standing = Standing::Waiting;
-            result.early = None;
+            (result.early, result.alone) = (None, None);
         }
     }
 
@@ -145,6 +159,7 @@ impl Results {
                 standing: known.map_or(Standing::Waiting, |known| known.standing.clone()),
                 last: known.and_then(|known| known.last.clone()),
                 early: None,
+                alone: None,
             });
         }
         self.targets = targets;
@@ -180,6 +195,8 @@ impl TargetResult {
 }
 
 impl Standing {
+    pub(in crate::lsp) const ALONE: &str = "compiled alone, while the whole file is compiling…";
+
     /// The words that every view uses. `has_code` says whether an earlier result is shown.
     pub(in crate::lsp) fn describe(&self, has_code: bool) -> String {
         let state = match self {
@@ -188,8 +205,8 @@ impl Standing {
             Standing::Waiting if has_code => "not compiled since the last change".to_owned(),
             Standing::Waiting => "not compiled yet".to_owned(),
             Standing::Failed(failure) => match &failure.error {
-                CompileError::Missing(missing) => missing.to_string(),
-                error => format!("failed: {error}"),
+                CompileError::Missing(missing) => in_editor(&missing.to_string()),
+                error => in_editor(&format!("failed: {error}")),
             },
         };
         if has_code { format!("stale, {state}") } else { state }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::State;
-use crate::listing::Target;
 use crate::lsp::documents::{DocumentKey, SourceDocument};
 use crate::lsp::scheduler::Trigger;
 use crate::lsp::settings::Settings;
+use crate::project::Config;
 use crate::syntax::Source;
-use crate::toolchain::StampedPath;
+use crate::toolchain::{StampedPath, real};
 
 impl State {
     /// Reads a source buffer after its rope has changed.
@@ -44,9 +44,10 @@ impl State {
 
     /// A file that other documents may include has changed, in its buffer or on the disk.
     pub(in crate::lsp) fn file_changed(&mut self, path: &Path, trigger: Trigger) {
-        let mut reached = Vec::new();
+        let (mut reached, target) = (Vec::new(), real(path));
         for (key, document) in self.sources.iter_mut().filter(|(_, other)| other.path != path) {
-            let depends = document.build.may_depend_on(path);
+            let depends =
+                document.build.may_depend_on(path) || document.build.may_depend_on(&target);
             if depends {
                 document.build.outdate(trigger);
             }
@@ -112,8 +113,14 @@ impl State {
         let has_changed =
             |stamp: &&StampedPath| !self.is_read_from_buffer(&stamp.path) && !stamp.holds();
         let changed = document.build.dependencies().iter().filter(has_changed);
-        for path in changed.map(|stamp| stamp.path.clone()).collect::<Vec<_>>() {
-            self.disk_changed(&path);
+        let mut changed = Vec::from_iter(changed.map(|stamp| stamp.path.clone()));
+        changed.extend(document.build.change_on_disk());
+        if changed.iter().any(|path| path.ends_with(Config::FILE_NAME)) {
+            return self.reload_projects();
+        }
+        changed.iter().for_each(|path| self.disk_changed(path));
+        if !changed.is_empty() {
+            self.outdate(key, Trigger::Save);
         }
     }
 
@@ -132,12 +139,14 @@ impl State {
         }
         let old = std::mem::replace(&mut self.settings, settings);
         self.annotations_changed = true;
-        if old.project_keys.get("targets") != self.settings.project_keys.get("targets") {
-            self.chosen_targets = None;
+        let has_new_targets =
+            old.project_keys.get("targets") != self.settings.project_keys.get("targets");
+        if has_new_targets && self.chosen_targets.is_some() {
+            self.choose_targets(None);
         }
         if old.compilers != self.settings.compilers {
             self.look_for_compilers_again();
-        } else if old.project_keys != self.settings.project_keys {
+        } else if !old.gives_same_projects(&self.settings) {
             self.reload_projects();
         } else if old.compile != self.settings.compile {
             self.complete_all(Trigger::Save);
@@ -147,12 +156,6 @@ impl State {
     pub(in crate::lsp) fn look_for_compilers_again(&mut self) {
         self.toolchains = None;
         self.projects.forget_hip_targets();
-        self.reload_projects();
-    }
-
-    /// Findings follow the targets too, so the projects are made anew.
-    pub(in crate::lsp) fn choose_targets(&mut self, targets: Option<Vec<Target>>) {
-        self.chosen_targets = targets;
         self.reload_projects();
     }
 

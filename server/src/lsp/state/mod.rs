@@ -4,6 +4,7 @@
 
 mod changes;
 mod projects;
+mod targets;
 
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use super::position::Encoding;
 use super::server::Server;
 use super::settings::Settings;
 use super::status;
-use super::views::{Pin, Views};
+use super::views::{Pins, Views};
 use crate::listing::Target;
 use crate::toolchain::Toolchains;
 
@@ -35,11 +36,14 @@ pub(super) struct State {
     pub(super) awaited_settings: Option<u64>,
     /// The targets that the user switched to with a command.
     pub(super) chosen_targets: Option<Vec<Target>>,
+    /// An earlier server's choice of targets, until the settings that it was made under arrive.
+    kept_targets: Option<targets::Kept>,
     pub(super) sources: HashMap<DocumentKey, SourceDocument>,
     pub(super) assemblies: HashMap<DocumentKey, AssemblyDocument>,
     pub(super) views: Views,
     pub(super) workspace_findings: super::workspace::findings::Findings,
-    pub(super) pins: VecDeque<Pin>,
+    /// A document's pins are loaded when they are first asked for.
+    pub(super) pins: HashMap<DocumentKey, Pins>,
     /// Documents whose diagnostics may have changed, the most urgent first.
     pub(super) unpublished: VecDeque<DocumentKey>,
     /// Whether lenses and inlay hints have changed for a reason that the client cannot see.
@@ -102,7 +106,7 @@ impl State {
             () if !document.is_gpu() => "This file has no GPU code.",
             () if document.source.as_ref()?.excess().is_some() => "This file is past a limit.",
             () if !key.is_editable() => "Only files and untitled buffers are compiled.",
-            () if !self.is_trusted => "Compiling is off until you trust this workspace.",
+            () if !self.is_trusted => super::remedies::UNTRUSTED,
             () if has_no_targets => "Compiling is off, as `targets` is empty.",
             () => return None,
         })

@@ -102,7 +102,8 @@ impl State {
             Some(Probe::Done(hip)) => hip.clone(),
             _ => config.hip_version.map(HipTarget::new).unwrap_or_default(),
         };
-        let project = Arc::new(Project::new(root.to_owned(), config, hip));
+        let project =
+            Arc::new(self.settings.with_flags(Project::new(root.to_owned(), config, hip)));
         for (key, document) in &self.sources {
             let is_seen =
                 key.stands_for_file() && (document.root == root || !is_main_file(&document.path));
@@ -122,6 +123,8 @@ impl State {
     /// Starts afresh, after a change to anything that a project is made from.
     pub(in crate::lsp) fn reload_projects(&mut self) {
         self.projects.by_root.clear();
+        self.views.settings_changed();
+        self.annotations_changed = true;
         for document in self.sources.values_mut() {
             document.root = Project::root_of(&document.path);
             document.snapshot = None;

@@ -26,7 +26,7 @@ impl Folder {
 }
 
 /// Replaces a file in one step, so that an editor never reads half of it.
-pub(super) fn write(path: &Path, text: &str) {
+pub(in crate::lsp) fn write(path: &Path, text: &str) {
     let attempt = || {
         // The cache may have been cleaned since.
         let folder = path.parent().unwrap_or(path);

@@ -3,29 +3,36 @@
 //! For a plugin a view is a `cuhip:` document. For any other client it is a file in the cache.
 
 mod folder;
+mod marks;
+mod on_disk;
 mod page;
+mod pins;
+mod restore;
 mod side;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::notification::PublishDiagnostics;
 use tower_lsp::lsp_types::request::ShowDocument;
-use tower_lsp::lsp_types::{
-    Diagnostic, DiagnosticSeverity, MessageType, Position, PublishDiagnosticsParams, Range,
-    ShowDocumentParams, Url,
-};
+use tower_lsp::lsp_types::{MessageType, Position, Range, ShowDocumentParams, Url};
 
+pub(super) use folder::write as write_file;
+pub(super) use marks::Mark;
+pub(super) use on_disk::Built;
 pub(super) use page::Page;
-pub(super) use side::{Fixed, Origin, Pin, Side};
+pub(super) use pins::Pins;
+pub(super) use side::{Fixed, Origin, Side};
 
 use super::assembly;
-use super::documents::DocumentKey;
+use super::documents::{DocumentKey, SourceDocument};
 use super::extensions::{AssemblyChanged, DocumentLine, ShowAssembly};
+use super::kernels::Selector;
 use super::scheduler::Trigger;
 use super::server::{Server, in_background, lock, refusal};
+use super::state::State;
 use crate::listing::{Place, Target};
 
 /// A client may never say that it has closed a view, so the oldest ones are forgotten.
@@ -36,6 +43,7 @@ const MOST_VIEWS: usize = 64;
 pub(super) struct Views {
     entries: Vec<Entry>,
     folder: folder::Folder,
+    on_disk: on_disk::OnDisk,
 }
 
 struct Entry {
@@ -50,11 +58,18 @@ pub(super) struct View {
     /// One side for a listing, and two for a diff.
     pub(super) sides: Vec<Side>,
     page: Mutex<Option<Arc<Page>>>,
+    /// Whether a later server can restore it.
+    is_kept: AtomicBool,
 }
 
 impl Views {
     pub(super) fn get(&self, key: &DocumentKey) -> Option<&Arc<View>> {
         self.entries.iter().map(|entry| &entry.view).find(|view| view.key == *key)
+    }
+
+    /// The source document that a view follows.
+    pub(super) fn source_of(&self, key: &DocumentKey) -> Option<DocumentKey> {
+        self.get(key)?.sides.last()?.follows().cloned()
     }
 
     pub(super) fn open(&self) -> impl Iterator<Item = &Arc<View>> {
@@ -73,6 +88,23 @@ impl Views {
             .filter(|side| side.follows() == Some(source))
             .map(|side| side.target.clone())
             .collect()
+    }
+
+    /// The views of a source go on with its file.
+    pub(super) fn source_closed(&mut self, document: &SourceDocument) {
+        let code = document.build.results.targets.iter().filter_map(|result| result.last.clone());
+        code.for_each(|code| self.on_disk.start_from(&document.path, code));
+        self.forget_what_is_not_shown();
+    }
+
+    pub(super) fn settings_changed(&mut self) {
+        self.on_disk.outdate();
+    }
+
+    fn forget_what_is_not_shown(&mut self) {
+        let sides = self.entries.iter().flat_map(|entry| &entry.view.sides);
+        let shown = Vec::from_iter(sides.filter_map(|it| Some((it.subject()?, it.target.clone()))));
+        self.on_disk.retain(|key| shown.contains(key));
     }
 
     /// Deletes the files, which would go on saying that they are current.
@@ -95,10 +127,14 @@ impl Views {
             true => self.file_for(&relative)?,
             false => Url::parse(&format!("cuhip:///{relative}")).expect("the title is plain"),
         };
+        Ok(self.insert(uri, sides))
+    }
+
+    fn insert(&mut self, uri: Url, sides: Vec<Side>) -> Arc<View> {
         let key = DocumentKey::of(&uri);
         let known = self.entries.extract_if(.., |entry| entry.view.key == key).next();
         let view = known.map_or_else(
-            || Arc::new(View { uri, key, sides, page: Mutex::default() }),
+            || Arc::new(View { uri, key, sides, page: Mutex::default(), is_kept: false.into() }),
             |entry| entry.view,
         );
         if self.entries.len() >= MOST_VIEWS {
@@ -106,7 +142,67 @@ impl Views {
             self.entries.remove(oldest).view.key.file().map(std::fs::remove_file);
         }
         self.entries.push(Entry { view: view.clone(), is_closed: false });
-        Ok(view)
+        self.forget_what_is_not_shown();
+        view
+    }
+}
+
+/// The view of a URI, which an earlier server may have made. It blocks.
+pub(super) fn find_or_restore(server: &Arc<Server>, uri: &Url) -> Option<Arc<View>> {
+    let known = server.state().views.get(&DocumentKey::of(uri)).cloned();
+    known.or_else(|| {
+        let (sides, mut state) = (restore::load(uri)?, server.state());
+        let view = state.views.insert(uri.clone(), sides);
+        compile_for(&mut state, &view);
+        Some(view)
+    })
+}
+
+/// A view of a target that the user has switched from gives way to one of its successor.
+pub(super) fn follow_targets(
+    server: &Arc<Server>,
+    source: &DocumentKey,
+    old: &[Target],
+    new: &[Target],
+) {
+    if !server.editor.abilities().extensions.assembly_documents {
+        return;
+    }
+    let mut state = server.state();
+    let views = state
+        .views
+        .open()
+        .filter(|it| it.sides.len() == 1 && it.sides[0].follows() == Some(source));
+    let mut documents = Vec::new();
+    for view in Vec::from_iter(views.cloned()) {
+        let (side, isa) = (&view.sides[0], view.sides[0].target.isa());
+        let only_in = |these: &[Target], others: &[Target]| {
+            Vec::from_iter(
+                these.iter().filter(|it| it.isa() == isa && !others.contains(it)).cloned(),
+            )
+        };
+        let mut pairs = only_in(old, new).into_iter().zip(only_in(new, old));
+        if let Some((_, target)) = pairs.find(|(gone, _)| *gone == side.target)
+            && let Ok(successor) = state.views.add(vec![Side { target, ..side.clone() }], false)
+        {
+            let (uri, replaces) = (successor.uri.clone(), Some(view.uri.clone()));
+            documents.push(DocumentLine { uri, line: 0, replaces });
+        }
+    }
+    if !documents.is_empty() {
+        server.editor.notify::<ShowAssembly>(ShowAssembly { documents });
+    }
+}
+
+fn compile_for(state: &mut State, view: &View) {
+    for side in &view.sides {
+        let Some(key) = side.follows() else { continue };
+        let Some(document) = state.sources.get_mut(key) else { continue };
+        document.build.last_seen =
+            Some(side.instance.clone().map_or(side.selector.clone(), Selector::Name));
+        if !document.build.results.of(&side.target).is_some_and(|it| it.is_under_way_or_done()) {
+            state.complete(key, Trigger::Command);
+        }
     }
 }
 
@@ -122,22 +218,13 @@ pub(super) async fn show(
         let view = {
             let mut state = server.state();
             let view = state.views.add(sides, !abilities.extensions.assembly_documents)?;
-            for side in &view.sides {
-                let Some(key) = side.follows() else { continue };
-                let results = state.sources.get(key).map(|document| &document.build.results);
-                if !results
-                    .and_then(|all| all.of(&side.target))
-                    .is_some_and(|it| it.is_under_way_or_done())
-                {
-                    state.complete(key, Trigger::Command);
-                }
-            }
+            compile_for(&mut state, &view);
             view
         };
         let (shared, uri) = (server.clone(), view.uri.clone());
         let page = in_background(move || view.page(&shared)).await?;
         let line = cursor.as_ref().and_then(|place| page.lines_of(place).next()).unwrap_or(0);
-        documents.push(DocumentLine { uri, line });
+        documents.push(DocumentLine { uri, line, replaces: None });
     }
 
     let uris = documents.iter().map(|document| document.uri.clone()).collect();
@@ -145,7 +232,7 @@ pub(super) async fn show(
         server.editor.notify::<ShowAssembly>(ShowAssembly { documents });
         return Ok(uris);
     }
-    documents.into_iter().for_each(|document| show_file(server, document));
+    documents.into_iter().for_each(|document| show_file(server, document.uri, document.line));
     Ok(uris)
 }
 
@@ -155,11 +242,11 @@ pub(super) fn show_text(server: &Arc<Server>, name: &str, text: &str) -> Result<
     let relative = format!("{:.8}/{name}", blake3::hash(text.as_bytes()).to_hex());
     let uri = server.state().views.file_for(&relative)?;
     folder::write(&uri.to_file_path().unwrap_or_default(), text);
-    show_file(server, DocumentLine { uri, line: 0 });
+    show_file(server, uri, 0);
     Ok(())
 }
 
-fn show_file(server: &Server, DocumentLine { uri, line }: DocumentLine) {
+pub(super) fn show_file(server: &Server, uri: Url, line: u32) {
     if server.editor.abilities().shows_documents {
         let selection = Some(Range::new(Position::new(line, 0), Position::new(line, 0)));
         let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
@@ -174,10 +261,7 @@ fn show_file(server: &Server, DocumentLine { uri, line }: DocumentLine) {
 pub(super) fn refresh_all(server: &Arc<Server>) {
     let views: Vec<_> = server.state().views.open().cloned().collect();
     for view in views {
-        let page = view.page(server);
-        if view.key.file().is_some() {
-            mark_buffer_if_outdated(server, &view.key, &page);
-        }
+        marks::update(server, &view.key, &view.page(server));
     }
 }
 
@@ -185,6 +269,16 @@ impl View {
     /// The page for the present state of its sides. If that is a new one, the client is told.
     pub(super) fn page(&self, server: &Arc<Server>) -> Arc<Page> {
         let mut shown = lock(&self.page);
+        for side in &self.sides {
+            let is_open =
+                side.follows().is_some_and(|key| server.state().sources.contains_key(key));
+            if let Some(subject) = side.subject().filter(|_| !is_open) {
+                on_disk::renew(server, subject, &side.target);
+            }
+        }
+        if self.key.file().is_none() && !self.is_kept.load(Ordering::Relaxed) {
+            self.is_kept.store(restore::save(&self.uri, &self.sides).is_some(), Ordering::Relaxed);
+        }
         let states = {
             let state = server.state();
             self.sides.iter().map(|side| side.state(&state)).collect::<Vec<_>>()
@@ -193,8 +287,11 @@ impl View {
             return page.clone();
         }
         let read = |path: &Path| {
-            let snapshot = server.state().snapshot(self.sides[0].follows()?)?;
-            Some(snapshot.project.source(path)?.text().to_owned())
+            let snapshot = server.state().snapshot(self.sides[0].follows()?);
+            match snapshot {
+                Some(snapshot) => Some(snapshot.project.source(path)?.text().to_owned()),
+                None => Some(crate::project::read(path).ok()?.0),
+            }
         };
         let page = Arc::new(Page::new(&self.sides, states, &read));
         let earlier = shown.replace(page.clone());
@@ -207,26 +304,6 @@ impl View {
         }
         page
     }
-}
-
-/// Some editors do not reload a file that has changed, and their copy still says "current".
-fn mark_buffer_if_outdated(server: &Arc<Server>, key: &DocumentKey, page: &Page) {
-    let mut state = server.state();
-    let Some(document) = state.assemblies.get_mut(key) else { return };
-    let is_outdated = !document.text.has_lines_of(&page.text);
-    if std::mem::replace(&mut document.is_marked_outdated, is_outdated) == is_outdated {
-        return;
-    }
-    let warning = is_outdated.then(|| Diagnostic {
-        range: Range::new(Position::new(0, 0), Position::new(1, 0)),
-        severity: Some(DiagnosticSeverity::WARNING),
-        source: Some("cuhip".to_owned()),
-        message: "This listing is stale: reload the file.".to_owned(),
-        ..Diagnostic::default()
-    });
-    let uri = document.buffer.uri.clone();
-    let params = PublishDiagnosticsParams::new(uri, warning.into_iter().collect(), None);
-    server.editor.notify::<PublishDiagnostics>(params);
 }
 
 /// A file name that needs no escaping anywhere.

@@ -35,6 +35,10 @@ impl Page {
         self.made_from == states
     }
 
+    pub(super) fn is_stale(&self) -> bool {
+        self.made_from.iter().any(|state| state.compiled.is_some() && !state.is_current)
+    }
+
     pub(in crate::lsp) fn places_at(&self, line: u32) -> &[Place] {
         self.places.get(line as usize).map_or(&[], |places| places)
     }
@@ -106,7 +110,14 @@ fn diff(sides: &[Side], states: &[SideState]) -> String {
     let mut kernels = Vec::new();
     for (side, state) in sides.iter().zip(states) {
         let Some(compiled) = &state.compiled else { return text };
-        let Some(&kernel) = side.kernels(compiled).first() else {
+        // An edit may give a template other arguments, and the new instantiation then takes over.
+        let successor = || {
+            let earlier = sides[0].selector.find(states[0].compiled.as_ref()?);
+            let mut all = side.selector.find(compiled).into_iter();
+            all.find(|kernel| earlier.iter().all(|other| other.name != kernel.name))
+                .filter(|_| sides[0].target == side.target && sides[0].selector == side.selector)
+        };
+        let Some(kernel) = side.kernels(compiled).first().copied().or_else(successor) else {
             return text + &format!("# {}\n", absence(side));
         };
         kernels.push((kernel, shape_of(compiled, kernel).launch));

@@ -1,11 +1,12 @@
-//! What a view shows: some kernels, for one target, from a source that is followed or from code
-//! that stays as it is.
+//! What a view shows: some kernels, for one target, from a source or a built file that is
+//! followed, or from code that stays as it is.
 
 use std::hash::{Hash, Hasher};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
+use super::on_disk::{Built, Subject};
 use crate::listing::{Kernel, Target};
 use crate::lsp::documents::DocumentKey;
 use crate::lsp::kernels::{NameParts, Selector};
@@ -26,25 +27,18 @@ pub(in crate::lsp) struct Side {
 #[derive(Clone, Hash)]
 pub(in crate::lsp) enum Origin {
     Followed(DocumentKey),
+    Built(Built),
     Fixed(Arc<Fixed>),
 }
 
-/// Code that no edit changes: pinned, as saved, or from a built file.
+/// Code that no edit changes: pinned, as saved, or from a text of assembly.
 pub(in crate::lsp) struct Fixed {
-    number: u64,
-    label: String,
-    /// The built file that it comes from, which holds further kernels and targets.
-    built_file: Option<PathBuf>,
+    /// It tells views apart, also from those of an earlier server.
+    made: SystemTime,
+    pub(super) label: String,
     /// Empty while it is being compiled.
     outcome: OnceLock<Result<Arc<Compiled>, String>>,
     pub(in crate::lsp) cancel: Cancel,
-}
-
-/// A kernel's code at the time when the user pinned it.
-pub(in crate::lsp) struct Pin {
-    pub(in crate::lsp) document: DocumentKey,
-    pub(in crate::lsp) selector: Selector,
-    pub(in crate::lsp) code: Vec<Arc<Compiled>>,
 }
 
 /// What a side has to show now.
@@ -60,14 +54,23 @@ impl Side {
     pub(in crate::lsp) fn follows(&self) -> Option<&DocumentKey> {
         match &self.origin {
             Origin::Followed(key) => Some(key),
-            Origin::Fixed(_) => None,
+            _ => None,
         }
     }
 
     pub(in crate::lsp) fn built_file(&self) -> Option<&Path> {
         match &self.origin {
-            Origin::Fixed(fixed) => fixed.built_file.as_deref(),
-            Origin::Followed(_) => None,
+            Origin::Built(built) => Some(&built.file),
+            _ => None,
+        }
+    }
+
+    /// The file that it follows while no buffer stands for that.
+    pub(super) fn subject(&self) -> Option<Subject> {
+        match &self.origin {
+            Origin::Followed(key) => Some(Subject::Source(key.file()?.to_owned())),
+            Origin::Built(built) => Some(Subject::Built(built.clone())),
+            Origin::Fixed(_) => None,
         }
     }
 
@@ -94,50 +97,51 @@ impl Side {
             Origin::Fixed(fixed) => match fixed.outcome.get() {
                 Some(Ok(compiled)) => (Some(compiled.clone()), fixed.label.clone(), true),
                 Some(Err(cause)) => (None, format!("{}, failed: {cause}", fixed.label), false),
-                None if fixed.built_file.is_some() => {
-                    (None, format!("{}, disassembling…", fixed.label), false)
-                }
                 None => (None, format!("{}, compiling…", fixed.label), false),
             },
-            Origin::Followed(key) => {
-                let Some(document) = state.sources.get(key) else {
-                    let words = "stale, as its source has been closed".to_owned();
-                    return SideState { compiled: None, words, is_current: false };
-                };
-                let results = &document.build.results;
+            Origin::Followed(key) if state.sources.contains_key(key) => {
+                let (document, results) = (&state.sources[key], &state.sources[key].build.results);
                 let result = results.of(&self.target);
-                let compiled = result.and_then(|result| result.last.clone());
+                let of_file = || state.views.on_disk.code(self.subject()?, &self.target);
+                let compiled = result.and_then(|result| result.last.clone()).or_else(of_file);
                 let standing = result.map_or(&Standing::Compiling, |result| &result.standing);
                 let words =
                     results.off.map_or_else(|| standing.describe(compiled.is_some()), From::from);
-                (compiled, format!("{}, {words}", document.name()), *standing == Standing::Current)
+                let symbols = |code| Vec::from_iter(self.kernels(code).iter().map(|it| &it.symbol));
+                let alone = result.and_then(|result| result.alone.as_ref()).filter(|alone| {
+                    compiled.as_ref().is_some_and(|last| symbols(last) == symbols(alone))
+                });
+                match alone {
+                    Some(alone) => (
+                        Some(alone.clone()),
+                        format!("{}, {}", document.name(), Standing::ALONE),
+                        true,
+                    ),
+                    None => (
+                        compiled,
+                        format!("{}, {words}", document.name()),
+                        *standing == Standing::Current,
+                    ),
+                }
             }
+            _ => match self.subject() {
+                Some(subject) => return state.views.on_disk.state(subject, &self.target),
+                None => (None, "stale, as its source has been closed".to_owned(), false),
+            },
         };
         SideState { compiled, words, is_current }
     }
 }
 
-impl Pin {
-    /// Whether it is of this kernel, which may have been selected in another way then.
-    pub(in crate::lsp) fn is_of(&self, document: &DocumentKey, selector: &Selector) -> bool {
-        let selects_pinned = |compiled: &Arc<Compiled>| {
-            let pinned = self.selector.find(compiled);
-            selector.find(compiled).iter().any(|kernel| pinned.contains(kernel))
-        };
-        self.document == *document && self.code.iter().any(selects_pinned)
-    }
-}
-
 impl Fixed {
     /// Code that is still to be compiled.
-    pub(in crate::lsp) fn awaited(
-        label: impl Into<String>,
-        built_file: Option<PathBuf>,
-    ) -> Arc<Fixed> {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        let number = COUNT.fetch_add(1, Ordering::Relaxed);
+    pub(in crate::lsp) fn awaited(label: impl Into<String>) -> Arc<Fixed> {
         let (outcome, cancel) = Default::default();
-        Arc::new(Fixed { number, label: label.into(), built_file, outcome, cancel })
+        Arc::new(Fixed { made: SystemTime::now(), label: label.into(), outcome, cancel })
+    }
+
+    pub(super) fn code(&self) -> Option<&Arc<Compiled>> {
+        self.outcome.get()?.as_ref().ok()
     }
 
     /// Takes its code from some work in the background, and has its views refreshed then.
@@ -158,7 +162,7 @@ impl Fixed {
     }
 
     pub(in crate::lsp) fn of(label: impl Into<String>, compiled: Arc<Compiled>) -> Arc<Fixed> {
-        let fixed = Fixed::awaited(label, None);
+        let fixed = Fixed::awaited(label);
         fixed.outcome.get_or_init(|| Ok(compiled));
         fixed
     }
@@ -166,7 +170,7 @@ impl Fixed {
 
 impl Hash for Fixed {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.number, &self.label).hash(hasher);
+        (self.made, &self.label).hash(hasher);
     }
 }
 

@@ -119,12 +119,17 @@ impl Workspace {
 
     /// Its project, with no buffer in it yet. It blocks.
     pub(super) fn project(&self) -> Result<Project> {
+        Ok(self.whole_project()?.within(self.folder.clone()))
+    }
+
+    /// The same, not limited to the folder.
+    pub(super) fn whole_project(&self) -> Result<Project> {
         let root = Project::root_of(&self.folder);
         let config = Config::load(&root).map_err(|mistake| refusal(format!("{mistake}.")))?;
         let mut config = self.settings.over(config);
         config.targets = self.chosen_targets.clone().or(config.targets);
         let hip = toolchain::hip_target(self.hipcc.as_deref(), config.hip_version);
-        Ok(Project::new(root, config, hip).within(self.folder.clone()).read_once())
+        Ok(self.settings.with_flags(Project::new(root, config, hip)).read_once())
     }
 
     /// The files that `cuhip port` would take, and new ones that are not saved yet. It blocks.

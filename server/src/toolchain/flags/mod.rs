@@ -42,6 +42,11 @@ impl Flags {
         read::Reader::new(self, directory, None).read(arguments);
     }
 
+    /// The same for flags that the user wrote, which may pass any option to LLVM.
+    pub(crate) fn add_trusted(&mut self, arguments: &[String], directory: &Path) {
+        read::Reader::new(self, directory, None).trusted().read(arguments);
+    }
+
     /// Adds the flags of a whole command. Its program says how to read them, and is never run.
     pub fn add_command(&mut self, command: &[String], directory: &Path) {
         // A launcher such as ccache may stand before the compiler.
@@ -127,9 +132,9 @@ impl Flags {
 
     /// Those of the dropped flags that may change a kernel's code.
     pub(crate) fn dropped_tuning(&self) -> Vec<String> {
-        let starts =
-            ["-mllvm", "-Xclang", "-Xarch_device", "-Xptxas", "-Xcicc", "-fgpu-", "-mno-", "-dlto"];
-        let tunes = |flag: &&String| starts.iter().any(|start| flag.starts_with(start));
+        let starts = "-mllvm -Xclang -Xarch_device -Xarch_gfx -Xptxas -Xcicc -fgpu- -mno- -dlto \
+            -fatomic- -ffp- -fdenormal- -mamdgpu- -fsanitize";
+        let tunes = |flag: &&String| starts.split(' ').any(|start| flag.starts_with(start));
         self.ignored.iter().filter(tunes).cloned().collect()
     }
 

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::Flags;
-use crate::flags::{self, Effect, Flag, PTXAS_FLAGS, Search, Value};
+use crate::flags::{self, Effect, Flag, LLVM_OPTIONS, PTXAS_FLAGS, Search, Value};
 use crate::listing::{Isa, Target};
 use crate::toolchain::files::tidy;
+use crate::toolchain::inputs::is_shell_safe;
 
 const MOST_RESPONSE_FILES: usize = 32;
 const LARGEST_RESPONSE_FILE: u64 = 4 << 20;
@@ -25,12 +26,18 @@ pub(super) struct Reader<'a> {
     flags: &'a mut Flags,
     directory: &'a Path,
     writer: Option<Writer>,
+    /// Whether the user wrote the flags, and no repository.
+    is_trusted: bool,
     response_files: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(flags: &'a mut Flags, directory: &'a Path, writer: Option<Writer>) -> Reader<'a> {
-        Reader { flags, directory, writer, response_files: 0 }
+        Reader { flags, directory, writer, is_trusted: false, response_files: 0 }
+    }
+
+    pub fn trusted(self) -> Reader<'a> {
+        Reader { is_trusted: true, ..self }
     }
 
     pub fn read(&mut self, arguments: &[String]) {
@@ -91,6 +98,7 @@ impl<'a> Reader<'a> {
                 self.flags.hipcc.set(name, [format!("--{name}={}", number()?)])
             }
             Effect::PtxasFlags => self.add_ptxas_flags(value?),
+            Effect::LlvmOption => self.add_llvm_option(value?)?,
             Effect::HostFlags if self.writer == Some(Writer::HostOfNvcc) => return None,
             Effect::HostFlags => {
                 let items = flags::host_items(value?);
@@ -173,6 +181,15 @@ impl<'a> Reader<'a> {
                 _ => self.flags.ignored.push(format!("-Xptxas {flag}")),
             }
         }
+    }
+
+    fn add_llvm_option(&mut self, option: &str) -> Option<()> {
+        let name = option.strip_prefix('-')?.trim_start_matches('-').split('=').next()?;
+        // A response file is the repository's, whoever names it.
+        let is_allowed =
+            self.is_trusted && self.response_files == 0 || is_among(name, LLVM_OPTIONS);
+        (is_allowed && option.split('=').all(is_shell_safe) && self.writer != Some(Writer::Host))
+            .then(|| self.flags.hipcc.set(name, ["-mllvm", option].map(str::to_owned)))
     }
 
     fn read_response_file(&mut self, name: &str) {

@@ -1,5 +1,7 @@
 //! Compiles with hipcc. Clang sees the unit's text through a virtual file system.
 
+mod alone;
+mod module;
 mod preamble;
 mod precompiled;
 pub(super) mod verdict;
@@ -13,7 +15,9 @@ use super::dependencies::Dependencies;
 use super::files::{self, Files};
 use super::inputs::{as_text, entry_file, response_file};
 use super::job::Output;
-use super::{Cancel, Compilation, CompileError, Compiler, Failure, Request, Version, messages};
+use super::{
+    Cancel, Compilation, CompileError, Compiler, Early, Failure, Request, Version, messages,
+};
 use crate::listing::{self, Listing, Place};
 use crate::unit::Vendor;
 
@@ -45,12 +49,20 @@ fn with_options(
     if !request.flags.has_standard() && compiler.ask_version(cancel)?.is_some_and(is_old) {
         arguments.push("-std=c++17".to_owned());
     }
-    arguments.extend(request.flags.for_driver(Vendor::Amd));
+    let flags = request.flags.for_driver(Vendor::Amd);
+    // hipcc optimises unless it is told otherwise, and a bare clang must do the same.
+    if !flags.iter().any(|flag| flag.starts_with("-O")) {
+        arguments.push("-O3".to_owned());
+    }
+    arguments.extend(flags);
     Ok(arguments)
 }
 
-pub(super) fn compile(compilation: &Compilation) -> Result<(Listing, Dependencies), Failure> {
-    precompiled::compile(&Clang::new(compilation))
+pub(super) fn compile(
+    compilation: &Compilation,
+    early: Early,
+) -> Result<(Listing, Dependencies), Failure> {
+    precompiled::compile(&Clang::new(compilation), early)
 }
 
 struct Clang<'a> {
@@ -59,6 +71,7 @@ struct Clang<'a> {
 }
 
 /// What one run of clang gets besides the unit and the user's flags.
+#[derive(Clone)]
 struct Inputs<'a> {
     entry: String,
     /// Files that win over the unit's.
@@ -72,9 +85,28 @@ impl<'a> Clang<'a> {
         Clang { compilation, files: Files::new(request, job, plan) }
     }
 
-    fn compile_plainly(&self) -> Result<(Listing, Dependencies), Failure> {
-        let log = self.run(self.plain_inputs()?)?;
-        self.read_listing(&log, Dependencies::default())
+    fn compile_plainly(&self, early: Early) -> Result<(Listing, Dependencies), Failure> {
+        self.compile(self.plain_inputs()?, Dependencies::default(), early)
+    }
+
+    /// `dependencies` has what a precompiled header was made from.
+    fn compile(
+        &self,
+        inputs: Inputs,
+        mut dependencies: Dependencies,
+        early: Early,
+    ) -> Result<(Listing, Dependencies), Failure> {
+        let job = self.compilation.job;
+        let alone = alone::compile(self, &inputs)?;
+        if let Some(listing) = &alone {
+            self.files.record(job, &mut dependencies)?;
+            early(listing.clone(), &dependencies);
+        }
+        let log = self.run(inputs)?;
+        self.files.record(job, &mut dependencies)?;
+        let listing = self.read_listing(&log)?;
+        alone.inspect(|alone| alone::check(self, alone, &listing));
+        Ok((listing, dependencies))
     }
 
     fn plain_inputs(&self) -> Result<Inputs<'a>, CompileError> {
@@ -90,7 +122,7 @@ impl<'a> Clang<'a> {
         self.log_of(match &plan.steps[..] {
             [step] => {
                 // From version 19 on, clang refuses a second action.
-                let replaces_action = inputs.flags.iter().any(|flag| flag == "-emit-pch");
+                let replaces_action = inputs.flags.iter().any(|flag| flag.starts_with("-emit-"));
                 let kept = step.iter().filter(|word| !(replaces_action && *word == "-S"));
                 plan.run(job, &kept.cloned().collect::<Vec<_>>())?
             }
@@ -139,13 +171,8 @@ impl<'a> Clang<'a> {
         Ok(job.write("main.hip", &inputs.entry)?)
     }
 
-    fn read_listing(
-        &self,
-        log: &str,
-        mut dependencies: Dependencies,
-    ) -> Result<(Listing, Dependencies), Failure> {
+    fn read_listing(&self, log: &str) -> Result<Listing, Failure> {
         let Compilation { request, job, .. } = *self.compilation;
-        self.files.record(job, &mut dependencies)?;
         let assembly = job.read("main.s")?;
         self.check_inline_assembly(&assembly)?;
         let mut listing = listing::read_gcn(&assembly, request.target);
@@ -156,7 +183,7 @@ impl<'a> Clang<'a> {
             function.definition = remarked.or(function.definition.take());
         }
         listing.map_places(|place| self.files.place(&place.file, place.line));
-        Ok((listing, dependencies))
+        Ok(listing)
     }
 
     /// `-S` copies inline assembly unread, so PTX left in a port would pass for GCN.
@@ -173,7 +200,9 @@ impl<'a> Clang<'a> {
         );
         let mut arguments: Vec<String> = arguments.split(' ').map(Into::into).collect();
         let flags = request.flags.for_driver(Vendor::Amd);
-        arguments.extend(flags.into_iter().filter(|flag| flag.starts_with("-m")));
+        let machine =
+            flags.chunk_by(|flag, _| flag == "-mllvm").filter(|it| it[0].starts_with("-m"));
+        arguments.extend(machine.filter(|words| words.len() == 1).flatten().cloned());
         let output = match compiler.plan(&arguments, job.cancel()) {
             Ok(plan) if plan.steps.len() == 1 => plan.run(job, &plan.steps[0])?,
             _ => compiler.run_whole(job, &arguments)?,
@@ -224,8 +253,10 @@ fn forced_includes(request: Request) -> Result<(Vec<String>, VirtualFiles), Comp
 }
 
 /// Reads `a.hip:5:1: remark: Function Name: _Z1kv [-Rpass…]`, whose line is the opening brace's.
+/// For LLVM IR, `remark:` stands first.
 fn read_remark(line: &str) -> Option<(&str, Place)> {
-    let (position, rest) = line.split_once(": remark: Function Name: ")?;
+    let (position, rest) = line.split_once(": Function Name: ")?;
+    let position = position.strip_suffix(": remark").or(position.strip_prefix("remark: "))?;
     let (file, line, _) = messages::colon_position(position)?;
     Some((rest.split(' ').next()?, Place { file: Path::new(file).into(), line }))
 }

@@ -16,7 +16,7 @@ use crate::toolchain::cache::Key;
 use crate::toolchain::dependencies::Dependencies;
 use crate::toolchain::inputs::{as_text, entry_file};
 use crate::toolchain::job::Job;
-use crate::toolchain::{Compilation, CompileError, Diagnostic, Failure, Stamp, files};
+use crate::toolchain::{Compilation, CompileError, Diagnostic, Early, Failure, Stamp, files};
 use crate::unit::Unit;
 
 #[derive(Serialize, Deserialize)]
@@ -46,18 +46,18 @@ const RETRY_AFTER: Duration = Duration::from_secs(3600);
 /// A header takes some 10 MB. A cache that could not keep it would have it built for every edit.
 const SMALLEST_USEFUL_CACHE: u64 = 32 << 20;
 
-pub(super) fn compile(clang: &Clang) -> Compiled {
+pub(super) fn compile(clang: &Clang, early: Early) -> Compiled {
     let cache = clang.compilation.cache;
     let (split, key) = choose_split(clang);
     let header = match cache.get(&key) {
         Some(State::Built(header)) if header.still_holds(clang) => Ok(header),
         Some(State::Unusable(since)) if since.elapsed().is_ok_and(|age| age < RETRY_AFTER) => {
-            return clang.compile_plainly();
+            return clang.compile_plainly(early);
         }
-        _ if cache.most_bytes() < SMALLEST_USEFUL_CACHE => return clang.compile_plainly(),
+        _ if cache.most_bytes() < SMALLEST_USEFUL_CACHE => return clang.compile_plainly(early),
         None if !clang.compilation.expects_edits || cache.check_writable().is_err() => {
             cache.put(&key, &State::Seen);
-            return clang.compile_plainly();
+            return clang.compile_plainly(early);
         }
         outdated => {
             if let Some(State::Built(header)) = outdated {
@@ -67,14 +67,14 @@ pub(super) fn compile(clang: &Clang) -> Compiled {
         }
     };
     let was_built = header.is_ok();
-    match header.and_then(|header| compile_with(clang, &split, *header)) {
+    match header.and_then(|header| compile_with(clang, &split, *header, early)) {
         Err(failure @ Failure::Rejected { .. })
             if was_built && !blames_the_header(failure.errors()) =>
         {
             Err(failure)
         }
         Err(Failure::Rejected { .. } | Failure::Other(CompileError::Failed(_))) => {
-            let compiled = clang.compile_plainly()?;
+            let compiled = clang.compile_plainly(early)?;
             // Another process may have removed a good header, which is then worth building again.
             let is_gone = |state| matches!(state, State::Built(header) if !header.path.exists());
             if !cache.get(&key).is_some_and(is_gone) {
@@ -143,7 +143,7 @@ fn build(clang: &Clang, split: &Split, key: &Key) -> Result<Box<Header>, Failure
     Ok(header)
 }
 
-fn compile_with(clang: &Clang, split: &Split, header: Header) -> Compiled {
+fn compile_with(clang: &Clang, split: &Split, header: Header, early: Early) -> Compiled {
     let (request, job) = (clang.compilation.request, clang.compilation.job);
     // A wrapper's container may see nothing but the job's folder.
     let mut path = header.path.clone();
@@ -153,7 +153,7 @@ fn compile_with(clang: &Clang, split: &Split, header: Header) -> Compiled {
     }
     let (main, preamble) = (&request.unit.main().path, preamble_path(clang));
     let old_entry = entry_file(as_text(&preamble)?, &[])?;
-    let log = clang.run(Inputs {
+    let inputs = Inputs {
         entry: entry_file(as_text(main)?, request.instantiate)?,
         overrides: vec![
             (main, &split.rest),
@@ -161,8 +161,8 @@ fn compile_with(clang: &Clang, split: &Split, header: Header) -> Compiled {
             (&header.entry_path, &old_entry),
         ],
         flags: vec!["-include-pch".to_owned(), as_text(&path)?.to_owned()],
-    })?;
-    clang.read_listing(&log, header.dependencies)
+    };
+    clang.compile(inputs, header.dependencies, early)
 }
 
 impl Header {

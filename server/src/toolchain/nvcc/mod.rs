@@ -1,10 +1,13 @@
 //! Compiles with nvcc in two halves, each with its own cache: source to PTX, and PTX to SASS.
 
+mod functions;
 mod mirror;
 mod numbered;
+mod sass;
 
 use serde::{Deserialize, Serialize};
 
+use self::functions::Functions;
 use self::mirror::Mirror;
 use self::numbered::NumberedPtx;
 use super::cache::Key;
@@ -13,7 +16,7 @@ use super::files::Files;
 use super::inputs::{as_text, entry_file, response_file};
 use super::job::{self, Job};
 use super::plan::Plan;
-use super::{Compilation, CompileError, Failure, Flags, Language, Request, messages};
+use super::{Compilation, CompileError, Early, Failure, Flags, Language, Request, messages};
 use crate::listing::{self, Isa, Listing, StoredListing};
 use crate::unit::Vendor;
 
@@ -33,12 +36,23 @@ pub(super) fn run_whole(
     compilation: &Compilation,
     arguments: &[String],
 ) -> Result<Dependencies, Failure> {
-    let Compilation { request, compiler, plan, job, .. } = *compilation;
+    read_source(compilation, |files| {
+        check(files, compilation.compiler.run_whole(compilation.job, arguments)?)
+    })
+    .map(|(_, dependencies)| dependencies)
+}
+
+/// Lays out the unit for programs that read it, runs them, and notes which files they read.
+fn read_source<'a>(
+    compilation: &Compilation<'a>,
+    run: impl FnOnce(&Files) -> Result<(), Failure>,
+) -> Result<(Files<'a>, Dependencies), Failure> {
+    let Compilation { request, plan, job, .. } = *compilation;
     let (files, mut dependencies) = (Files::new(request, job, plan), Dependencies::default());
     write_inputs(job, request)?;
-    check(&files, compiler.run_whole(job, arguments)?)?;
+    run(&files)?;
     files.record(job, &mut dependencies)?;
-    Ok(dependencies)
+    Ok((files, dependencies))
 }
 
 fn check(files: &Files, output: job::Output) -> Result<(), Failure> {
@@ -87,9 +101,9 @@ pub(super) fn mended_flags(flags: &Flags, failure: &Failure) -> Option<Flags> {
 
 pub(super) fn compile(
     compilation: &Compilation,
-    early: &mut dyn FnMut(Listing),
+    early: Early,
 ) -> Result<(Listing, Dependencies), Failure> {
-    let Compilation { request, plan, cache, job, .. } = *compilation;
+    let Compilation { request, plan, cache, .. } = *compilation;
     let Front { ptx, dependencies } = front_half(compilation)?;
     let declared = listing::read_ptx(&ptx.text, &request.target.with_isa(Isa::Ptx));
     if request.target.isa() == Isa::Ptx {
@@ -101,20 +115,18 @@ pub(super) fn compile(
         return Ok((ptx.restore(listing), dependencies));
     }
 
-    let outline = outline(declared, &assemble(compilation, &ptx)?, request);
-    early(ptx.restore(Listing { partial: true, ..outline.clone() }));
-    let nvdisasm = nvdisasm?;
-    let output = job.run(&nvdisasm, &["-c", "-gi", "main.cubin"], &[])?;
-    if !output.success {
-        return Err(messages::driver_failure("nvdisasm", &output.stderr).into());
+    let functions = Functions::of(&ptx.text);
+    let first = compilation.first_among(declared.kernels.iter().map(|kernel| &*kernel.symbol));
+    let first = first.filter(|symbol| functions.stands_alone(symbol));
+    let first = first.filter(|_| !request.flags.is_relocatable()).zip(nvdisasm.as_ref().ok());
+    if let Some((symbol, nvdisasm)) = first {
+        let outline = sass::assemble(compilation, &ptx, &declared, Some(symbol))?;
+        let alone = sass::disassemble(compilation, nvdisasm, &functions, &outline)?;
+        early(ptx.restore(alone), &dependencies);
     }
-    let listing = with_outline(listing::read_sass(&output.stdout, request.target), &outline);
-    // Every kernel has at least an `EXIT`, so output with less is in a form that is not understood.
-    let read = listing.kernels.iter().filter(|kernel| !kernel.instructions.is_empty()).count();
-    if read < outline.kernels.len() {
-        let problem = format!("cannot read the output of {}", nvdisasm.display());
-        return Err(CompileError::Failed(problem).into());
-    }
+    let outline = sass::assemble(compilation, &ptx, &declared, None)?;
+    early(ptx.restore(outline.clone()), &dependencies);
+    let listing = sass::disassemble(compilation, &nvdisasm?, &functions, &outline)?;
     cache.put(&key, &StoredListing::new(&listing));
     Ok((ptx.restore(listing), dependencies))
 }
@@ -132,19 +144,13 @@ fn front_half(compilation: &Compilation) -> Result<Front, Failure> {
     if let Some(front) = cache.get::<Front>(&key).filter(|front| front.dependencies.still_hold()) {
         return Ok(front);
     }
-    let files = Files::new(request, job, plan);
-    write_inputs(job, request)?;
-    match split_steps(plan) {
-        Some((front, _)) => {
-            front.iter().try_for_each(|step| check(&files, plan.run(job, step)?))?
-        }
+    let (files, dependencies) = read_source(compilation, |files| match split_steps(plan) {
+        Some((front, _)) => front.iter().try_for_each(|step| check(files, plan.run(job, step)?)),
         None => {
             let arguments = with_options("-ptx -x cu main.cu -o main.ptx", request);
-            check(&files, compilation.compiler.run_whole(job, &arguments)?)?;
+            check(files, compilation.compiler.run_whole(job, &arguments)?)
         }
-    }
-    let mut dependencies = Dependencies::default();
-    files.record(job, &mut dependencies)?;
+    })?;
     let ptx = NumberedPtx::new(&job.read("main.ptx")?, &|file, line| files.place(file, line));
     let front = Front { ptx, dependencies };
     cache.put(&key, &front);
@@ -175,56 +181,9 @@ fn write_inputs(job: &Job, request: Request) -> Result<(), CompileError> {
     Ok(job.write("forced.h", forced)?)
 }
 
-/// Runs ptxas, and gives its report.
-fn assemble(compilation: &Compilation, ptx: &NumberedPtx) -> Result<String, Failure> {
-    let Compilation { request, plan, job, .. } = *compilation;
-    job.write("main.ptx", &ptx.text)?;
-    let output = match split_steps(plan) {
-        Some((_, ptxas)) => plan.run(job, ptxas)?,
-        None => {
-            job.write("flags.rsp", "")?;
-            let arguments = with_options("-cubin main.ptx -o main.cubin", request);
-            compilation.compiler.run_whole(job, &arguments)?
-        }
-    };
-    let log = output.stderr + &output.stdout;
-    match output.success {
-        true => Ok(log),
-        false => Err(messages::failure(Vendor::Nvidia, &log, &|_, at| ptx.place_of_ptx_line(at))),
-    }
-}
-
 /// The steps that make PTX, and ptxas. Any other shape is left to the driver.
 fn split_steps(plan: &Plan) -> Option<(&[Vec<String>], &[String])> {
     let (last, front) = plan.steps.split_last()?;
     let reads_ptx = last.iter().any(|word| word == "./main.ptx");
     (last[0].ends_with("ptxas") && reads_ptx).then_some((front, last))
-}
-
-/// The functions with their definitions and resources, and no instructions.
-fn outline(mut listing: Listing, report: &str, request: Request) -> Listing {
-    let reported = listing::read_ptxas_report(report);
-    listing.target = request.target.clone();
-    for function in listing.kernels.iter_mut().chain(&mut listing.functions) {
-        let declared = function.resources;
-        function.resources = reported.get(&*function.symbol).copied().unwrap_or_default();
-        function.resources.max_block_size = declared.max_block_size;
-        // With `-rdc`, ptxas leaves shared memory to the linker and reports none.
-        let is_final = !request.flags.is_relocatable();
-        let unreported = declared.shared_bytes.map(|bytes| if is_final { 0 } else { bytes });
-        function.resources.shared_bytes = function.resources.shared_bytes.or(unreported);
-        function.target = request.target.clone();
-        (function.instructions, function.labels) = Default::default();
-    }
-    listing
-}
-
-fn with_outline(mut listing: Listing, outline: &Listing) -> Listing {
-    let known: rustc_hash::FxHashMap<&str, _> = outline.all().map(|it| (&*it.symbol, it)).collect();
-    for function in listing.kernels.iter_mut().chain(&mut listing.functions) {
-        let known = known.get(&*function.symbol);
-        function.resources = known.map(|known| known.resources).unwrap_or_default();
-        function.definition = known.and_then(|known| known.definition.clone());
-    }
-    listing
 }

@@ -1,28 +1,38 @@
 //! PTX whose source lines are replaced by numbers into a table.
 //!
 //! An edit to host code moves lines but leaves this text the same, so ptxas and nvdisasm need not
-//! run again. It also holds no path, and ptxas refuses a path that is not ASCII.
+//! run again. It also holds no path, and ptxas refuses a path that is not ASCII. Each function has
+//! its own range of numbers, so an edit to one kernel leaves the text of the others the same.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::functions::is_head;
 use crate::listing::{Listing, Place};
+
+/// A function's numbers start behind a multiple of this.
+const RANGE: u32 = 4096;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct NumberedPtx {
     pub text: String,
-    /// The user's place, if any, for each number from 1.
-    places: Vec<Option<(PathBuf, u32)>>,
+    /// The user's place, if any, for each number.
+    places: BTreeMap<u32, (PathBuf, u32)>,
 }
 
 impl NumberedPtx {
     pub fn new(ptx: &str, locate: &dyn Fn(&Path, u32) -> Option<Place>) -> NumberedPtx {
         let files = crate::listing::file_table(ptx);
-        let (mut text, mut places) = (String::with_capacity(ptx.len()), Vec::new());
-        let mut numbers: FxHashMap<(u32, u32), usize> = FxHashMap::default();
+        let (mut text, mut places) = (String::with_capacity(ptx.len()), BTreeMap::new());
+        let (mut numbers, mut last) = (FxHashMap::<(u32, u32), u32>::default(), 0_u32);
         for line in ptx.lines() {
+            if is_head(line) {
+                numbers.clear();
+                last = (last + 1).next_multiple_of(RANGE);
+            }
             let directive = line.trim_start();
             if let Some(rest) = directive.strip_prefix(".file") {
                 let number = rest.split_whitespace().next().unwrap_or_default();
@@ -36,8 +46,9 @@ impl NumberedPtx {
                     {
                         let number = numbers.entry((file, line)).or_insert_with(|| {
                             let place = files.get(&file).and_then(|path| locate(path, line));
-                            places.push(place.map(|place| (place.file.to_path_buf(), place.line)));
-                            places.len()
+                            last += 1;
+                            places.extend(place.map(|at| (last, (at.file.to_path_buf(), at.line))));
+                            last
                         });
                         words[at] = number.to_string();
                     }
@@ -66,7 +77,7 @@ impl NumberedPtx {
     }
 
     fn place(&self, number: u32) -> Option<Place> {
-        let (file, line) = self.places.get((number as usize).checked_sub(1)?)?.as_ref()?;
+        let (file, line) = self.places.get(&number)?;
         Some(Place { file: file.as_path().into(), line: *line })
     }
 }

@@ -45,7 +45,7 @@ impl Client {
         let capabilities = json!({
             "textDocument": {"hover": {"contentFormat": ["markdown"]}},
             "workspace": {"codeLens": {"refreshSupport": true}},
-            "experimental": {"cuhip": {"status": true, "commandLinks": true}},
+            "experimental": {"cuhip": {"status": true, "commandLinks": true, "assemblyDocuments": true}},
         });
         let params = json!({"capabilities": capabilities, "initializationOptions": options});
         client.request("initialize", params)?;
@@ -115,6 +115,17 @@ impl Client {
                 self.receive()?;
             }
         }
+    }
+
+    /// The listing of the kernel at an offset, as it is now.
+    pub fn listing(&mut self, offset: usize, symbol: &str) -> Result<String> {
+        let argument =
+            json!({"uri": self.uri, "position": self.position(offset), "kernel": symbol});
+        let command = json!({"command": "cuhip.showAssembly", "arguments": [argument]});
+        let document = json!({"uri": self.request("workspace/executeCommand", command)?[0]});
+        let listing = self.request("cuhip/assembly", document.clone())?;
+        self.notify("textDocument/didClose", json!({"textDocument": document}))?;
+        Ok(listing["text"].as_str().context("there is no listing")?.to_owned())
     }
 
     pub fn settled_hover(&mut self, offset: usize) -> Result<String> {

@@ -9,6 +9,7 @@ mod corpus;
 mod editing;
 mod findings;
 mod hover;
+mod hover_rate;
 mod opcodes;
 mod options;
 mod port_rate;
@@ -42,6 +43,8 @@ pub(crate) enum Benchmark {
     Opcodes(opcodes::Options),
     /// The CPU time of a cached hover, against nvcc.
     Hover(hover::Options),
+    /// The share of projects' kernels that hover with SASS and GCN, with no configuration.
+    HoverRate(hover_rate::Options),
     /// How time and memory grow with ten times the headers, folders, macros and flags.
     Shapes(shapes::Options),
     /// The share of hipify-perl's pairs that the API table covers.
@@ -72,6 +75,7 @@ pub(crate) fn run(benchmark: Benchmark) -> anyhow::Result<()> {
         Benchmark::Editing(options) => editing::run(options),
         Benchmark::Findings(options) => findings::run(options),
         Benchmark::Hover(options) => hover::run(options),
+        Benchmark::HoverRate(options) => hover_rate::run(options),
         Benchmark::Shapes(options) => shapes::run(options),
         Benchmark::Table(options) => table::run(options),
         Benchmark::PortRate(options) => port_rate::run(options),

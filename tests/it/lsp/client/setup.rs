@@ -50,6 +50,12 @@ impl Setup {
         self.capability("experimental", json!({"cuhip": all}))
     }
 
+    /// Takes over the project of a server that has ended.
+    pub fn in_place_of(mut self, earlier: &mut Client) -> Setup {
+        std::mem::swap(&mut self.folder, &mut earlier.folder);
+        self
+    }
+
     pub fn option(mut self, key: &str, value: Value) -> Setup {
         self.options[key] = value;
         self

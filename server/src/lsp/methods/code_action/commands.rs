@@ -5,9 +5,9 @@ use tower_lsp::lsp_types::CodeActionTriggerKind;
 
 use super::{Offer, command_action};
 use crate::listing::Isa;
-use crate::lsp::commands;
 use crate::lsp::kernels::Selector;
-use crate::lsp::scheduler::{Results, Standing};
+use crate::lsp::scheduler::Results;
+use crate::lsp::{commands, remedies};
 use crate::toolchain::CompileError;
 
 impl Offer<'_> {
@@ -45,10 +45,11 @@ impl Offer<'_> {
         if kernel.is_some_and(|kernel| kernel.template_parameters.is_some()) {
             offer(format!("Give {name} template arguments…"), commands::INSTANTIATE, None);
         }
-        if results.selected().any(|result| result.standing == Standing::Waiting) {
-            offer("Compile now".to_owned(), commands::COMPILE, None);
+        for (title, command) in remedies::of_server(results) {
+            offer(title.to_owned(), command, None);
         }
         if !self.server.editor.abilities().extensions.prompts {
+            offer(format!("Give {name} a launch…"), commands::SET_LAUNCH, None);
             offer(format!("Pin the code of {name}"), commands::PIN, None);
             offer(format!("Compare {name} with…"), commands::COMPARE, None);
             offer("Switch targets…".to_owned(), commands::SELECT_TARGETS, None);

@@ -77,7 +77,11 @@ pub(crate) fn run(Options { kernels, per_file, arguments }: Options) -> Result<(
     Ok(())
 }
 
-fn plain_kernels(setting: &Setting, sample: &Sample, folder: &Path) -> Result<Option<Kernels>> {
+pub(super) fn plain_kernels(
+    setting: &Setting,
+    sample: &Sample,
+    folder: &Path,
+) -> Result<Option<Kernels>> {
     let output = setting.plain_compile(&sample.path, folder).output()?;
     if !output.status.success() {
         return Ok(None);
@@ -102,7 +106,7 @@ fn our_kernels(
     let mut command = setting.cuhip(cache)?;
     command.arg("asm").arg(&sample.path).args(["--format=json", "--target", &setting.target, "--"]);
     let objects: Vec<Value> =
-        serde_json::from_slice(&command.args(&setting.flags).output()?.stdout)
+        serde_json::from_slice(&command.args(&setting.own_flags).output()?.stdout)
             .with_context(|| format!("cuhip printed no JSON for {}", sample.path.display()))?;
     let keys = || theirs.values().take(1).flat_map(|code| code.resources.keys());
     let kernel = |object: &Value| {

@@ -32,6 +32,9 @@ struct Arguments {
     /// sm_80 or gfx90a, say. The corpus's files of that vendor's dialect are taken
     #[arg(long)]
     target: String,
+    /// Give the flags to the plain command alone, so that cuhip must find them in the project
+    #[arg(long)]
+    unconfigured: bool,
     /// Flags for every file, with absolute paths
     #[arg(last = true)]
     flags: Vec<String>,
@@ -44,13 +47,18 @@ struct Setting {
     peer: PathBuf,
     target: String,
     flags: Vec<String>,
+    /// Those that cuhip is given.
+    own_flags: Vec<String>,
 }
 
 impl Setting {
-    fn new(Arguments { corpus, cuhip, peer, rocm, target, flags }: Arguments) -> Result<Setting> {
+    fn new(
+        Arguments { corpus, cuhip, peer, rocm, target, unconfigured, flags }: Arguments,
+    ) -> Result<Setting> {
         ensure!(rocm.is_none() || target.starts_with("gfx"), "--rocm needs one of AMD's targets");
         let peer = rocm.map(Rocm::hipcc).transpose()?.or(peer).context("name a --peer")?;
-        let setting = Setting { corpus, cuhip, peer, target, flags };
+        let own_flags = if unconfigured { Vec::new() } else { flags.clone() };
+        let setting = Setting { corpus, cuhip, peer, target, flags, own_flags };
         if setting.is_amd() {
             println!("HIP {}", setup::hip_version(&mut Command::new(&setting.peer))?);
         }
@@ -100,7 +108,7 @@ impl Setting {
     }
 
     fn server(&self, target: &str, cache: &Path) -> Result<Client> {
-        let settings = json!({"targets": [target], "flags": self.flags});
+        let settings = json!({"targets": [target], "flags": self.own_flags});
         Client::start(self.cuhip(cache)?.arg("lsp"), settings)
     }
 }

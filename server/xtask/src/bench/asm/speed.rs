@@ -1,13 +1,16 @@
 //! The CPU time from an edit in a kernel to its hover, against the plain command in the same run.
 //!
-//! The server's own time counts, and the pause before a compile takes none.
+//! The server's own time counts, and the pause before a compile takes none. Where the kernel is
+//! compiled alone first, the time ends with that, and its code is held against the whole file's.
 
 use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Result, ensure};
+use serde_json::Value;
 
-use super::{Arguments, Setting};
+use super::fidelity::plain_kernels;
+use super::{Arguments, Setting, plain};
 use crate::bench::client::{Client, has_assembly};
 use crate::bench::samples::{Definition, Sample};
 use crate::bench::usage::cpu_seconds;
@@ -20,6 +23,9 @@ pub(crate) struct Options {
     /// How many edits to time in each file
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     edits: u32,
+    /// Take only files that compile to this many kernels
+    #[arg(long, default_value_t = 1)]
+    instantiations: usize,
     #[command(flatten)]
     arguments: Arguments,
 }
@@ -33,6 +39,11 @@ const SMALL_SECONDS: f64 = 2.0;
 struct Times {
     plain: f64,
     listing: f64,
+    /// Until the whole file is current.
+    whole: f64,
+    /// How many edits showed the kernel alone first, and how many of those had other code.
+    alone: u32,
+    different: u32,
     /// The part of `listing` that is the server's own, and not the compiler's.
     own: f64,
     resources: f64,
@@ -42,13 +53,19 @@ struct Times {
     needless_compiles: u32,
 }
 
-pub(crate) fn run(Options { files, edits, arguments }: Options) -> Result<()> {
+pub(crate) fn run(Options { files, edits, instantiations, arguments }: Options) -> Result<()> {
     let setting = Setting::new(arguments)?;
-    let (samples, scratch) = (setting.samples()?, tempfile::tempdir()?);
+    let (mut samples, scratch) = (setting.samples()?, tempfile::tempdir()?);
+    // Most files are passed over by their launches, which saves a compile of each.
+    let launches = |text: &str| text.matches("<<<").count() + text.matches("LaunchKernel").count();
+    samples.retain(|sample| launches(&sample.text) >= instantiations / 2);
     let mut all = Vec::new();
     for stretch in samples.chunks((samples.len() / files).max(1)).take(files) {
         for sample in stretch {
-            if let Some(times) = measure(&setting, sample, edits, scratch.path())? {
+            let kernels = plain_kernels(&setting, sample, scratch.path())?.unwrap_or_default();
+            if kernels.len() >= instantiations
+                && let Some(times) = measure(&setting, sample, edits, scratch.path())?
+            {
                 println!("{}: {times:.4?}", sample.path.display());
                 all.push(times);
                 break;
@@ -69,14 +86,16 @@ pub(crate) fn run(Options { files, edits, arguments }: Options) -> Result<()> {
     report("plain / listing, less the server's own time", &|it| {
         Some(it.plain / (it.listing - it.own))
     });
+    report("plain / whole file", &|times| Some(times.plain / times.whole));
+    let sum = |count: fn(&Times) -> u32| all.iter().map(count).sum::<u32>();
+    println!("compiled alone: {}, with other code: {}", sum(|it| it.alone), sum(|it| it.different));
     let of_small = |times: &Times, part: f64| {
         (!setting.is_amd() && times.plain < SMALL_SECONDS).then(|| part / times.plain)
     };
     report("resources / plain, small files", &|times| of_small(times, times.resources));
     report("PTX / plain, small files", &|times| of_small(times, times.ptx));
     report("cached hover / plain", &|times| Some(times.hover / times.plain));
-    let needless: u32 = all.iter().map(|times| times.needless_compiles).sum();
-    println!("needless compiles: {needless} of {}", all.len() * 4);
+    println!("needless compiles: {} of {}", sum(|it| it.needless_compiles), all.len() * 4);
     Ok(())
 }
 
@@ -86,14 +105,14 @@ fn measure(
     edits: u32,
     scratch: &Path,
 ) -> Result<Option<Times>> {
-    if !setting.plain_compile(&sample.path, scratch).output()?.status.success() {
-        return Ok(None);
-    }
     let mut session = setting.server(&setting.target, scratch)?;
     session.open(&sample.path, &sample.text)?;
     session.settled_hover(sample.kernels[0].name)?;
     let mut has_code = |it: &&Definition| session.hover(it.name).is_ok_and(|it| has_assembly(&it));
     let Some(&kernel) = sample.kernels.iter().find(&mut has_code) else { return Ok(None) };
+    let Some(symbol) = first_instantiation(setting, sample, kernel, scratch)? else {
+        return Ok(None);
+    };
     let edited = |number: u32| {
         let (before, after) = sample.text.split_at(kernel.body);
         format!("{before}if (blockIdx.x == {}) return;{after}", 70_000 + number)
@@ -116,9 +135,18 @@ fn measure(
             |hover: &str| hover.lines().any(|it| is_fresh_row(it) && it.contains("shared"));
         session.hover_until(kernel.name, has_resources)?;
         times.resources += total(&mut session)? - start;
-        ensure!(has_assembly(&session.settled_hover(kernel.name)?), "the edit does not compile");
+        let is_alone = |hover: &str| hover.contains("(alone)\n\n```");
+        let hover = session.hover_until(kernel.name, is_alone)?;
         times.listing += total(&mut session)? - start;
         times.own += session.process.seconds()? - own_start;
+        let alone = is_alone(&hover).then(|| session.listing(kernel.name, &symbol)).transpose()?;
+        ensure!(has_assembly(&session.settled_hover(kernel.name)?), "the edit does not compile");
+        times.whole += total(&mut session)? - start;
+        if let Some(alone) = alone {
+            times.alone += 1;
+            times.different +=
+                u32::from(code_of(&alone) != code_of(&session.listing(kernel.name, &symbol)?));
+        }
     }
 
     let start = total(&mut session)?;
@@ -148,10 +176,43 @@ fn measure(
         }
         times.ptx = total(&mut session)? - start;
     }
-    for time in
-        [&mut times.plain, &mut times.listing, &mut times.own, &mut times.resources, &mut times.ptx]
-    {
+    for time in [
+        &mut times.plain,
+        &mut times.listing,
+        &mut times.whole,
+        &mut times.own,
+        &mut times.resources,
+        &mut times.ptx,
+    ] {
         *time /= f64::from(edits);
     }
     Ok(Some(times))
+}
+
+/// The symbol of the instantiation whose instructions a kernel's hover shows.
+fn first_instantiation(
+    setting: &Setting,
+    sample: &Sample,
+    kernel: Definition,
+    cache: &Path,
+) -> Result<Option<String>> {
+    let mut command = setting.cuhip(cache)?;
+    command.arg("asm").arg(&sample.path).args([
+        "--list",
+        "--format=json",
+        "-t",
+        &setting.target,
+        "--",
+    ]);
+    let listed: Vec<Value> =
+        serde_json::from_slice(&command.args(&setting.own_flags).output()?.stdout)?;
+    let line = |offset: usize| Some(sample.text[..=offset].lines().count() as u64);
+    let lines = line(kernel.name)..=line(kernel.body);
+    let own = listed.iter().find(|it| lines.contains(&it["line"].as_u64()));
+    Ok(own.and_then(|it| it["symbol"].as_str()).map(str::to_owned))
+}
+
+/// A listing's lines behind the one that says how current it is. Labels are numbered by their use.
+fn code_of(listing: &str) -> Vec<String> {
+    plain::renumbered(listing.lines().skip(1).map(str::to_owned).collect())
 }
