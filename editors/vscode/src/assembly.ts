@@ -15,7 +15,7 @@ export function showAssemblyDocuments(server: Server, changed: () => void): Disp
   const outdated = new vscode.EventEmitter<vscode.Uri>();
   const provider: vscode.TextDocumentContentProvider = {
     onDidChange: outdated.event,
-    // After a reload, VS Code asks for its restored tabs before the server has started.
+    // After a reload, a listing is opened again before the server has started.
     async provideTextDocumentContent(uri) {
       try {
         await server.running();
@@ -59,11 +59,6 @@ async function showBeside(documents: protocol.ShownDocument[]): Promise<void> {
   const source = [vscode.window.activeTextEditor, ...editors].find(
     (editor) => editor?.viewColumn && !isAssemblyDocument(editor),
   );
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  const tabOf = (uri?: string) =>
-    tabs.find(
-      ({ input }) => uri && input instanceof vscode.TabInputText && serverUri(input.uri) === uri,
-    );
   const columns = documents.map(
     ({ uri, replaces }) =>
       tabOf(replaces)?.group.viewColumn ?? editors.find((e) => shows(e, uri))?.viewColumn,
@@ -71,9 +66,8 @@ async function showBeside(documents: protocol.ShownDocument[]): Promise<void> {
   const taken = new Set<number | undefined>(columns);
   let free: number = source?.viewColumn ?? 0;
   for (const [index, { uri, line, replaces }] of documents.entries()) {
-    const old = tabOf(replaces);
     // VS Code keeps a document for a while after its tab has been closed.
-    if (replaces && !old) {
+    if (replaces && !tabOf(replaces)) {
       continue;
     }
     let viewColumn: number | undefined = columns[index];
@@ -87,8 +81,15 @@ async function showBeside(documents: protocol.ShownDocument[]): Promise<void> {
     const editor = await vscode.window.showTextDocument(vscode.Uri.parse(uri), options);
     editor.revealRange(selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
     // A preview tab has made way by itself.
-    if (old?.group.tabs.includes(old)) {
+    const old = tabOf(replaces);
+    if (old) {
       await vscode.window.tabGroups.close(old, true);
     }
   }
+}
+
+function tabOf(uri?: string): vscode.Tab | undefined {
+  return vscode.window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .find(({ input }) => input instanceof vscode.TabInputText && serverUri(input.uri) === uri);
 }

@@ -10,6 +10,7 @@ import { answerPrompts } from "./prompts.ts";
 import { showRulePages } from "./rules.ts";
 import { Server } from "./server.ts";
 import { showStatus } from "./status.ts";
+import { keepListingsOpen } from "./tabs.ts";
 import { answerPortRequests } from "./workspace.ts";
 
 let server: Server | undefined;
@@ -29,6 +30,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showRulePages(started.client),
     ...showStatus(started.client),
     ...showAssemblyDocuments(started, highlightLinkedLines(context, started.client)),
+    keepListingsOpen(context.workspaceState),
     vscode.workspace.onDidOpenTextDocument(open),
   );
   vscode.workspace.textDocuments.forEach(open);

@@ -39,10 +39,13 @@ local function fetch(buffer, done)
     return set_text(buffer, gone)
   end
   owners[uri] = client.id
-  vim.lsp.buf_attach_client(buffer, client.id)
   ---@diagnostic disable-next-line: param-type-mismatch
   client:request('cuhip/assembly', { uri = uri }, function(_, result)
     set_text(buffer, result and result.text or gone)
+    -- While `BufReadCmd` runs, a client would never learn that the buffer has gone.
+    if result and vim.api.nvim_buf_is_loaded(buffer) and not client:is_stopped() then
+      vim.lsp.buf_attach_client(buffer, client.id)
+    end
     if done then
       done()
     end

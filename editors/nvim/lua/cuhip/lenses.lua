@@ -46,7 +46,7 @@ function M.refresh(_, client_id)
     vim.lsp.codelens.enable(false, { client_id = client_id })
   end
   for buffer in pairs(client.attached_buffers) do
-    if vim.b[buffer].cuhip_status then
+    if vim.api.nvim_buf_is_loaded(buffer) and vim.b[buffer].cuhip_status then
       local turn = (newest[buffer] or 0) + 1
       newest[buffer] = turn
       local parameters = { textDocument = vim.lsp.util.make_text_document_params(buffer) }
