@@ -96,3 +96,19 @@ fn a_wrapped_hipcc_disassembles_with_the_llvm_in_its_container() {
     asm.env("CUHIP_HIPCC", hipcc).env_remove("CUHIP_LLVM_OBJDUMP").args(["asm", "a.co"]);
     assert_has(&stdout_of(asm.current_dir(&folder)), &["v_mul_f32", "global_load_b32"]);
 }
+
+#[test]
+fn nvcc_finds_the_projects_own_copy_of_a_library_of_nvidias() {
+    let folder = folder_with(&[
+        ("cuhip.toml", ""),
+        (
+            "examples/a.cu",
+            "#include <cutlass/util/fill.h>\n__global__ void k(int* p) { *p = VALUE; }\n",
+        ),
+        ("tools/include/cutlass/util/fill.h", "#include <cute/value.hpp>\n"),
+        ("include/cute/value.hpp", "#define VALUE 77\n"),
+    ]);
+    let mut asm = cuhip();
+    asm.envs(tools(["CUHIP_NVCC"])).args(["asm", "examples/a.cu", "-t", "sm_80"]);
+    assert_has(&stdout_of(asm.current_dir(&folder)), &["0x4d"]);
+}

@@ -22,6 +22,8 @@ pub(crate) struct Compile {
     pub sources: Vec<PathBuf>,
     /// The first word is `nvcc`, `hipcc` or `cc`, and says only whose flags the others are.
     pub command: Vec<String>,
+    /// Whether it had an AMD target, or a macro that turns a project's HIP side on.
+    pub is_for_hip: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,12 +61,14 @@ impl Compile {
         words: impl IntoIterator<Item = String>,
     ) -> Compile {
         let mut command = vec![program.to_owned()];
+        let mut is_for_hip = false;
         for word in words {
             // Both vendors' compilers get these flags, and the port in memory sets its own switches.
             let is_switch = word
                 .strip_prefix("-D")
                 .and_then(|it| it.split('=').next())
                 .is_some_and(is_hip_macro);
+            is_for_hip |= is_switch || word.starts_with("--offload-arch");
             if word.contains(UNKNOWN) {
                 let flag = |last: &String| {
                     flags::split(last).filter(|it| it.1.is_none()).and_then(|it| Flag::named(it.0))
@@ -74,7 +78,7 @@ impl Compile {
                 command.push(word);
             }
         }
-        Compile { folder: folder.to_owned(), language, sources: Vec::new(), command }
+        Compile { folder: folder.to_owned(), language, sources: Vec::new(), command, is_for_hip }
     }
 }
 

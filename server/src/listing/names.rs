@@ -83,10 +83,16 @@ fn demangle_with(symbol: &str, options: DemangleOptions) -> Option<String> {
     let options = options.no_return_type().hide_expression_literal_types().recursion_limit(256);
     let name = parsed.ok()?.demangle_with_options(&options).ok()?;
     // nvcc puts static functions in a namespace that it names after a hash of the file.
-    match name.split_once("::") {
-        Some((space, rest)) if space.starts_with("_INTERNAL_") => Some(rest.to_owned()),
-        _ => Some(name),
-    }
+    let mut parts = name.split("_INTERNAL_");
+    let start = parts.next()?.to_owned();
+    Some(parts.fold(start, |name, part| match part.split_once("::") {
+        Some((hash, rest))
+            if pieces(hash).count() == 1 && !name.ends_with(char::is_alphanumeric) =>
+        {
+            name + rest
+        }
+        _ => format!("{name}_INTERNAL_{part}"),
+    }))
 }
 
 /// With `-rdc`, nvcc writes `__nv_static_N_`, N characters and `_` before a static name.
@@ -129,6 +135,7 @@ mod tests {
         let relocatable = format!("__nv_static_27__7211cb80_7_main_cu__Z3farf_{anonymous}");
         assert_eq!(demangle(&relocatable), "(anonymous namespace)::anon(float*)");
         assert_eq!(demangle("_ZN14_INTERNAL_12ab4halfEf"), "half(float)");
+        assert_eq!(demangle("_Z1kIXadL_ZN14_INTERNAL_12ab3absEfEEEvv"), "k<&abs(float)>()");
     }
 
     #[test]

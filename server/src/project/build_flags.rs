@@ -25,11 +25,19 @@ pub(super) struct Compiles {
 impl Project {
     /// The flags that one vendor's compiler gets for a file.
     pub(crate) fn flags_for(&self, path: &Path, vendor: Vendor) -> Flags {
+        let mut flags = self.stated_flags(path, vendor);
+        if vendor == Vendor::Nvidia {
+            flags.extend(&self.library_flags(path, &flags));
+        }
+        flags
+    }
+
+    fn stated_flags(&self, path: &Path, vendor: Vendor) -> Flags {
         let mut flags = super::flags::listed(&self.root, path, Some(vendor));
         let has_list = !flags.sources().is_empty();
         self.settings_for(vendor).iter().for_each(|(_, later)| flags.extend(later));
         if !has_list {
-            flags.fall_back_on(self.flags_of_build(path).unwrap_or_default());
+            flags.fall_back_on(self.flags_of_build(path, vendor).unwrap_or_default());
         }
         flags
     }
@@ -39,16 +47,22 @@ impl Project {
         let listed = super::flags::listed(&self.root, path, Some(vendor));
         let first = match listed.sources().first() {
             Some(source) => Some((source.clone(), listed)),
-            None => self.compile_of(path).zip(self.flags_of_build(path)).map(|(compile, flags)| {
-                let mut files = self.build_files_above(path).into_iter();
-                let own = files.find(|file| file.parent() == Some(&compile.folder));
-                (own.unwrap_or(compile.folder.clone()), flags)
-            }),
+            None => self.compile_of(path, vendor).zip(self.flags_of_build(path, vendor)).map(
+                |(compile, flags)| {
+                    let mut files = self.build_files_above(path).into_iter();
+                    let own = files.find(|file| file.parent() == Some(&compile.folder));
+                    (own.unwrap_or(compile.folder.clone()), flags)
+                },
+            ),
         };
         let first =
             first.map(|(file, flags)| (relative(&self.root, &file).display().to_string(), flags));
-        let settings = self.settings_for(vendor).into_iter().filter(|it| it.1 != Flags::default());
-        first.into_iter().chain(settings).collect()
+        let libraries = (vendor == Vendor::Nvidia).then(|| {
+            let flags = self.library_flags(path, &self.stated_flags(path, vendor));
+            ("the libraries in the project".to_owned(), flags)
+        });
+        let later = self.settings_for(vendor).into_iter().chain(libraries);
+        first.into_iter().chain(later.filter(|(_, flags)| *flags != Flags::default())).collect()
     }
 
     /// The files whose change, or whose coming, can give a file other flags.
@@ -75,8 +89,8 @@ impl Project {
     }
 
     /// The flags of the ported build.
-    pub(super) fn flags_of_build(&self, path: &Path) -> Option<Flags> {
-        let compile = self.compile_of(path)?;
+    pub(super) fn flags_of_build(&self, path: &Path, vendor: Vendor) -> Option<Flags> {
+        let compile = self.compile_of(path, vendor)?;
         let mut flags = as_flags(&compile);
         let year =
             compile.command.iter().rev().find_map(|word| standard_year(word.rsplit('=').next()?));
@@ -89,19 +103,21 @@ impl Project {
     }
 
     pub(super) fn include_folders_of_build(&self, path: &Path) -> Vec<PathBuf> {
-        self.compile_of(path)
+        self.compile_of(path, Vendor::Amd)
             .map_or(Vec::new(), |it| as_flags(&it).project_include_dirs(&self.root))
     }
 
     /// The nearest build's command that names the file, or has a pattern for it. A header, and a
-    /// file that no build is known to compile, take that of their nearest neighbour.
-    fn compile_of(&self, path: &Path) -> Option<Arc<Compile>> {
+    /// file that no build is known to compile, take that of their nearest neighbour. A project with a
+    /// HIP layer names a file once for each vendor.
+    fn compile_of(&self, path: &Path, vendor: Vendor) -> Option<Arc<Compile>> {
         let language = Language::of_source(path).unwrap_or(Language::Gpu);
         let mut neighbours = Vec::new();
         for build_file in self.build_files_above(path) {
             let compiles = self.compiles(&build_file);
             let with = |test: &dyn Fn(&PathBuf) -> bool| {
-                compiles.all.iter().find(|it| it.sources.iter().any(test))
+                let naming = compiles.all.iter().filter(|it| it.sources.iter().any(test));
+                naming.min_by_key(|it| it.is_for_hip != (vendor == Vendor::Amd))
             };
             if let Some(own) = with(&|source| source == path).or_else(|| with(&|it| fits(it, path)))
             {
@@ -177,11 +193,12 @@ fn fits(pattern: &Path, path: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::rules::testing::Case;
+    use crate::unit::Vendor;
 
     /// The command for a file, less its program and the project's root.
     fn command(files: &[(&str, &str)], file: &str) -> String {
         let project = Case::new(files, "").project;
-        let compile = project.compile_of(&project.root().join(file)).unwrap();
+        let compile = project.compile_of(&project.root().join(file), Vendor::Nvidia).unwrap();
         compile.command[1..].join(" ").replace("/no/such/project/", "")
     }
 
@@ -230,6 +247,23 @@ mod tests {
         assert_eq!(command(&files, "app/two.cpp"), "-DTOP -DN=two -Iinclude");
         assert_eq!(command(&files, "lib/a.cu"), "-std=c++14 -DTOP -Ilib/own -Iinclude");
         assert_eq!(command(&files, "other.cu"), "-std=c++14 -DTOP");
+    }
+
+    #[test]
+    fn each_vendor_takes_its_own_target_of_a_project_with_both() {
+        let top = "function(backend name)\nstring(TOLOWER ${name} folder)\nadd_subdirectory(${folder})\nendfunction()\nbackend(HIP)\nbackend(CUDA)\n";
+        let hip =
+            "add_compile_definitions(MY_USE_HIP N=2)\nmy_add_backend_library(h ../cuda/a.cu)\n";
+        let cuda =
+            "my_add_backend_library(c a.cu)\ntarget_compile_options(c PRIVATE -use_fast_math)\n";
+        let files =
+            [("CMakeLists.txt", top), ("hip/CMakeLists.txt", hip), ("cuda/CMakeLists.txt", cuda)];
+        let project = Case::new(&files, "").project;
+        let flags = |vendor| {
+            project.compile_of(&project.root().join("cuda/a.cu"), vendor).unwrap().command[1..]
+                .join(" ")
+        };
+        assert_eq!([Vendor::Nvidia, Vendor::Amd].map(flags), ["-use_fast_math", "-DN=2"]);
     }
 
     #[test]

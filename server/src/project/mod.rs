@@ -16,6 +16,7 @@ mod graph;
 mod includes;
 mod index;
 mod layer;
+mod libraries;
 mod paths;
 mod remembered;
 mod reported;
@@ -160,7 +161,7 @@ impl Project {
     pub fn flags(&self, path: &Path) -> Flags {
         let mut flags = self.listed_flags(path);
         if flags.sources().is_empty() {
-            flags.fall_back_on(self.flags_of_build(path).unwrap_or_default());
+            flags.fall_back_on(self.flags_of_build(path, Vendor::Amd).unwrap_or_default());
         }
         flags
     }

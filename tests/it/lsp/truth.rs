@@ -222,3 +222,12 @@ fn pasted_ptx_has_an_outline_and_leads_to_its_source() {
         );
     }
 }
+
+#[test]
+fn a_static_function_as_an_argument_has_one_name_on_both_vendors() {
+    let text = "static __device__ float twice(float x) { return 2 * x; }\n\
+        template <float (*F)(float)> static __global__ void apply(float* p) { *p = F(*p); }\n\
+        void f() { apply<twice><<<1, 64>>>(0); }\n";
+    let hover = opened(&[("a.cu", text)]).settled_hover("a.cu", "apply(");
+    assert_has(&hover, &["**kernel** `apply<&twice(float)>", "```nvsass", "```amdgcn"]);
+}

@@ -183,6 +183,16 @@ mod tests {
     }
 
     #[test]
+    fn the_newest_gpus_have_their_opcodes() {
+        let gcn = "v_mfma_scale_f32_16x16x128_f8f6f4 v_cvt_scalef32_pk_fp4_f32 v_permlane32_swap_b32 \
+            ds_read_b64_tr_b16 global_load_lds_dwordx4 v_maximum3_f32 s_wait_storecnt_dscnt v_s_rcp_f32";
+        let sass = "UTCBAR UTCATOMSWS UGETNEXTWORKID FHFMA";
+        for (isa, opcodes) in [(Isa::Gcn, gcn), (Isa::Sass, sass), (Isa::Ptx, "tcgen05.alloc")] {
+            opcodes.split(' ').for_each(|it| assert!(explain(isa, it).is_some(), "{it}"));
+        }
+    }
+
+    #[test]
     fn what_is_unknown_is_not_guessed() {
         for text in ["", "@P0", "U", "FOO.E", "v_add_foo_f32", "v_", "s", "é", "x_add_f32"] {
             for isa in [Isa::Sass, Isa::Ptx, Isa::Gcn] {

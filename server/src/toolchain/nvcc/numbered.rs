@@ -25,6 +25,7 @@ pub(super) struct NumberedPtx {
 
 impl NumberedPtx {
     pub fn new(ptx: &str, locate: &dyn Fn(&Path, u32) -> Option<Place>) -> NumberedPtx {
+        let ptx = &with_fixed_names(ptx);
         let files = crate::listing::file_table(ptx);
         let (mut text, mut places) = (String::with_capacity(ptx.len()), BTreeMap::new());
         let (mut numbers, mut last) = (FxHashMap::<(u32, u32), u32>::default(), 0_u32);
@@ -80,4 +81,23 @@ impl NumberedPtx {
         let (file, line) = self.places.get(&number)?;
         Some(Place { file: file.as_path().into(), line: *line })
     }
+}
+
+/// nvcc names the namespaces of static and anonymous things after a hash that differs from one run
+/// to the next, so that no symbol which has one could be found again.
+fn with_fixed_names(ptx: &str) -> String {
+    let mut ptx = ptx.to_owned();
+    for start in ["_INTERNAL_", "_GLOBAL__N__"] {
+        // A mangled name has its length before it, and these take two digits.
+        let name_at = |(at, _)| {
+            let digits = usize::checked_sub(at, 2)?;
+            let name = ptx.get(digits..at + ptx.get(digits..at)?.parse::<usize>().ok()?)?;
+            name.contains("_main_cu_").then(|| name.to_owned())
+        };
+        if let Some(name) = ptx.match_indices(start).find_map(name_at) {
+            let fixed = format!("{start}main_cu");
+            ptx = ptx.replace(&name, &format!("{}{fixed}", fixed.len()));
+        }
+    }
+    ptx
 }

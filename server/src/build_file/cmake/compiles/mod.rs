@@ -214,6 +214,8 @@ impl Reader<'_> {
             ("string", ["APPEND", name, items @ ..]) => {
                 self.set(name, &(self.get(name).to_owned() + &items.concat()))
             }
+            ("string", ["TOUPPER", text, name]) => self.set(name, &text.to_ascii_uppercase()),
+            ("string", ["TOLOWER", text, name]) => self.set(name, &text.to_ascii_lowercase()),
             ("file", ["GLOB" | "GLOB_RECURSE", name, patterns @ ..]) => {
                 let patterns =
                     patterns.iter().map(|it| folder.join(it).to_string_lossy().into_owned());

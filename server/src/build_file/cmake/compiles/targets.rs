@@ -102,8 +102,10 @@ impl Reader<'_> {
                 let passed_on = vec![item(Role::Libraries, &[other])];
                 self.targets.push(Target { passed_on, ..Target::new(alias, &self.scope) });
             }
+            // A project's own function for this may be defined in a file that was not read.
             (_, _, [target, sources @ ..])
-                if name.ends_with("add_executable") || name.ends_with("add_library") =>
+                if name.contains("add_")
+                    && (name.ends_with("_executable") || name.ends_with("_library")) =>
             {
                 let own = vec![item(Role::Sources, sources)];
                 self.targets.push(Target { own, ..Target::new(target, &self.scope) });
