@@ -106,9 +106,9 @@ fn nvcc_finds_the_projects_own_copy_of_a_library_of_nvidias() {
             "#include <cutlass/util/fill.h>\n__global__ void k(int* p) { *p = VALUE; }\n",
         ),
         ("tools/include/cutlass/util/fill.h", "#include <cute/value.hpp>\n"),
-        ("include/cute/value.hpp", "#define VALUE 77\n"),
+        ("include/cute/value.hpp", "#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n#define VALUE 77\n#endif\n"),
     ]);
     let mut asm = cuhip();
-    asm.envs(tools(["CUHIP_NVCC"])).args(["asm", "examples/a.cu", "-t", "sm_80"]);
-    assert_has(&stdout_of(asm.current_dir(&folder)), &["0x4d"]);
+    asm.envs(tools(["CUHIP_NVCC"])).args(["asm", "examples/a.cu"]);
+    assert_has(&stdout_of(asm.current_dir(&folder)), &["sm_90a SASS", "STG"]);
 }

@@ -55,9 +55,12 @@ fn shown(root: &Path, path: &Path) -> String {
 
 fn arguments_of(flags: &Flags, vendor: Vendor, root: &Path) -> Vec<String> {
     let folders = flags.folders(vendor).into_iter();
-    let folders =
-        folders.map(|(search, folder)| format!("{}{}", search.flag(), shown(root, &folder)));
-    let forced = flags.forced_includes().iter().map(|it| format!("-include{}", shown(root, it)));
+    let folders = folders.map(|(search, folder)| [search.flag().to_owned(), shown(root, &folder)]);
+    // `-isystem` is hard to read with no blank behind it.
+    let folders = folders
+        .flat_map(|words| if words[0] == "-I" { vec![words.concat()] } else { words.into() });
+    let forced =
+        flags.forced_includes().iter().flat_map(|it| ["-include".to_owned(), shown(root, it)]);
     let options = flags.for_driver(vendor).into_iter().chain(flags.macro_arguments(vendor));
     options.chain(folders).chain(forced).collect()
 }

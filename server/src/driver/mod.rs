@@ -144,11 +144,11 @@ impl Driver {
                 continue;
             };
             let test = format!("__CUDA_ARCH_FEAT_SM{sm}_ALL");
-            let needs_it = |source: Arc<Source>| {
+            let needs_it = |source: &Source| {
                 source.mentions(&test) || sm == 90 && source.text().contains("wgmma.")
             };
-            let files = self.with_headers(&self.main_files[0].path);
-            if files.iter().filter_map(|path| self.project.source(path)).any(needs_it) {
+            if self.project.reaches(&self.main_files[0].path, self.flags(Vendor::Nvidia), needs_it)
+            {
                 *target = format!("{target}a").parse().unwrap_or(target.clone());
             }
         }

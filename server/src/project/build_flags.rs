@@ -112,9 +112,17 @@ impl Project {
     /// HIP layer names a file once for each vendor.
     fn compile_of(&self, path: &Path, vendor: Vendor) -> Option<Arc<Compile>> {
         let language = Language::of_source(path).unwrap_or(Language::Gpu);
-        let mut neighbours = Vec::new();
+        let (mut neighbours, mut projects) = (Vec::new(), Vec::<Arc<Compiles>>::new());
         for build_file in self.build_files_above(path) {
+            // A list that one above it has added says no more when it is read alone.
+            let folder = build_file.parent().unwrap_or(&build_file);
+            let mut known = projects.iter().flat_map(|project| &project.all);
+            let is_list = build_file.ends_with(LISTS);
+            if is_list && known.any(|it| it.folder.starts_with(folder)) {
+                continue;
+            }
             let compiles = self.compiles(&build_file);
+            projects.extend(is_list.then(|| compiles.clone()));
             let with = |test: &dyn Fn(&PathBuf) -> bool| {
                 let naming = compiles.all.iter().filter(|it| it.sources.iter().any(test));
                 naming.min_by_key(|it| it.is_for_hip != (vendor == Vendor::Amd))

@@ -123,6 +123,7 @@ impl Project {
     /// Puts a new compatibility header into this folder. A `self_contained` one, such as a copy,
     /// uses no header of the folders above it.
     pub fn with_header_in(self, folder: PathBuf, self_contained: bool) -> Project {
+        self.state().remembered = Default::default();
         let header_limit = if self_contained { folder.clone() } else { self.header_limit };
         Project { header_home: folder, header_limit, ..self }
     }
@@ -168,7 +169,13 @@ impl Project {
 
     /// Those of a database, the settings and the command line, which are quick to find.
     pub(crate) fn listed_flags(&self, path: &Path) -> Flags {
-        let mut flags = flags::for_file(&self.root, path, &self.config.flags);
+        let find = || flags::for_file(&self.root, path, &self.config.flags);
+        // With no database and no list, all files of a folder have the same flags.
+        let of_folder = || Some(find()).filter(|flags| flags.sources().is_empty());
+        let known = path.parent().filter(|_| self.shared_graph().is_some());
+        let known = known
+            .and_then(|it| self.remembered().by_builds.listed_flags.get(it.to_owned(), of_folder));
+        let mut flags = known.unwrap_or_else(find);
         flags.extend(&self.given_flags);
         let mut problems = self.flag_problems.lock().unwrap_or_else(PoisonError::into_inner);
         problems.extend(flags.problems().iter().cloned());

@@ -31,6 +31,9 @@ pub(super) struct ByBuilds {
     pub builds: Memo<PathBuf, Arc<Build>>,
     /// By the build file.
     pub compiles: Memo<PathBuf, Arc<Compiles>>,
+    /// Only a project that is read once keeps these two, as they follow the disk.
+    pub listed_flags: Memo<PathBuf, Option<Flags>>,
+    pub translating_folders: Memo<PathBuf, Option<PathBuf>>,
     pub has_hip_build: Memo<PathBuf, bool>,
     pub scripts: Memo<PathBuf, Arc<[PathBuf]>>,
     pub layers_of_builds: Memo<PathBuf, Option<Arc<Layer>>>,

@@ -28,6 +28,16 @@ impl Project {
     /// The nearest folder of generated headers above a file. A file that has one keeps its CUDA
     /// spelling, also while the folder is missing and a build file still needs it.
     pub fn single_source_folder(&self, file: &Path) -> Option<PathBuf> {
+        let find = || self.find_single_source_folder(file);
+        match file.parent().filter(|_| self.shared_graph().is_some()) {
+            Some(folder) => {
+                self.remembered().by_builds.translating_folders.get(folder.to_owned(), find)
+            }
+            None => find(),
+        }
+    }
+
+    fn find_single_source_folder(&self, file: &Path) -> Option<PathBuf> {
         let mut folders = self.header_folders(file).map(|folder| folder.join(FOLDER));
         let existing =
             folders.find(|it| self.exists(&it.join(PRELUDE)) || self.exists(&it.join(NAMES)));
