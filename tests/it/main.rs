@@ -24,6 +24,7 @@ mod lsp;
 mod modern;
 mod port;
 mod recorded;
+mod released;
 mod repairs;
 mod report;
 mod safety;

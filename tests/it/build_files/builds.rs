@@ -9,16 +9,16 @@ use crate::support::{cuhip, folder_with, stderr, stdout_of, tool};
 
 /// The variables of a HIP's tools.
 #[derive(Clone, Copy)]
-struct Hip {
+pub struct Hip {
     hipcc: &'static str,
     system: &'static str,
 }
 
-const ROCM_7: Hip = Hip { hipcc: "CUHIP_HIPCC", system: "CUHIP_TEST_IN_ROCM" };
+pub const ROCM_7: Hip = Hip { hipcc: "CUHIP_HIPCC", system: "CUHIP_TEST_IN_ROCM" };
 const HIP_5_7: Hip = Hip { hipcc: "CUHIP_TEST_HIPCC57", system: "CUHIP_TEST_IN_HIP57" };
 
 /// Runs a command line where hipcc is installed.
-fn with_hip(hip: Hip, folder: &Path, line: &str) {
+pub fn with_hip(hip: Hip, folder: &Path, line: &str) {
     let mut command = Command::new(tool(hip.system));
     // CMake does not look for Debian's clang, whose name has a version.
     let name_clang = r#"HIPCXX="$(ls -v /usr/bin/clang++-[0-9]* | tail -n 1)" exec "$@""#;
@@ -67,13 +67,13 @@ fn toolkit() -> &'static Path {
     })
 }
 
-fn cmake_for_hip(hip: Hip, folder: &Path, options: &str) {
+pub fn cmake_for_hip(hip: Hip, folder: &Path, options: &str) {
     with_hip(hip, folder, format!("cmake -S . -B hip {options}").trim_end());
     with_hip(hip, folder, "cmake --build hip");
 }
 
 #[track_caller]
-fn check_kernels(program: &Path, expected: &[&str]) {
+pub fn check_kernels(program: &Path, expected: &[&str]) {
     let listed = stdout_of(cuhip().args(["asm", "--list", "--format", "json"]).arg(program));
     let listed: Vec<serde_json::Value> = serde_json::from_str(&listed).unwrap();
     assert!(listed.iter().all(|kernel| kernel["target"] == "gfx90a"), "{listed:?}");

@@ -1,6 +1,6 @@
 //! Whole projects: their build files are ported, and then built with the real tools.
 
-mod builds;
+pub mod builds;
 mod command;
 mod flags;
 mod rename;
