@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";
 
 import { cursorOf, serverUri } from "./documents.ts";
+import { tryExample } from "./example.ts";
 import { plain } from "./prompts.ts";
 import type { Server } from "./server.ts";
 import { runOnFolder } from "./workspace.ts";
@@ -26,6 +27,7 @@ export function registerCommands(
       await runOnFolder(server, "cuhip.checkWorkspace", given);
       await showProblems();
     },
+    "cuhip.tryExample": (step) => tryExample(context, step),
     "cuhip.trust": () => runBuiltIn("workbench.trust.manage"),
     "cuhip.openSettings": () =>
       runBuiltIn("workbench.action.openSettings", "@id:cuhip.nvcc,cuhip.hipcc"),

@@ -26,8 +26,7 @@ export function showStatus(client: LanguageClient): Disposable[] {
     const isSource = status !== undefined || document?.languageId === "cuda-cpp";
     void vscode.commands.executeCommand("setContext", "cuhip.isSource", isSource);
     if (isSource) {
-      // The Explorer's menu would be clutter in a project with no GPU code.
-      void vscode.commands.executeCommand("setContext", "cuhip.hasSources", true);
+      showFolderMenu();
     }
     if (!status) {
       item.hide();
@@ -39,6 +38,9 @@ export function showStatus(client: LanguageClient): Disposable[] {
     item.show();
   };
   draw();
+  void vscode.workspace.findFiles("**/*.{cu,cuh,hip}", undefined, 1).then((found) => {
+    found.forEach(showFolderMenu);
+  });
 
   return [
     item,
@@ -55,4 +57,9 @@ export function showStatus(client: LanguageClient): Disposable[] {
       }
     }),
   ];
+}
+
+/** The Explorer's menu would be clutter in a project with no GPU code. */
+function showFolderMenu(): void {
+  void vscode.commands.executeCommand("setContext", "cuhip.hasSources", true);
 }

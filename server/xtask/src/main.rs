@@ -6,11 +6,13 @@ mod compat;
 mod demo;
 mod docs;
 mod quick;
+mod release;
 mod server;
 mod setup;
 mod shell;
 mod test;
 mod vsix;
+mod wheel;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -37,6 +39,10 @@ enum Task {
     Compat,
     /// Packs the VS Code extension and the server as target/cuhip.vsix.
     Vsix,
+    /// Builds a Python wheel of the program, for glibc 2.28 and newer, in target/wheel.
+    Wheel,
+    /// Makes the wheel, the .vsix, an archive, the crate and their checksums in target/dist.
+    Release,
     /// Generates the CUDA/HIP table from the vendors' packages.
     ApiTable(api_table::Options),
     /// Measures one of the figures in docs/figures.md.
@@ -56,6 +62,8 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Docs(options) => docs::run(options)?,
         Task::Compat => compat::run()?,
         Task::Vsix => vsix::run()?,
+        Task::Wheel => wheel::run()?,
+        Task::Release => release::run()?,
         Task::Test(options) => test::run(options)?,
         Task::Env => setup::print_environment()?,
         Task::Tool { variable } => setup::print_path(&variable)?,

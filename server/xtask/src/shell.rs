@@ -1,5 +1,6 @@
 //! Running other programs, with their failures named.
 
+use std::ffi::OsStr;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -47,7 +48,12 @@ pub(crate) fn as_root(purpose: &str, program: &str) -> Result<Command> {
 
 /// The cargo that started us.
 pub(crate) fn cargo() -> Command {
-    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    in_checkout(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
+/// A program that runs in the checkout's root, and may call cargo.
+pub(crate) fn in_checkout(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
     command.current_dir(crate::root());
     // `cargo run` describes xtask's package in these. A build script that watches one of them
     // would be rebuilt each time the user went from `cargo xtask` to plain `cargo`.

@@ -7,11 +7,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use crate::{root, server, setup, shell};
+use crate::{root, server, setup, shell, wheel};
 
 pub(crate) fn run() -> Result<()> {
     let vsix = root().join("target/cuhip.vsix");
-    pack(&server::build("release")?, &vsix)?;
+    // The wheel's program also starts on the old systems that Remote SSH leads to.
+    let program = if OS == "linux" { wheel::build()?.program } else { server::build("release")? };
+    pack(&program, &vsix)?;
     println!("{}", vsix.display());
     Ok(())
 }
@@ -25,11 +27,18 @@ pub(crate) fn pack(server: &Path, vsix: &Path) -> Result<()> {
     shell::run(npm()?.args(["run", "--silent", "bundle", "--", &bundle]))?;
 
     fs::copy(server, stage.join(format!("cuhip{EXE_SUFFIX}")))?;
-    fs::create_dir(stage.join("syntaxes"))?;
-    for entry in fs::read_dir(sources().join("syntaxes"))? {
-        let entry = entry?;
-        fs::copy(entry.path(), stage.join("syntaxes").join(entry.file_name()))?;
+    for folder in ["syntaxes", "media"] {
+        fs::create_dir(stage.join(folder))?;
+        for entry in fs::read_dir(sources().join(folder))? {
+            let entry = entry?;
+            fs::copy(entry.path(), stage.join(folder).join(entry.file_name()))?;
+        }
     }
+    for name in ["screenshot.png", "example/example.cu"] {
+        let original = root().join("docs").join(name);
+        fs::copy(&original, stage.join("media").join(original.file_name().unwrap_or_default()))?;
+    }
+    // VS Code loads the page's pictures over HTTPS alone, so the walkthrough has them.
     for name in ["package.json", "README.md"] {
         fs::copy(sources().join(name), stage.join(name))?;
     }

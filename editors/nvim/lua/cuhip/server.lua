@@ -2,15 +2,19 @@
 
 local M = {}
 
-M.advice = 'Run `cargo install --locked --path .` in a checkout of cuhip, '
-  .. "and put cargo's bin folder on PATH."
+M.advice = "Install a release's wheel with `pipx install cuhip-*.whl`, which needs no Rust, "
+  .. 'or run `cargo install --locked --path .` in a checkout. Then restart Neovim.'
 
----The checkout's own build comes first, as it has the plugin's version.
+---The checkout's own build, or the program in a release's archive, comes first, as it has the
+---plugin's version.
 ---@return string
 function M.find()
   local this_file = vim.fs.abspath(debug.getinfo(1, 'S').source:sub(2))
-  local built = vim.fs.normalize(vim.fs.dirname(this_file) .. '/../../../../target/release/cuhip')
-  return vim.fn.executable(built) == 1 and built or 'cuhip'
+  local top = vim.fs.normalize(vim.fs.dirname(this_file) .. '/../../../..')
+  local own = vim.iter({ top .. '/target/release/cuhip', top .. '/cuhip' }):find(function(path)
+    return vim.fn.executable(path) == 1
+  end)
+  return own or 'cuhip'
 end
 
 ---The program in the user's configuration, unless that starts the server with a function.

@@ -18,7 +18,7 @@ use anyhow::{Context, Result};
 
 pub(crate) use self::apt::require as require_programs;
 pub(crate) use self::hip::{Rocm, version_of as hip_version};
-pub(crate) use self::programs::{lua_linters, node, semver_checks};
+pub(crate) use self::programs::{lua_linters, node, semver_checks, wheel_builders};
 use crate::shell;
 
 /// A program that the tests find through an environment variable.

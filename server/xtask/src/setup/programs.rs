@@ -59,6 +59,11 @@ pub(crate) fn lua_linters() -> Result<PathBuf> {
     Ok(conda::environment("lua-linters", &specs)?.join("bin"))
 }
 
+/// The folder that holds maturin and zig, from their makers' wheels.
+pub(crate) fn wheel_builders() -> Result<PathBuf> {
+    conda::wheels("wheel-builders", &["maturin==1.17.*", "ziglang==0.15.*"])
+}
+
 /// No distribution packages it. It runs for seconds, so it is built with no optimisation.
 pub(crate) fn semver_checks() -> Result<PathBuf> {
     const PACKAGE: &str = "cargo-semver-checks@0.51.0";

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::{Bench, REST, Time, time_diagnostics, time_keystroke};
@@ -14,6 +14,7 @@ use crate::bench::usage::{Process, median, peak_megabytes};
 use crate::shell;
 
 const LINES: usize = 10_000;
+const FEW_LINES: usize = 500;
 const RUNS: usize = 5;
 const CHECKS: usize = 3;
 const SMALLEST: &str = "#include <cuda_runtime.h>\n__global__ void k(int n) { __shfl(n, n); }\n";
@@ -36,6 +37,10 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     println!("\nThe corpus's files joined: open, keystroke and peak memory in a running server");
     let once = compare(bench, &joined, &joined.repeat(10))?;
     println!("  keystroke over open, in the first: {}", once.keystroke.over(once.open));
+
+    let nearest = bench.samples.iter().min_by_key(|it| it.text.lines().count().abs_diff(FEW_LINES));
+    println!("\nThe corpus's file that is nearest to {FEW_LINES} lines, and the same joined files");
+    compare(bench, &nearest.context("the corpus has no kernel")?.text, &joined)?;
 
     println!("\nGenerated warp code and calls, with findings on every line");
     compare(bench, &with_findings(300), &with_findings(3000))?;
