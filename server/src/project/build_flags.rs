@@ -230,6 +230,18 @@ mod tests {
     }
 
     #[test]
+    fn what_all_branches_of_an_open_test_agree_on_is_kept() {
+        let makefile = "SM = $(shell query)\nifeq ($(SM),)\nF = -O3 --use_fast_math -DLAST\nelse\n\
+            F = -O3 --use_fast_math -DSM=$(SM) $(if a, -DB) -DLAST\nG = -DONE\nendif\n\
+            ifdef SM\nH = -I a\nelse\nH = -I b\nendif\n%: %.cu\n\tnvcc $(F) $(G) $(H) -c $<\n";
+        assert_eq!(command(&[("Makefile", makefile)], "a.cu"), "-O3 --use_fast_math -DLAST -c");
+        let list = "project(p CUDA)\nif(A_FOUND)\nset(F -DBOTH -DA)\nset(G -DONE)\nset(H -DSAME)\nelse()\n\
+            set(F -DBOTH -DB)\nset(H -DSAME)\nendif()\nadd_library(a a.cu)\n\
+            target_compile_options(a PRIVATE ${F} ${G} ${H})\n";
+        assert_eq!(command(&[("CMakeLists.txt", list)], "a.cu"), "-DBOTH -DSAME");
+    }
+
+    #[test]
     fn a_cmake_target_has_its_own_flags_and_those_of_its_folder_and_libraries() {
         let top = "project(p CUDA)\nset(CMAKE_CUDA_STANDARD 14)\noption(EXTRA \"\" OFF)\ninclude(cmake/add.cmake)\n\
             add_definitions(-DTOP)\nif(EXTRA)\nadd_definitions(-DEXTRA)\nelseif(Foo_FOUND)\nadd_definitions(-DFOO)\nendif()\n\

@@ -12,7 +12,6 @@ use super::expansion::{UNSET, Values};
 use super::variables::{Compiler, Variables};
 use super::{read, words};
 use crate::build_file::compiles::{Compile, LONGEST_VALUE, Language, Outside, UNKNOWN};
-use crate::build_file::defaults::Walk;
 use crate::text::Span;
 
 type Node = rowan::SyntaxNode<makefile_lossless::Lang>;
@@ -24,8 +23,6 @@ const MOST_FILES: usize = 64;
 struct Reader<'a> {
     outside: &'a Outside<'a>,
     folder: &'a Path,
-    /// It only keeps track of the conditionals.
-    walk: Walk,
     values: Values,
     texts: Vec<String>,
     /// The first line of the last rule.
@@ -36,8 +33,8 @@ struct Reader<'a> {
 
 pub(crate) fn compiles(makefile: &Path, outside: &Outside) -> Vec<Compile> {
     let folder = makefile.parent().unwrap_or(makefile);
-    let (walk, values, texts, head, recipes) = Default::default();
-    let mut reader = Reader { outside, folder, walk, values, texts, head, recipes };
+    let (values, texts, head, recipes) = Default::default();
+    let mut reader = Reader { outside, folder, values, texts, head, recipes };
     for name in ["CURDIR", "PWD"] {
         reader.values.texts.insert(name.to_owned(), ".".to_owned());
     }
@@ -58,11 +55,9 @@ impl Reader<'_> {
     }
 
     fn node(&mut self, node: Node, depth: usize) {
-        if depth > DEEPEST || self.walk.is_live() == Some(false) {
+        if depth > DEEPEST {
         } else if let Some(conditional) = Conditional::cast(node.clone()) {
-            self.walk.open();
-            conditional.branches().for_each(|branch| self.branch(&branch, depth));
-            self.walk.close();
+            self.conditional(&conditional, depth);
         } else if let Some(variable) = VariableDefinition::cast(node.clone()) {
             self.assignment(&variable);
         } else if let Some(include) = Include::cast(node.clone()) {
@@ -80,7 +75,36 @@ impl Reader<'_> {
         }
     }
 
-    fn branch(&mut self, branch: &ConditionalBranch, depth: usize) {
+    /// Where a test cannot be decided, each variable keeps what all the outcomes agree on.
+    fn conditional(&mut self, conditional: &Conditional, depth: usize) {
+        let mut outcomes = Vec::new();
+        for branch in conditional.branches() {
+            match self.holds(&branch) {
+                Some(false) => {}
+                Some(true) => {
+                    self.branch(&branch, depth);
+                    break;
+                }
+                None => {
+                    let before = self.values.texts.clone();
+                    self.branch(&branch, depth);
+                    outcomes.push(std::mem::replace(&mut self.values.texts, before));
+                }
+            }
+        }
+        for outcome in outcomes {
+            for (name, value) in &mut self.values.texts {
+                if outcome.get(name) != Some(value) {
+                    *value = agreed(value, outcome.get(name).map_or("", String::as_str));
+                }
+            }
+            for name in outcome.into_keys() {
+                self.values.texts.entry(name).or_insert_with(|| UNKNOWN.to_owned());
+            }
+        }
+    }
+
+    fn holds(&self, branch: &ConditionalBranch) -> Option<bool> {
         let tested = |text: &str| {
             let value = self.values.expand_with(text, &|name| self.outside.gpu_switch(name), 0);
             (!value.contains(UNKNOWN) && !value.contains('*'))
@@ -90,15 +114,17 @@ impl Reader<'_> {
             || branch.ifeq_args().and_then(|(left, right)| Some(tested(&left)? == tested(&right)?));
         let is_defined =
             || Some(!tested(&format!("$({})", branch.condition()?.trim()))?.is_empty());
-        let holds = match branch.conditional_type().as_deref() {
+        match branch.conditional_type().as_deref() {
             None => Some(true),
             Some("ifeq") => is_equal(),
             Some("ifneq") => is_equal().map(|it| !it),
             Some("ifdef") => is_defined(),
             Some("ifndef") => is_defined().map(|it| !it),
             Some(_) => None,
-        };
-        self.walk.branch(holds, []);
+        }
+    }
+
+    fn branch(&mut self, branch: &ConditionalBranch, depth: usize) {
         for item in branch.items() {
             match item {
                 ConditionalItem::Item(item) => self.node(item.syntax().clone(), depth + 1),
@@ -115,10 +141,6 @@ impl Reader<'_> {
         let value = match (&*variable.assignment_operator().unwrap_or_default(), old) {
             ("?=", Some(_)) => return,
             ("+=", Some(old)) if old.len() > LONGEST_VALUE => return,
-            ("+=", _) if self.walk.is_live().is_none() => {
-                format!("{} {UNKNOWN}", old.map_or("", String::as_str))
-            }
-            _ if self.walk.is_live().is_none() => UNKNOWN.to_owned(),
             ("!=", _) => UNKNOWN.to_owned(),
             ("+=", Some(old)) => format!("{old} {text}"),
             (":=" | "::=", _) => self.values.expand(&text),
@@ -197,6 +219,31 @@ impl Reader<'_> {
             .map(|word| if word.contains(['$', '`']) { UNKNOWN.to_owned() } else { word })
             .collect()
     }
+}
+
+/// The words that two values begin and end with, around an unknown middle.
+fn agreed(one: &str, other: &str) -> String {
+    let (one, other) = (whole_words(one), whole_words(other));
+    let start = one.iter().zip(&other).take_while(|(a, b)| a == b).count();
+    let ends = one[start..].iter().rev().zip(other[start..].iter().rev());
+    let end = one.len() - ends.take_while(|(a, b)| a == b).count();
+    [&one[..start], &[UNKNOWN], &one[end..]].concat().join(" ")
+}
+
+/// The words of a value, with the blanks in brackets and quotes kept inside them.
+fn whole_words(text: &str) -> Vec<&str> {
+    let (mut depth, mut quote) = (0usize, None);
+    let words = text.split(|c: char| {
+        match c {
+            '(' | '{' => depth += 1,
+            ')' | '}' => depth = depth.saturating_sub(1),
+            '"' | '\'' if quote.is_none() => quote = Some(c),
+            _ if quote == Some(c) => quote = None,
+            _ => {}
+        }
+        c.is_whitespace() && depth == 0 && quote.is_none()
+    });
+    words.filter(|word| !word.is_empty()).collect()
 }
 
 fn joined(text: &str) -> String {

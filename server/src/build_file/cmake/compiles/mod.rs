@@ -14,6 +14,8 @@ use targets::{Item, Target};
 use super::{condition, read};
 use crate::build_file::compiles::{Compile, LONGEST_VALUE, MOST_STEPS, Outside, UNKNOWN};
 
+type Variables = FxHashMap<String, Rc<str>>;
+
 /// How deep blocks, calls and files are followed, and how many files are read.
 const DEEPEST: usize = 48;
 const MOST_FILES: usize = 1024;
@@ -41,7 +43,7 @@ struct Command {
 /// What a folder inherits, and does not give back.
 #[derive(Clone, Default)]
 struct Scope {
-    variables: FxHashMap<String, Rc<str>>,
+    variables: Variables,
     items: Vec<Item>,
     folder: PathBuf,
 }
@@ -132,7 +134,7 @@ impl Reader<'_> {
     }
 
     fn branches(&mut self, branches: &[&[Command]]) {
-        let mut is_sure = true;
+        let mut outcomes = Vec::new();
         for (test, body) in branches.iter().filter_map(|branch| branch.split_first()) {
             let words = Vec::from_iter(test.arguments.iter().map(|(text, _)| &**text));
             let value = |name: &str| {
@@ -148,33 +150,41 @@ impl Reader<'_> {
             let holds = holds.filter(|_| !test.has_brackets);
             match holds {
                 Some(false) => continue,
-                Some(true) if is_sure => self.run(body),
-                _ => self.in_doubt(body),
+                Some(true) if outcomes.is_empty() => return self.run(body),
+                _ => outcomes.push(self.outcome(body)),
             }
-            is_sure = false;
             if holds == Some(true) {
-                break;
+                return self.keep_agreed(&outcomes);
             }
+        }
+        if !outcomes.is_empty() {
+            outcomes.push(self.scope.variables.clone());
+            self.keep_agreed(&outcomes);
         }
     }
 
     fn in_doubt(&mut self, body: &[Command]) {
+        let outcomes = [self.outcome(body), self.scope.variables.clone()];
+        self.keep_agreed(&outcomes);
+    }
+
+    /// The variables as they would be after commands that may or may not run.
+    fn outcome(&mut self, body: &[Command]) -> Variables {
         let (outer, first) = (self.scope.clone(), self.targets.len());
         let first_open = std::mem::replace(&mut self.first_open_target, first);
         self.run(body);
         self.first_open_target = first_open;
-        for (name, new) in self.close(first, outer).variables {
-            let value = match self.scope.variables.get(&name) {
-                Some(old) if *old == new => continue,
-                // A list that has only grown still has what it had.
-                Some(old)
-                    if new.strip_prefix(&**old).is_some_and(|it| it.starts_with([' ', ';'])) =>
-                {
-                    format!("{old};{UNKNOWN}")
-                }
-                _ => UNKNOWN.to_owned(),
-            };
-            self.set(&name, &value);
+        self.close(first, outer).variables
+    }
+
+    /// Each variable keeps the words that it begins with in all the outcomes.
+    fn keep_agreed(&mut self, outcomes: &[Variables]) {
+        let changed = outcomes.iter().flatten();
+        let changed = changed.filter(|&(name, new)| self.scope.variables.get(name) != Some(new));
+        for (name, new) in Vec::from_iter(changed) {
+            let values = outcomes.iter().map(|outcome| outcome.get(name).map(|it| &**it));
+            let value = values.collect::<Option<Vec<_>>>().and_then(|all| agreed(new, &all));
+            self.set(name, value.as_deref().unwrap_or(UNKNOWN));
         }
     }
 
@@ -297,7 +307,7 @@ impl Scope {
 }
 
 /// A variable that these files do not set may come from a package or the environment.
-fn expanded(text: &str, variables: &FxHashMap<String, Rc<str>>) -> String {
+fn expanded(text: &str, variables: &Variables) -> String {
     let mut text = text.replace("$ENV{", "${ENV:").replace("\\\"", "\"");
     // Going backwards, a name's own variables come first, and no value is read again.
     let mut end = text.len();
@@ -311,6 +321,19 @@ fn expanded(text: &str, variables: &FxHashMap<String, Rc<str>>) -> String {
         end = start;
     }
     text
+}
+
+fn agreed(one: &str, all: &[&str]) -> Option<String> {
+    const SEPARATORS: [char; 2] = [' ', ';'];
+    if all.iter().all(|&other| other == one) {
+        return Some(one.to_owned());
+    }
+    let shared = |other: &&str| {
+        let words = one.split(SEPARATORS).zip(other.split(SEPARATORS));
+        words.take_while(|(a, b)| a == b).map(|(word, _)| word.len() + 1).sum::<usize>()
+    };
+    let start = &one[..all.iter().map(shared).min()?.checked_sub(1)?];
+    start.matches('"').count().is_multiple_of(2).then(|| format!("{start};{UNKNOWN}"))
 }
 
 fn opens_block(command: &Command) -> bool {
