@@ -194,6 +194,10 @@ fn write_wrappers(folder: &Path, root: &Path) -> Result<()> {
         shell::write_script(&folder.join(name), &format!("{bwrap} {program}"))?;
     }
     let works = shell::run_installer(Command::new(folder.join("enter")).arg("true")).is_ok();
-    ensure!(works, "bwrap cannot run here: it needs user namespaces, or root");
+    ensure!(
+        works,
+        "bwrap cannot run here: it needs root, or user namespaces, which Ubuntu 24.04 gives only to \
+         a program with an AppArmor profile"
+    );
     Ok(())
 }
