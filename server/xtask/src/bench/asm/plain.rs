@@ -1,6 +1,14 @@
 //! Reads the plain commands' output with none of cuhip's code, so that a fault there shows.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// In relocatable code nvcc names a static variable after its file, and numbers a shared one.
+static RELOCATED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(__nv_static)_\w+?_cu_[0-9a-f]{8}|(\$__\w+)__\d+").expect("the pattern is valid")
+});
 
 #[derive(Default, PartialEq, Debug)]
 pub(super) struct Code {
@@ -69,6 +77,7 @@ pub(super) fn amd(assembly: &str) -> Kernels {
 pub(super) fn renumbered(instructions: Vec<String>) -> Vec<String> {
     let mut labels: Vec<String> = Vec::new();
     let mut renumber = |instruction: String| {
+        let instruction = RELOCATED.replace_all(&instruction, "$1$2");
         let mut parts = instruction.split(".L");
         let mut result = anonymous(parts.next().unwrap_or_default());
         for part in parts {
