@@ -25,5 +25,6 @@ pub mod syntax;
 pub mod text;
 pub mod toolchain;
 pub mod translation;
+mod tuning;
 pub mod unit;
 mod wording;

@@ -75,6 +75,10 @@ pub(crate) fn code(text: &str) -> String {
 
 /// A link that runs one of the server's commands.
 pub(crate) fn command_link(label: &str, command: &str, argument: &Value) -> String {
+    format!("[{}]({})", escape(label), command_uri(command, argument))
+}
+
+pub(crate) fn command_uri(command: &str, argument: &Value) -> String {
     // VS Code decodes the query twice, so a percent sign in a URI must not look like one.
     let json = format!("[{argument}]").replace('%', "\\u0025");
     let mut query = String::new();
@@ -84,7 +88,7 @@ pub(crate) fn command_link(label: &str, command: &str, argument: &Value) -> Stri
             _ => _ = write!(query, "%{byte:02X}"),
         }
     }
-    format!("[{}](command:{command}?{query})", escape(label))
+    format!("command:{command}?{query}")
 }
 
 fn longest_backtick_run(text: &str) -> usize {

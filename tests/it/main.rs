@@ -35,4 +35,5 @@ mod snapshots;
 mod support;
 mod sweep;
 mod torch;
+mod tuning;
 mod writing;

@@ -20,10 +20,10 @@ const MOST_THREADS: u8 = 0x05;
 const REQUIRED_THREADS: u8 = 0x10;
 const FRAME_BYTES: u8 = 0x11;
 const STACK_BYTES: u8 = 0x12;
-const REGISTERS: u8 = 0x2f;
+pub(super) const REGISTERS: u8 = 0x2f;
 const CUDA_VERSION: u8 = 0x37;
 const BARRIERS: u8 = 0x4c;
-const ANNOTATIONS: u8 = 0x55;
+pub(super) const ANNOTATIONS: u8 = 0x55;
 
 /// The oldest CUDA whose ptxas is known to mark every instruction that spills.
 const MARKS_SPILLS_SINCE: u64 = 129;
@@ -38,9 +38,14 @@ pub(super) fn list(
 }
 
 /// The index in the symbol table of each kernel, by its symbol. nvdisasm selects by it.
-pub(super) fn symbol_indexes(bytes: &[u8]) -> Result<FxHashMap<String, usize>, Cause> {
+pub(crate) fn symbol_indexes(bytes: &[u8]) -> Result<FxHashMap<String, usize>, Cause> {
     let (_, kernels) = read_either_width(bytes, None, Options::default())?;
     Ok(kernels.into_iter().map(|(index, found)| (found.kernel.symbol, index)).collect())
+}
+
+/// `None` for a mark of another kind.
+pub(super) fn spill_offset(mark: &[u8]) -> Option<u64> {
+    number(mark, 4, 4).ok().filter(|_| mark.starts_with(&[1, 0, 0, 0]))
 }
 
 /// From sm_90 on, a linked kernel's shared memory includes what the driver reserves.
@@ -179,7 +184,7 @@ impl<'a, Elf: FileHeader<Endian = LE>> Cubin<'a, Elf> {
 }
 
 /// The attribute and the value of each record in an `.nv.info` section.
-fn records(mut rest: &[u8]) -> impl Iterator<Item = Result<(u8, &[u8]), Cause>> {
+pub(super) fn records(mut rest: &[u8]) -> impl Iterator<Item = Result<(u8, &[u8]), Cause>> {
     std::iter::from_fn(move || {
         let (header, body) = std::mem::take(&mut rest).split_first_chunk::<4>()?;
         // Format 4 states the size of a value that follows. The others hold theirs in that place.
@@ -228,8 +233,7 @@ fn read_attributes(
 /// add up to what `ptxas -v` reports. Gives `None` for a mark of another kind.
 fn add_spills(mut bytes: [u32; 2], marks: &[u8], code: &[u8], target: &Target) -> Option<[u32; 2]> {
     for mark in marks.chunks(8) {
-        let offset = number(mark, 4, 4).ok().filter(|_| mark.starts_with(&[1, 0, 0, 0]))? as usize;
-        let instruction = code.get(offset..)?;
+        let instruction = code.get(spill_offset(mark)? as usize..)?;
         let (is_load, width) = if target.sm() >= Some(70) {
             let width = number(instruction, 9, 1).ok()? >> 1 & 7;
             match number(instruction, 0, 2).ok()? & 0x1ff {

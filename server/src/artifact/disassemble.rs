@@ -88,6 +88,14 @@ impl Artifact {
         if let Some(read) = read {
             add_code(&mut listing, entries, &read)?;
         }
+        match first.format {
+            Format::Cubin => toolchains.keep_cubin(&listing, bytes),
+            // A dump of llvm-objdump has lost clang's comments, as has assembly with none at all.
+            Format::Assembly if memchr::memmem::find(bytes, b"; -- End function").is_some() => {
+                toolchains.keep_comments(&listing, &assembly::decode(bytes));
+            }
+            _ => {}
+        }
         listing.map_places(|place| (!is_system_header(&place.file)).then(|| place.clone()));
         for kernel in &mut listing.kernels {
             let first = || kernel.instructions.iter().find_map(|each| each.places.last()).cloned();

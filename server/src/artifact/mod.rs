@@ -13,6 +13,7 @@ mod bundle;
 mod code_object;
 mod containers;
 mod cubin;
+mod cubin_marks;
 mod disassemble;
 mod error;
 mod fatbin;
@@ -27,6 +28,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use containers::is_built;
+pub(crate) use cubin::symbol_indexes;
+pub(crate) use cubin_marks::{spill_offsets, with_countable_registers};
 pub use error::{Cause, Error};
 pub use packing::MOST_UNPACKED_BYTES;
 

@@ -3,6 +3,8 @@
 //!
 //! Nothing here does I/O. Another tool's output is one reader, and a new GPU one row in `gpus`.
 
+mod analysis;
+mod annotations;
 mod compare;
 mod gpus;
 mod mix;
@@ -11,6 +13,7 @@ mod occupancy;
 mod opcodes;
 mod read;
 mod render;
+mod report;
 mod stored;
 mod summary;
 mod target;
@@ -21,6 +24,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use analysis::{Analysed, Analysis, Hint, Loop, LoopStatement, Remarks, Sources, hints, live_registers};
 pub use compare::{Change, Comparison, Hunk, compare, compare_launches};
 pub(crate) use compare::{compare_each_launch, is_identical};
 pub(crate) use gpus::{AmdGpu, assumed_targets, lds_bytes_per_block, offered_targets};
@@ -28,11 +32,15 @@ pub use mix::{Category, Mix};
 pub use names::demangle;
 pub use occupancy::{Launch, Limit, Occupancy, Saving, Step};
 pub use opcodes::{Explanation, explain};
-pub(crate) use read::{Dump, file_table, ptx_outline};
+pub(crate) use read::{
+    Dump, LiveRow, file_table, ptx_outline, read_live_ranges, read_spill_comments,
+};
 pub use read::{read, read_gcn, read_ptx, read_ptxas_report, read_sass};
+pub(crate) use render::{Annotations, render_annotated};
 pub use render::{Line, LineKind, RenderOptions, Rendered, SourceLines, render};
+pub use report::KernelReport;
 pub(crate) use stored::StoredListing;
-pub use summary::{Bytes, KernelReport};
+pub use summary::Bytes;
 pub use target::{BadTarget, Isa, Target};
 
 /// The code of one translation unit for one target.

@@ -1,15 +1,18 @@
 //! The one text form of a listing, for the command line and the editors, with what each of its
 //! lines stands for.
 
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Isa, Kernel, Launch, Place};
+use super::{Analysed, Analysis, Hint, Isa, Kernel, Launch, Loop, Place};
 use crate::wording::{count, shorten};
 
 /// A generated source line can be megabytes long.
 const LONGEST_LINE: usize = 100;
+/// Where the comment behind an instruction starts, unless the instruction is longer.
+const COMMENT_COLUMN: usize = 60;
 
 /// How to render. The default gives the instructions and labels alone.
 #[derive(Default, Clone, Copy)]
@@ -62,16 +65,33 @@ pub enum LineKind {
 pub fn render(kernels: &[&Kernel], options: &RenderOptions) -> Rendered {
     let mut rendered = Rendered::default();
     for (index, kernel) in kernels.iter().enumerate() {
-        let mut writer = Writer { rendered: &mut rendered, kernel, index };
+        let mut writer = Writer { rendered: &mut rendered, kernel, index, annotations: None };
         if index > 0 {
             writer.line(LineKind::Blank, "");
         }
-        if options.summary {
-            writer.summary(options.launch);
-        }
-        writer.code(options);
+        writer.kernel(options);
     }
     rendered
+}
+
+/// What an analysis adds to a listing: comments around its loops and behind its spills.
+#[derive(Clone, Copy)]
+pub(crate) struct Annotations<'a> {
+    pub analysis: &'a Analysis,
+    pub hints: &'a [Hint],
+    /// Whether the live registers are written behind each instruction. An editor draws them itself.
+    pub with_bars: bool,
+}
+
+/// Also gives the lines (from 0) of each run of a loop, from its opening comment to its closing one.
+pub(crate) fn render_annotated(
+    kernel: &Kernel,
+    options: &RenderOptions,
+    annotations: Annotations,
+) -> (Rendered, Vec<RangeInclusive<usize>>) {
+    let (mut rendered, annotations) = (Rendered::default(), Some(annotations));
+    let loops = Writer { rendered: &mut rendered, kernel, index: 0, annotations }.kernel(options);
+    (rendered, loops)
 }
 
 impl Isa {
@@ -85,9 +105,21 @@ struct Writer<'a> {
     rendered: &'a mut Rendered,
     kernel: &'a Kernel,
     index: usize,
+    annotations: Option<Annotations<'a>>,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn kernel(&mut self, options: &RenderOptions) -> Vec<RangeInclusive<usize>> {
+        if options.summary {
+            self.summary(options.launch);
+        }
+        self.code(options)
+    }
+
+    fn analysed(&self) -> Option<Analysed<'a>> {
+        Some(Analysed { kernel: self.kernel, analysis: self.annotations?.analysis })
+    }
+
     fn summary(&mut self, launch: Launch) {
         let kernel = self.kernel;
         self.comment(LineKind::Title, &kernel.name).places =
@@ -100,18 +132,30 @@ impl Writer<'_> {
         }
         if !kernel.instructions.is_empty() {
             let size = count(kernel.instructions.len(), "instruction");
-            self.comment(LineKind::Comment, &format!("{size}: {}", kernel.mix()));
+            let mix = self.analysed().map_or_else(|| kernel.mix(), |code| code.mix(code.all()));
+            self.comment(LineKind::Comment, &format!("{size}: {mix}"));
+            for line in self.analysed().iter().flat_map(|code| code.summary_lines()) {
+                self.comment(LineKind::Comment, &line);
+            }
+        }
+        for Hint { kind, place, text, .. } in self.annotations.map_or(&[][..], |it| it.hints) {
+            self.comment(
+                LineKind::Comment,
+                &format!("hint at {}: {text} [{}]", place.short(), kind.name()),
+            );
         }
     }
 
-    fn code(&mut self, options: &RenderOptions) {
+    fn code(&mut self, options: &RenderOptions) -> Vec<RangeInclusive<usize>> {
         let kernel = self.kernel;
         let shown = kernel.instructions.len().min(options.limit.unwrap_or(usize::MAX));
         let first_line = self.rendered.lines.len();
         let mut labels = kernel.labels.iter().peekable();
         let mut label_lines: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
         let mut last_place = None;
+        let mut marks = LoopMarks::new(self.analysed());
         for index in 0..=shown {
+            marks.write_before(index, self);
             let is_cut = index == shown && shown < kernel.instructions.len();
             while let Some(label) = labels.next_if(|label| label.before <= index && !is_cut) {
                 label_lines.entry(&label.name).or_default().push(self.rendered.lines.len());
@@ -121,13 +165,12 @@ impl Writer<'_> {
             if let (Some(source), Some(place)) = (options.source, instruction.place())
                 && last_place.replace(place) != Some(place)
             {
-                let file = place.file.file_name().unwrap_or_default().display();
                 let text = source(place).unwrap_or_default();
-                let text = format!("{file}:{}  {}", place.line, shorten(text.trim(), LONGEST_LINE));
+                let text = format!("{}  {}", place.short(), shorten(text.trim(), LONGEST_LINE));
                 self.comment(LineKind::Source, text.trim_end()).places = instruction.places.clone();
             }
             let text = format!("    {}", kernel.readable(&instruction.text));
-            let line = self.line(LineKind::Instruction, &text);
+            let line = self.line(LineKind::Instruction, &self.with_remark(text, index));
             (line.instruction, line.places) = (Some(index), instruction.places.clone());
         }
         if shown < kernel.instructions.len() {
@@ -135,6 +178,19 @@ impl Writer<'_> {
             self.comment(LineKind::Comment, &format!("… and {rest} more"));
         }
         self.link_labels(first_line, &label_lines);
+        marks.written
+    }
+
+    fn with_remark(&self, text: String, index: usize) -> String {
+        let Some((code, annotations)) = self.analysed().zip(self.annotations) else { return text };
+        let bar = annotations.with_bars.then(|| code.bar(index)).flatten();
+        let spill = code.analysis.is_spill(index).then(|| "spill".to_owned());
+        let (comment, column) =
+            (self.kernel.target.isa().comment(), if bar.is_some() { COMMENT_COLUMN } else { 0 });
+        match bar.into_iter().chain(spill).reduce(|bar, spill| format!("{bar} {spill}")) {
+            Some(remark) => format!("{text:column$}  {comment} {}", remark.trim_end()),
+            None => text,
+        }
     }
 
     fn link_labels(&mut self, first_line: usize, label_lines: &FxHashMap<&str, Vec<usize>>) {
@@ -159,5 +215,38 @@ impl Writer<'_> {
         let (kernel, places, index) = (self.index, Arc::default(), lines.len());
         lines.push(Line { kind, kernel, instruction: None, places, jump: None });
         &mut lines[index]
+    }
+}
+
+/// Writes the comments around each run of a loop's instructions.
+struct LoopMarks<'a> {
+    /// The runs that are still to come, the next one last.
+    waiting: Vec<(Range<usize>, &'a Loop)>,
+    /// The runs that have begun, each with its end and the line of its opening comment.
+    open: Vec<(usize, &'a Loop, usize)>,
+    written: Vec<RangeInclusive<usize>>,
+}
+
+impl<'a> LoopMarks<'a> {
+    fn new(code: Option<Analysed<'a>>) -> LoopMarks<'a> {
+        let loops = code.into_iter().flat_map(|code| code.analysis.loops());
+        let mut waiting =
+            Vec::from_iter(loops.flat_map(|it| it.runs.iter().map(move |run| (run.clone(), it))));
+        waiting.sort_by_key(|(run, found)| std::cmp::Reverse((run.start, found.depth)));
+        LoopMarks { waiting, open: Vec::new(), written: Vec::new() }
+    }
+
+    fn write_before(&mut self, index: usize, writer: &mut Writer) {
+        let Some(code) = writer.analysed() else { return };
+        while let Some((_, found, opening)) = self.open.pop_if(|(end, ..)| *end == index) {
+            self.written.push(opening..=writer.rendered.lines.len());
+            writer.comment(LineKind::Comment, &Analysed::loop_closing(found));
+        }
+        while let Some((run, found)) = self.waiting.pop_if(|(run, _)| run.start == index) {
+            self.open.push((run.end, found, writer.rendered.lines.len()));
+            let line = writer
+                .comment(LineKind::Comment, &code.loop_opening(found, index == found.first()));
+            line.places = found.statement.iter().cloned().collect();
+        }
     }
 }

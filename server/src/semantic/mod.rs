@@ -43,7 +43,7 @@ pub(crate) use operands::{
 };
 pub(crate) use pointers::{call_taking, pointed_name, uses_of_allocation};
 pub(crate) use routines::{Routine, body_around, first_in_each_body};
-pub(crate) use statements::{Control, statement_around, statement_at};
+pub(crate) use statements::{Control, loops_in, statement_around, statement_at};
 pub(crate) use symbols::Symbol;
 pub(crate) use threads::Dependence;
 pub(crate) use types::Type;

@@ -58,7 +58,7 @@ impl<'a> Control<'a> {
         Some(Control { keyword, head: head.inside()?, body, otherwise, outer: None })
     }
 
-    fn span(&self) -> Span {
+    pub fn span(&self) -> Span {
         let end = self.otherwise.unwrap_or(self.body).span().end.max(self.head.span().end);
         Span::new(self.keyword.span().start, end)
     }
@@ -120,6 +120,18 @@ impl<'a> Routine<'a> {
             !keyword.in_directive() && brackets.all(is_block)
         })
     }
+}
+
+/// The loops of a file outside its macros, in order.
+pub(crate) fn loops_in(source: &Source) -> Vec<Control<'_>> {
+    let keywords = ["for", "while", "do"].into_iter().flat_map(|word| source.occurrences(word));
+    let mut all =
+        Vec::from_iter(keywords.filter(|it| !it.in_directive()).filter_map(Control::read));
+    let ends_of_do = all.iter().filter(|control| control.keyword.is("do"));
+    let ends_of_do = FxHashSet::from_iter(ends_of_do.filter_map(|it| it.body.last()?.next()));
+    all.retain(|control| !ends_of_do.contains(&control.keyword));
+    all.sort_by_key(|control| control.keyword.span().start);
+    all
 }
 
 /// The statement under a cursor, as [`statement_around`] gives it.

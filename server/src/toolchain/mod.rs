@@ -23,6 +23,7 @@ mod nvcc;
 mod plan;
 mod platform;
 mod preprocess;
+mod remarks;
 mod request;
 mod respacing;
 mod results;

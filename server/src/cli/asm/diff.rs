@@ -2,13 +2,13 @@
 
 use std::io::{BufWriter, Write};
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::names::is_wanted;
 use super::{Arguments, Contents, Format, Found};
-use crate::listing::{self, Comparison, Kernel, Target};
+use crate::listing::{self, Analysed, Analysis, Comparison, Kernel, Remarks, Target};
 
 pub(super) enum Pair<'a> {
     Both(&'a Found, &'a Found),
@@ -83,6 +83,32 @@ fn match_names<'a>(
         None => Pair::Removed(before),
     });
     paired.chain(unmatched.into_iter().flatten().map(Pair::Added)).collect()
+}
+
+/// The loops of the pairs that have one on these lines. `None` if there are no lines.
+pub(super) fn loops(pairs: &[Pair], lines: &[u32]) -> anyhow::Result<Option<Vec<[Found; 2]>>> {
+    let (&[old_line, new_line] | &[old_line @ new_line]) = lines else {
+        ensure!(lines.is_empty(), "--loop takes one line, or one for each side");
+        return Ok(None);
+    };
+    let sources = super::print::saved_sources();
+    let loop_at = |Found { kernel, member, .. }: &Found, line: u32| {
+        let analysis = &Analysis::of(kernel, &Remarks::default(), &sources);
+        let code = Analysed { kernel, analysis };
+        let found = *code.loops_of(|statement| statement.line == line).first()?;
+        let kernel = code.part(&format!("the loop on line {line}"), found.instructions());
+        Some(Found { kernel, member: member.clone(), fingerprint: None, unread: None })
+    };
+    let of_pair = |pair: &Pair| match pair {
+        Pair::Both(before, after) => Some([loop_at(before, old_line)?, loop_at(after, new_line)?]),
+        _ => None,
+    };
+    let loops = Vec::from_iter(pairs.iter().filter_map(of_pair));
+    ensure!(
+        !loops.is_empty(),
+        "no kernel has a loop on that line on both sides; it may be unrolled away"
+    );
+    Ok(Some(loops))
 }
 
 pub(super) fn print(pairs: &[Pair], arguments: &Arguments) -> anyhow::Result<()> {

@@ -1,23 +1,28 @@
 //! `cuhip asm`: finds kernels, picks those that were asked for, and prints or compares them.
 
 mod absent;
+mod baseline;
 mod built;
 mod diff;
 mod names;
 mod print;
 mod ranking;
 mod source;
+mod sweep;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
+use self::baseline::Baseline;
 use self::ranking::{Regression, SortKey};
 use super::Outcome;
 use crate::artifact::{self, Artifact};
 use crate::listing::{Kernel, Launch, Target};
+use crate::tuning::sweep::Knob;
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("comparison").args(["diff", "baseline"]))]
 pub(super) struct Arguments {
     /// A source file, or something that was built
     file: PathBuf,
@@ -43,11 +48,28 @@ pub(super) struct Arguments {
     /// Compare two files, two kernels or two targets
     #[arg(long)]
     diff: bool,
-    /// With --diff: exit with status 1 if a kernel got worse in one of these ways
-    #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',', requires = "diff")]
+    /// With --diff: compare only the loop whose `for` or `while` is on this line; give a second line
+    /// if it has moved
+    #[arg(long = "loop", value_name = "LINE", value_delimiter = ',', requires = "diff")]
+    loop_lines: Vec<u32>,
+    /// Print one row for each value of a template parameter, a macro or a constant; repeatable
+    #[arg(long, value_name = "NAME=A,B,…", conflicts_with_all = ["comparison", "sort"])]
+    sweep: Vec<Knob>,
+    /// Hold the kernels to the resources that this file records
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write today's resources to the baseline
+    #[arg(long, requires = "baseline")]
+    update_baseline: bool,
+    /// With --diff or --baseline: exit with status 1 if a kernel got worse in one of these ways
+    /// [default with --baseline: spills,occupancy]
+    #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',', requires = "comparison")]
     fail_on: Vec<Regression>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    /// With --format json: name the registers that are live at each instruction
+    #[arg(long, conflicts_with_all = ["list", "diff"])]
+    live_registers: bool,
     /// The threads in a block, for occupancy [default: the launch bounds, else a common size]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     block_size: Option<u32>,
@@ -63,6 +85,8 @@ pub(super) struct Arguments {
 enum Format {
     Text,
     Json,
+    /// A picture of the register pressure along each kernel
+    Html,
 }
 
 /// A kernel, wherever it came from.
@@ -95,6 +119,22 @@ pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
         !arguments.diff || arguments.newer.is_some() || sides.contains(&2),
         "--diff needs two files, two --kernel names or two --target names"
     );
+    let is_picture = arguments.format == Format::Html;
+    ensure!(
+        !is_picture
+            || !(arguments.diff
+                || arguments.list
+                || arguments.baseline.is_some()
+                || !arguments.sweep.is_empty()),
+        "--format html draws instructions, and so takes no --diff, --list, --baseline or --sweep"
+    );
+    if !arguments.sweep.is_empty() {
+        return sweep::run(&arguments);
+    }
+    if let Some(path) = &arguments.baseline {
+        let baseline = Baseline::read(path, &arguments)?;
+        return hold_to(baseline, Arguments { list: true, ..arguments });
+    }
     let mut older = find(&arguments.file, &arguments.targets, &arguments)?;
     // Two builds are compared whole, so that a target which came or went shows.
     let are_built =
@@ -119,6 +159,7 @@ pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
     let mut got_worse = false;
     if !arguments.diff {
         arguments.list = arguments.list || !built::read_all(&mut older, &arguments)?;
+        ensure!(!(is_picture && arguments.list), "there are too many kernels to draw");
         print::kernels(&older.kernels, &arguments)?;
     } else if is_whole {
         got_worse = compare(older, newer, &arguments)?;
@@ -128,6 +169,44 @@ pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
         None if was_rejected || got_worse => Ok(Outcome::FoundProblems),
         None => Ok(Outcome::Done),
     }
+}
+
+/// Prints the resources, and holds them to the baseline's or writes them there.
+fn hold_to(baseline: Baseline, mut arguments: Arguments) -> anyhow::Result<Outcome> {
+    let recorded = baseline.recorded(&arguments);
+    // A check must not pass for lack of a compiler, so it names the recorded targets.
+    if arguments.targets.is_empty()
+        && !arguments.update_baseline
+        && !artifact::is_built(&arguments.file)
+    {
+        arguments.targets.clone_from(&recorded.targets);
+    }
+    let mut contents = find(&arguments.file, &arguments.targets, &arguments)?;
+    if let Some(failure) = contents.failure.take() {
+        return Err(failure);
+    } else if contents.was_rejected {
+        return Ok(Outcome::FoundProblems);
+    }
+    names::check(&arguments.kernels, &[&mut contents])?;
+    contents.kernels.retain(|found| arguments.wants(&found.kernel));
+    arguments
+        .sort
+        .into_iter()
+        .for_each(|key| ranking::sort(&mut contents.kernels, key, arguments.launch()));
+    if arguments.update_baseline {
+        eprintln!("{}", baseline.update(&contents, &arguments)?);
+        return print::kernels(&contents.kernels, &arguments).map(|()| Outcome::Done);
+    }
+    let pairs = diff::pairs(&recorded, Some(&contents), &arguments)?;
+    ensure!(
+        pairs.iter().any(|pair| matches!(pair, diff::Pair::Both(_, now) if now.has_registers())),
+        "the baseline has nothing to check: it records no kernel of this file that has machine code"
+    );
+    let wanted =
+        if arguments.fail_on.is_empty() { &Regression::DEFAULT[..] } else { &arguments.fail_on };
+    let got_worse =
+        fails_on(&pairs, wanted, print::kernels(&contents.kernels, &arguments), &arguments)?;
+    Ok(if got_worse { Outcome::FoundProblems } else { Outcome::Done })
 }
 
 /// With no `targets`, the file's own or the default ones are taken.
@@ -154,21 +233,40 @@ fn compare(
         built::read(&mut older, &[before, after].concat())?;
     }
     let pairs = diff::pairs(&older, newer.as_ref(), arguments)?;
+    let loops = diff::loops(&pairs, &arguments.loop_lines)?;
+    let pairs = match &loops {
+        Some(loops) => {
+            loops.iter().map(|[before, after]| diff::Pair::Both(before, after)).collect()
+        }
+        None => pairs,
+    };
     // A check that cannot fail must not pass: the newer build may hold only bitcode or PTX.
-    let has_figures = |found: &Found| found.kernel.resources.describe_registers().is_some();
     ensure!(
         arguments.fail_on.is_empty()
-            || newer.as_ref().unwrap_or(&older).kernels.iter().any(has_figures),
+            || newer.as_ref().unwrap_or(&older).kernels.iter().any(Found::has_registers),
         "--fail-on has nothing to check: no kernel has machine code with known registers"
     );
-    // A reader that leaves early, such as `head`, must not turn a failed check into a pass.
-    let printed = diff::print(&pairs, arguments);
-    let regressions = ranking::regressions(&pairs, &arguments.fail_on, arguments.launch());
+    fails_on(&pairs, &arguments.fail_on, diff::print(&pairs, arguments), arguments)
+}
+
+/// Names the kernels that got worse. A reader that left early, such as `head`, and so made the
+/// printing fail, must not turn a failed check into a pass.
+fn fails_on(
+    pairs: &[diff::Pair],
+    wanted: &[Regression],
+    printed: anyhow::Result<()>,
+    arguments: &Arguments,
+) -> anyhow::Result<bool> {
+    let regressions = ranking::regressions(pairs, wanted, arguments.launch());
     regressions.iter().for_each(|line| eprintln!("worse: {line}"));
     if regressions.is_empty() { printed.map(|()| false) } else { Ok(true) }
 }
 
 impl Found {
+    fn has_registers(&self) -> bool {
+        self.kernel.resources.describe_registers().is_some()
+    }
+
     /// Such as `scale(float*) [sm_90] in scale.o`.
     fn title(&self) -> String {
         let Kernel { name, target, .. } = &self.kernel;

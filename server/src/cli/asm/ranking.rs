@@ -27,6 +27,18 @@ pub(super) enum Regression {
     /// A kernel's theoretical occupancy fell
     #[value(alias = "lower-occupancy")]
     Occupancy,
+    /// A kernel has more registers; on AMD, more VGPRs
+    #[value(alias = "vgprs")]
+    Registers,
+    /// A kernel declares more shared memory
+    Shared,
+    /// A kernel's stack grew
+    Stack,
+}
+
+impl Regression {
+    /// What costs time, and does not come with every new compiler.
+    pub(super) const DEFAULT: [Regression; 2] = [Regression::Spills, Regression::Occupancy];
 }
 
 /// Puts the worst first, and those that lack the figure last.
@@ -55,7 +67,14 @@ pub(super) fn regressions(pairs: &[Pair], wanted: &[Regression], launch: Launch)
             Pair::Added(after) => (None, after),
             Pair::Removed(_) => continue,
         };
+        let growth = |what: &str, figure: fn(&Resources) -> Option<u32>| {
+            let (old, new) = (figure(&before?.resources)?, figure(&after.kernel.resources)?);
+            (new > old).then(|| format!("{what} grew from {old} to {new}"))
+        };
         let verdicts = [
+            (Regression::Registers, growth("the registers", |used| used.registers.or(used.vgprs))),
+            (Regression::Shared, growth("the bytes of shared memory", |used| used.shared_bytes)),
+            (Regression::Stack, growth("the bytes of stack", |used| used.stack_bytes)),
             (Regression::Spills, more_spills(before, &after.kernel)),
             (
                 Regression::Occupancy,

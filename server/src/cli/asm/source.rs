@@ -1,6 +1,6 @@
 //! Gets the kernels of a source file, by compiling it for each target.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -17,6 +17,15 @@ use crate::toolchain::{
 };
 use crate::unit::Vendor;
 
+/// A source file in its project.
+pub(super) struct Setting {
+    pub path: PathBuf,
+    pub project: Arc<Project>,
+    /// Those of the command line, which the project has too.
+    pub flags: Flags,
+    pub toolchains: Arc<Toolchains>,
+}
+
 struct Compiles<'a> {
     driver: &'a Driver,
     arguments: &'a Arguments,
@@ -27,11 +36,7 @@ pub(super) fn compile(
     targets: &[Target],
     arguments: &Arguments,
 ) -> anyhow::Result<Contents> {
-    let path = &project::absolute(file);
-    project::read(path).with_context(|| format!("cannot read {}", file.display()))?;
-    let options = Options { expects_edits: false, ..Options::default() };
-    let toolchains = Arc::new(Toolchains::with_options(&CompilerPaths::default(), options));
-    let project = Arc::new(project_of(path, targets, &arguments.flags, &toolchains)?);
+    let Setting { ref path, project, toolchains, .. } = Setting::new(file, targets, arguments)?;
     let driver = &Driver::new(project.clone(), toolchains, path, &[]);
     driver.flag_problems().iter().for_each(|problem| eprintln!("warning: {problem}"));
 
@@ -82,17 +87,28 @@ pub(super) fn compile(
     Ok(contents)
 }
 
+impl Setting {
+    pub fn new(file: &Path, targets: &[Target], arguments: &Arguments) -> anyhow::Result<Setting> {
+        let path = project::absolute(file);
+        project::read(&path).with_context(|| format!("cannot read {}", file.display()))?;
+        let options = Options { expects_edits: false, ..Options::default() };
+        let toolchains = Arc::new(Toolchains::with_options(&CompilerPaths::default(), options));
+        let mut flags = Flags::default();
+        flags.add_trusted(&arguments.flags, &std::env::current_dir()?);
+        let project = Arc::new(project_of(&path, targets, flags.clone(), &toolchains)?);
+        Ok(Setting { path, project, flags, toolchains })
+    }
+}
+
 /// The file's project, with the command's targets and flags over its own.
 fn project_of(
     path: &Path,
     targets: &[Target],
-    flags: &[String],
+    given: Flags,
     toolchains: &Toolchains,
 ) -> anyhow::Result<Project> {
     let root = Project::root_of(path);
     let mut config = Config::load(&root)?;
-    let mut given = Flags::default();
-    given.add_trusted(flags, &std::env::current_dir()?);
     if !given.ignored().is_empty() {
         eprintln!("note: cuhip does not pass on {}", given.ignored().join(", "));
     }

@@ -39,6 +39,8 @@ pub type Detail = BTreeMap<String, usize>;
 pub struct Mix {
     isa: Isa,
     counts: [usize; Category::ALL.len()],
+    /// Stores and reloads of spilled registers, where an analysis has set them apart.
+    spills: usize,
     detail: Detail,
 }
 
@@ -49,6 +51,26 @@ enum Arithmetic {
     Conversion,
 }
 
+impl Arithmetic {
+    fn of(isa: Isa, opcode: &str) -> Option<Arithmetic> {
+        match isa {
+            Isa::Sass => sass::arithmetic(opcode),
+            Isa::Ptx => ptx::arithmetic(opcode),
+            Isa::Gcn => gcn::arithmetic(opcode),
+        }
+    }
+}
+
+/// The width of the floating-point arithmetic that a vector instruction does, if it does any.
+pub(super) fn floating_point_bits(isa: Isa, instruction: &Instruction) -> Option<u8> {
+    // ptxas loads constants with `HFMA2.MMA R2, -RZ, RZ, 0, 0`.
+    let is_move = instruction.text.contains("-RZ, RZ,");
+    match Arithmetic::of(isa, instruction.opcode()) {
+        Some(Arithmetic::Float { bits, .. }) if !is_move => Some(bits),
+        _ => None,
+    }
+}
+
 impl Kernel {
     pub fn mix(&self) -> Mix {
         Mix::of(self.target.isa(), &self.instructions)
@@ -57,17 +79,12 @@ impl Kernel {
 
 impl Mix {
     pub fn of<'a>(isa: Isa, instructions: impl IntoIterator<Item = &'a Instruction>) -> Mix {
-        let mut mix = Mix { isa, counts: Default::default(), detail: Detail::new() };
+        let mut mix = Mix { isa, counts: Default::default(), spills: 0, detail: Detail::new() };
         for instruction in instructions {
             let opcode = instruction.opcode();
             let category = Category::of(isa, opcode);
             mix.counts[category as usize] += 1;
-            let arithmetic = match isa {
-                _ if category != Category::Vector => None,
-                Isa::Sass => sass::arithmetic(opcode),
-                Isa::Ptx => ptx::arithmetic(opcode),
-                Isa::Gcn => gcn::arithmetic(opcode),
-            };
+            let arithmetic = Arithmetic::of(isa, opcode).filter(|_| category == Category::Vector);
             let key = match arithmetic {
                 Some(Arithmetic::Integer { bits }) => format!("int{bits}"),
                 Some(Arithmetic::Float { bits, operation }) => format!("f{bits}_{operation}"),
@@ -77,6 +94,16 @@ impl Mix {
             *mix.detail.entry(key).or_default() += 1;
         }
         mix
+    }
+
+    pub(super) fn with_spills(self, spills: usize) -> Mix {
+        Mix { spills, ..self }
+    }
+
+    /// Each category with its count, and then the spills if there are any.
+    pub(super) fn entries(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        let categories = Category::ALL.map(|each| (each.name(self.isa), self.count(each)));
+        categories.into_iter().chain((self.spills > 0).then_some(("spill", self.spills)))
     }
 
     pub fn count(&self, category: Category) -> usize {
@@ -127,15 +154,15 @@ impl Category {
 
 impl fmt::Display for Mix {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let present = Category::ALL.into_iter().filter(|&category| self.count(category) > 0);
-        let parts = present.map(|each| format!("{} {}", self.count(each), each.name(self.isa)));
+        let present = self.entries().filter(|(_, count)| *count > 0);
+        let parts = present.map(|(name, count)| format!("{count} {name}"));
         formatter.pad(&parts.collect::<Vec<_>>().join(", "))
     }
 }
 
 impl Serialize for Mix {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(Category::ALL.map(|each| (each.name(self.isa), self.count(each))))
+        serializer.collect_map(self.entries())
     }
 }
 

@@ -31,6 +31,25 @@ pub fn read_gcn(text: &str, target: &Target) -> Listing {
     listing
 }
 
+/// The instructions that clang's comments mark as spills or reloads, by their function's symbol.
+pub(crate) fn read_spill_comments(text: &str, target: &Target) -> FxHashMap<String, Vec<usize>> {
+    // A VGPR that is spilled to an AGPR has the last of these comments, on its way there and back.
+    let is_marked = |text: &str| {
+        ["Folded Spill", "Folded Reload", "Reload Reuse"].iter().any(|it| text.contains(it))
+    };
+    let (mut reader, mut marked) = (Reader::default(), FxHashMap::<_, Vec<_>>::default());
+    for line in text.lines().take(if is_marked(text) { usize::MAX } else { 0 }) {
+        reader.read_line(line, target);
+        let is_spill =
+            line.split_once(';').is_some_and(|(code, it)| !code.trim().is_empty() && is_marked(it));
+        if let Some(function) = reader.functions.last().filter(|_| is_spill && reader.in_function) {
+            let index = function.instructions.len().checked_sub(1);
+            marked.entry(function.symbol.clone()).or_default().extend(index);
+        }
+    }
+    marked
+}
+
 impl Resources {
     /// Takes one number of a kernel's AMDGPU metadata, such as `.vgpr_count`.
     pub fn set_from_amd_metadata(&mut self, key: &str, value: u32) {

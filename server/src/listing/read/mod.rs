@@ -9,15 +9,18 @@ mod ptx;
 mod ptx_outline;
 mod ptxas;
 mod sass;
+mod sass_live;
 
 use std::sync::Arc;
 
 pub use gcn::read_gcn;
+pub(crate) use gcn::read_spill_comments;
 pub(crate) use objdump::Dump;
 pub use ptx::read_ptx;
 pub(crate) use ptx_outline::ptx_outline;
 pub use ptxas::read_ptxas_report;
 pub use sass::read_sass;
+pub(crate) use sass_live::{LiveRow, read_live_ranges};
 
 use super::{Instruction, Isa, Kernel, Label, Listing, Place, Target, assumed_targets};
 use crate::unit::Vendor;

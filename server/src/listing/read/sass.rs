@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
 }
 
 /// Splits `/*0010*/  @P0 EXIT ;  /* 0x… */`.
-fn split_instruction(line: &str) -> Option<(u64, &str)> {
+pub(super) fn split_instruction(line: &str) -> Option<(u64, &str)> {
     let (address, rest) = line.strip_prefix("/*")?.split_once("*/")?;
     let address = u64::from_str_radix(address, 16).ok()?;
     let text = rest.split("/*").next()?;

@@ -7,3 +7,4 @@ pub(super) mod inexact_sqrt;
 pub(super) mod launch_bounds;
 pub(super) mod multiprocessor_id;
 pub(super) mod shared_memory_limit;
+pub(super) mod tuning;

@@ -183,6 +183,7 @@ impl<'a> Clang<'a> {
             function.definition = remarked.or(function.definition.take());
         }
         listing.map_places(|place| self.files.place(&place.file, place.line));
+        super::remarks::keep_comments(self.compilation.cache, &listing, &assembly);
         Ok(listing)
     }
 

@@ -122,7 +122,9 @@ pub(super) fn disassemble(
     let rest = sections.iter().filter_map(|section| code.remove(&section.symbol));
     functions.extend(rest.map(|routine| Kernel { definition: None, ..routine }));
     let kernels = kernels.ok_or_else(unreadable)?;
-    Ok(Listing { kernels, functions, ..Listing::new(request.target.clone()) })
+    let listing = Listing { kernels, functions, ..Listing::new(request.target.clone()) };
+    crate::toolchain::remarks::keep_cubin(cache, &listing, &cubin);
+    Ok(listing)
 }
 
 fn sections(cubin: &[u8], key_of: &dyn Fn(&str, &[u8]) -> Key) -> Option<Vec<Section>> {

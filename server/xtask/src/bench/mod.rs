@@ -20,6 +20,7 @@ mod samples;
 mod shapes;
 mod table;
 mod torch;
+mod tuning;
 mod usage;
 mod warp_recall;
 
@@ -59,6 +60,12 @@ pub(crate) enum Benchmark {
     RunRate(run_rate::Options),
     /// The port of PyTorch extensions, against hipify_torch's.
     Torch(torch::Options),
+    /// Whether the loops, live registers and spills of a corpus's kernels are the compilers'.
+    Tuning(tuning::Options),
+    /// A random sample of the hints for tuning, with their source and code, to judge.
+    TuningHints(tuning::hints::Options),
+    /// What the analysis adds to the wait for a hover, and to a huge kernel's compile.
+    TuningSpeed(tuning::speed::Options),
     /// Whether the warp warnings fall on the lines that people edited in their own ports.
     WarpRecall(warp_recall::Options),
 }
@@ -82,6 +89,9 @@ pub(crate) fn run(benchmark: Benchmark) -> anyhow::Result<()> {
         Benchmark::PortSpeed(options) => port_speed::run(options),
         Benchmark::RunRate(options) => run_rate::run(options),
         Benchmark::Torch(options) => torch::run(options),
+        Benchmark::Tuning(options) => tuning::run(options),
+        Benchmark::TuningHints(options) => tuning::hints::run(options),
+        Benchmark::TuningSpeed(options) => tuning::speed::run(options),
         Benchmark::WarpRecall(options) => warp_recall::run(options),
     }
 }

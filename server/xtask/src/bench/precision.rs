@@ -80,7 +80,7 @@ fn print_place(place: &Value, context: usize) -> Result<()> {
 }
 
 /// SplitMix64. A library's generator may change between versions, and a seed must keep its sample.
-fn next_random(state: &mut u64) -> u64 {
+pub(super) fn next_random(state: &mut u64) -> u64 {
     *state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
     let mixed = (*state ^ (*state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
