@@ -24,7 +24,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use analysis::{Analysed, Analysis, Hint, Loop, LoopStatement, Remarks, Sources, hints, live_registers};
+pub(crate) use analysis::{
+    Analysed, Analysis, Hint, Loop, LoopStatement, Remarks, Sources, hints, live_registers,
+};
 pub use compare::{Change, Comparison, Hunk, compare, compare_launches};
 pub(crate) use compare::{compare_each_launch, is_identical};
 pub(crate) use gpus::{AmdGpu, assumed_targets, lds_bytes_per_block, offered_targets};

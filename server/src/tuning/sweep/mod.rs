@@ -90,7 +90,10 @@ impl Sweep {
             project,
             toolchains,
             path,
-            flags, kernel, is_one_kernel, parameters,
+            flags,
+            kernel,
+            is_one_kernel,
+            parameters,
             arguments,
             knobs: roles,
             cancels,
@@ -151,19 +154,27 @@ impl Sweep {
     }
 
     /// Where one kernel is wanted, that is compiled alone, and the rest of the file is not waited for.
-    fn compile(&self, variant: &Variant, target: &Target, instance: Option<&str>) -> Result<Listing, CompileError> {
+    fn compile(
+        &self,
+        variant: &Variant,
+        target: &Target,
+        instance: Option<&str>,
+    ) -> Result<Listing, CompileError> {
         let only = instance.or(self.kernel.as_deref().filter(|_| self.is_one_kernel));
         let is_wanted = |kernel: &Kernel| only.is_some_and(|name| kernel.is_named(name));
         let first = only.map(|_| &is_wanted as &dyn Fn(&Kernel) -> bool);
-        let (instantiate, cancel) = (Vec::from_iter(instance.map(str::to_owned)), self.new_cancel());
+        let (instantiate, cancel) =
+            (Vec::from_iter(instance.map(str::to_owned)), self.new_cancel());
         let mut alone = None;
-        let whole = variant.driver.compile_one_first(target, &instantiate, first, &cancel, &mut |early| {
-            if early.kernels.iter().any(|kernel| !kernel.instructions.is_empty()) {
-                alone = Some(early);
-                cancel.cancel();
-            }
-        });
-        alone.map_or_else(|| whole.map(|output| output.listing).map_err(|failure| failure.error), Ok)
+        let whole =
+            variant.driver.compile_one_first(target, &instantiate, first, &cancel, &mut |early| {
+                if early.kernels.iter().any(|kernel| !kernel.instructions.is_empty()) {
+                    alone = Some(early);
+                    cancel.cancel();
+                }
+            });
+        alone
+            .map_or_else(|| whole.map(|output| output.listing).map_err(|failure| failure.error), Ok)
     }
 
     /// The instantiation to add, if a template parameter is swept or the user named one. A parameter
