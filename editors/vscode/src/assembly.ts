@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { Disposable } from "vscode-languageclient/node";
 
 import { isAssemblyDocument, scheme, serverUri, shows } from "./documents.ts";
+import { isPicture, Pictures } from "./picture.ts";
 import * as protocol from "./protocol.ts";
 import type { Server } from "./server.ts";
 
@@ -13,6 +14,7 @@ const gone = "This listing is no longer kept up to date. Run “cuhip: Show Asse
 export function showAssemblyDocuments(server: Server, changed: () => void): Disposable[] {
   const { client } = server;
   const outdated = new vscode.EventEmitter<vscode.Uri>();
+  const pictures = new Pictures(server);
   const provider: vscode.TextDocumentContentProvider = {
     onDidChange: outdated.event,
     // After a reload, a listing is opened again before the server has started.
@@ -26,6 +28,7 @@ export function showAssemblyDocuments(server: Server, changed: () => void): Disp
     },
   };
   const askAgain = (): void => {
+    pictures.refreshAll();
     for (const { uri } of vscode.workspace.textDocuments) {
       if (uri.scheme === scheme) {
         outdated.fire(uri);
@@ -34,16 +37,21 @@ export function showAssemblyDocuments(server: Server, changed: () => void): Disp
   };
   return [
     outdated,
+    pictures,
     vscode.workspace.registerTextDocumentContentProvider(scheme, provider),
     client.onNotification(protocol.assemblyChanged, ({ uri }) => {
       outdated.fire(vscode.Uri.parse(uri));
+      void pictures.refresh(uri);
       changed();
     }),
     client.onNotification(protocol.showAssembly, async ({ documents }) => {
       for (const { uri } of documents) {
         outdated.fire(vscode.Uri.parse(uri));
       }
-      await showBeside(documents);
+      await showBeside(documents.filter(({ uri }) => !isPicture(uri)));
+      for (const { uri } of documents.filter(({ uri }) => isPicture(uri))) {
+        await pictures.show(uri);
+      }
       changed();
     }),
     // A tab must not go on saying that it is current while it has no server.
@@ -63,7 +71,11 @@ async function showBeside(documents: protocol.ShownDocument[]): Promise<void> {
     ({ uri, replaces }) =>
       tabOf(replaces)?.group.viewColumn ?? editors.find((e) => shows(e, uri))?.viewColumn,
   );
-  const taken = new Set<number | undefined>(columns);
+  // The listing of a sweep's row must not hide the table.
+  const isSweep = (uri: string) => uri.endsWith(".sweep");
+  const tables = editors.filter(({ document }) => isSweep(document.uri.path));
+  const kept = documents.some(({ uri }) => isSweep(uri)) ? [] : tables;
+  const taken = new Set<number | undefined>([...columns, ...kept.map((table) => table.viewColumn)]);
   let free: number = source?.viewColumn ?? 0;
   for (const [index, { uri, line, replaces }] of documents.entries()) {
     // VS Code keeps a document for a while after its tab has been closed.
@@ -77,7 +89,7 @@ async function showBeside(documents: protocol.ShownDocument[]): Promise<void> {
       } while (taken.has(viewColumn));
     }
     const selection = new vscode.Range(line, 0, line, 0);
-    const options = { viewColumn, selection, preserveFocus: true, preview: true };
+    const options = { viewColumn, selection, preserveFocus: true, preview: !isSweep(uri) };
     const editor = await vscode.window.showTextDocument(vscode.Uri.parse(uri), options);
     editor.revealRange(selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
     // A preview tab has made way by itself.

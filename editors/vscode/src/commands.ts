@@ -7,7 +7,7 @@ import { cursorOf, serverUri } from "./documents.ts";
 import { tryExample } from "./example.ts";
 import { plain } from "./prompts.ts";
 import type { Server } from "./server.ts";
-import { runOnFolder } from "./workspace.ts";
+import { runOnFolder, runWithProgress } from "./workspace.ts";
 
 interface Manifest {
   contributes: { commands: { command: string }[] };
@@ -31,6 +31,9 @@ export function registerCommands(
     "cuhip.trust": () => runBuiltIn("workbench.trust.manage"),
     "cuhip.openSettings": () =>
       runBuiltIn("workbench.action.openSettings", "@id:cuhip.nvcc,cuhip.hipcc"),
+    "cuhip.sweep": async (given) => {
+      await runWithProgress(server, "cuhip.sweep", (await argumentFor("cuhip.sweep", given)) ?? {});
+    },
     "cuhip.restart": () => server.restart(),
     "cuhip.showLog": () => {
       server.client.outputChannel.show(true);

@@ -11,7 +11,7 @@ import * as protocol from "./protocol.ts";
 import type { Server } from "./server.ts";
 import { applyQuietly, releaseWhatIsShown } from "./withheld.ts";
 
-/** Runs a command on a folder, under a notification with a Cancel button, and gives its result. */
+/** Runs a command on the folder that a menu gave, or that the user picks. */
 export async function runOnFolder(
   server: Server,
   command: string,
@@ -19,14 +19,15 @@ export async function runOnFolder(
   more: object = {},
 ): Promise<unknown> {
   const folder = await folderFor(given);
-  if (!folder) {
-    return null;
-  }
+  return folder ? runWithProgress(server, command, { uri: folder.toString(), ...more }) : null;
+}
+
+/** Runs a command under a notification with a Cancel button, and gives its result. */
+export async function runWithProgress(server: Server, command: string, argument: object): Promise<unknown> {
   const client = await server.running();
   const workDoneToken = randomUUID();
   const progress = showProgress(client, workDoneToken);
   try {
-    const argument = { uri: folder.toString(), ...more };
     const params = { command, arguments: [argument], workDoneToken };
     return await client.sendRequest(lsp.ExecuteCommandRequest.type, params);
   } catch (error) {

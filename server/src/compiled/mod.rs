@@ -6,6 +6,7 @@
 mod arithmetic;
 mod branches;
 mod errors;
+mod hints;
 mod kernels;
 mod port;
 
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use port::JudgedPort;
 
 use crate::driver::{Comparison, Failure};
-use crate::listing::{Listing, Target};
+use crate::listing::{Hint, Listing, Target};
 use crate::project::Project;
 use crate::repair::Repairs;
 use crate::rules::{Finding, Related};
@@ -30,6 +31,8 @@ pub(crate) struct Outcomes<'a> {
     /// What the listings and the failures needed besides the rules' fixes.
     pub repairs: Vec<&'a Repairs>,
     pub comparison: Option<&'a Comparison>,
+    /// Only those in the file itself become findings.
+    pub hints: Vec<&'a Hint>,
     /// Whether it is a header that was compiled with no file around it.
     pub is_lone_header: bool,
 }
@@ -49,6 +52,9 @@ pub(crate) fn findings(
     all.extend(outcomes.repairs.iter().flat_map(|repairs| errors::mendable(project, repairs)));
     all.extend(kernels::findings(project, &outcomes.listings));
     all.extend(outcomes.comparison.into_iter().flat_map(|it| differences(project, it)));
+    let own = outcomes.hints.iter().copied().filter(|hint| *hint.place.file == *path);
+    let hints = project.source(path).map(|source| hints::findings(&source, own));
+    all.extend(hints.into_iter().flatten().map(|finding| (path.to_owned(), finding)));
     reported(project, all)
 }
 

@@ -90,14 +90,23 @@ impl Analysed<'_> {
     }
 
     /// The comment before a run of a loop's instructions.
-    pub(super) fn loop_opening(self, found: &Loop, is_first_run: bool) -> String {
+    pub(super) fn loop_opening(
+        self,
+        found: &Loop,
+        is_first_run: bool,
+        with_opcodes: bool,
+    ) -> String {
         let at =
             found.statement.as_ref().map(|it| format!(" at {}", it.short())).unwrap_or_default();
         let corners = "┌".repeat(found.depth.min(8) as usize);
         if !is_first_run {
             return format!("{corners} loop{at}, continued");
         }
-        let (size, work) = (count(found.size(), "instruction"), self.summary(found.instructions()));
+        let size = count(found.size(), "instruction");
+        let work = match with_opcodes {
+            true => self.summary(found.instructions()),
+            false => self.mix(found.instructions()).to_string(),
+        };
         format!("{corners} loop{at}, depth {}, {size}: {work}", found.depth)
     }
 

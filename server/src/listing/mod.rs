@@ -25,7 +25,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use analysis::{
-    Analysed, Analysis, Hint, Loop, LoopStatement, Remarks, Sources, hints, live_registers,
+    Analysed, Analysis, Hint, Loop, LoopStatement, Remarks, Sources, hints, is_hint, live_registers,
 };
 pub use compare::{Change, Comparison, Hunk, compare, compare_launches};
 pub(crate) use compare::{compare_each_launch, is_identical};

@@ -227,20 +227,30 @@ fn round_up(amount: u32, granule: u32) -> u32 {
     amount.checked_next_multiple_of(granule).unwrap_or(u32::MAX)
 }
 
-impl fmt::Display for Occupancy {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Occupancy { waves, most_waves, percent, block_size, .. } = self;
+impl Occupancy {
+    /// All that its `Display` says but the percentage.
+    pub(crate) fn describe_limit(&self) -> String {
+        format!("{}{}", self.slots(), self.limit())
+    }
+
+    fn slots(&self) -> String {
+        let Occupancy { waves, most_waves, block_size, .. } = self;
         let unit = if self.vendor == Vendor::Amd { "waves/SIMD" } else { "warps/SM" };
         let basis = if self.block_size_assumed { "assuming" } else { "at" };
-        write!(
-            formatter,
-            "{percent}% ({waves} of {most_waves} {unit}, {basis} {block_size} threads)"
-        )?;
-        if self.limited_by != Limit::None {
-            let verb = if self.blocks == 0 { "cannot launch for its" } else { "limited by" };
-            write!(formatter, ", {verb} {}", self.limited_by)?;
-        }
-        self.next.iter().try_for_each(|step| write!(formatter, "; {step}"))
+        format!("{waves} of {most_waves} {unit}, {basis} {block_size} threads")
+    }
+
+    fn limit(&self) -> String {
+        let verb = if self.blocks == 0 { "cannot launch for its" } else { "limited by" };
+        let limit =
+            (self.limited_by != Limit::None).then(|| format!(", {verb} {}", self.limited_by));
+        limit.into_iter().chain(self.next.iter().map(|step| format!("; {step}"))).collect()
+    }
+}
+
+impl fmt::Display for Occupancy {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}% ({}){}", self.percent, self.slots(), self.limit())
     }
 }
 

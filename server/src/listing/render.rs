@@ -79,8 +79,9 @@ pub fn render(kernels: &[&Kernel], options: &RenderOptions) -> Rendered {
 pub(crate) struct Annotations<'a> {
     pub analysis: &'a Analysis,
     pub hints: &'a [Hint],
-    /// Whether the live registers are written behind each instruction. An editor draws them itself.
-    pub with_bars: bool,
+    /// An editor draws the bars of live registers itself. There a loop's comment names no opcode, so that
+    /// a search for one finds only instructions.
+    pub is_for_editor: bool,
 }
 
 /// Also gives the lines (from 0) of each run of a loop, from its opening comment to its closing one.
@@ -183,7 +184,7 @@ impl<'a> Writer<'a> {
 
     fn with_remark(&self, text: String, index: usize) -> String {
         let Some((code, annotations)) = self.analysed().zip(self.annotations) else { return text };
-        let bar = annotations.with_bars.then(|| code.bar(index)).flatten();
+        let bar = (!annotations.is_for_editor).then(|| code.bar(index)).flatten();
         let spill = code.analysis.is_spill(index).then(|| "spill".to_owned());
         let (comment, column) =
             (self.kernel.target.isa().comment(), if bar.is_some() { COMMENT_COLUMN } else { 0 });
@@ -237,15 +238,17 @@ impl<'a> LoopMarks<'a> {
     }
 
     fn write_before(&mut self, index: usize, writer: &mut Writer) {
-        let Some(code) = writer.analysed() else { return };
+        let Some((code, annotations)) = writer.analysed().zip(writer.annotations) else { return };
         while let Some((_, found, opening)) = self.open.pop_if(|(end, ..)| *end == index) {
             self.written.push(opening..=writer.rendered.lines.len());
             writer.comment(LineKind::Comment, &Analysed::loop_closing(found));
         }
         while let Some((run, found)) = self.waiting.pop_if(|(run, _)| run.start == index) {
             self.open.push((run.end, found, writer.rendered.lines.len()));
-            let line = writer
-                .comment(LineKind::Comment, &code.loop_opening(found, index == found.first()));
+            let line = writer.comment(
+                LineKind::Comment,
+                &code.loop_opening(found, index == found.first(), !annotations.is_for_editor),
+            );
             line.places = found.statement.iter().cloned().collect();
         }
     }

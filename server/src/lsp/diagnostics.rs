@@ -18,6 +18,7 @@ use super::position::Positions;
 use super::scheduler::Results;
 use super::server::lock;
 use crate::compiled;
+use crate::listing;
 use crate::manual;
 use crate::project::{self, ConfigError};
 use crate::rules::{Finding, Related, Rule, Severity};
@@ -54,16 +55,19 @@ fn keep_the_gravest(findings: &mut Vec<Finding>) {
 
 pub(super) fn convert(snapshot: &Snapshot, finding: &Finding) -> Diagnostic {
     let related = finding.related.iter().filter_map(|related| convert_related(snapshot, related));
+    // A hint for tuning must stand out among those of a port.
+    let is_for_tuning = listing::is_hint(finding.rule);
     Diagnostic {
         range: snapshot.positions().range(finding.span),
         severity: Some(match finding.severity {
+            Severity::Hint if is_for_tuning => DiagnosticSeverity::INFORMATION,
             Severity::Hint => DiagnosticSeverity::HINT,
             Severity::Warning => DiagnosticSeverity::WARNING,
             Severity::Error => DiagnosticSeverity::ERROR,
         }),
         code: Some(NumberOrString::String(finding.rule.to_owned())),
         // A hint says all that there is to say, and a file can have thousands.
-        code_description: (finding.severity > Severity::Hint)
+        code_description: (finding.severity > Severity::Hint || is_for_tuning)
             .then(|| page_of(finding.rule))
             .flatten(),
         source: Some(SOURCE.to_owned()),

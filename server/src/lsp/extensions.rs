@@ -18,6 +18,7 @@ pub(super) struct Extensions {
     pub(super) reloads_files: bool,
     pub(super) rule_pages: bool,
     pub(super) source_actions: bool,
+    pub(super) pictures: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,6 +77,8 @@ impl Notification for AssemblyChanged {
 #[derive(Serialize)]
 pub(super) struct AssemblyContent {
     pub(super) text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) html: Option<String>,
 }
 
 /// One item of the result of `cuhip/linkedLines`.

@@ -45,6 +45,8 @@ pub(super) struct Meter {
 struct Bar {
     server: Arc<Server>,
     token: ProgressToken,
+    /// What its steps are, in the plural.
+    unit: &'static str,
 }
 
 impl Progress {
@@ -80,6 +82,12 @@ impl Task {
             Bar::show(server, token, begin)
         });
         Task { bar, is_stopped }
+    }
+
+    /// Names its steps, which are otherwise files.
+    pub(super) fn counting(mut self, unit: &'static str) -> Task {
+        self.bar.iter_mut().for_each(|bar| bar.unit = unit);
+        self
     }
 
     /// Does work of `total` steps on another thread. It fails at once if the user cancels.
@@ -139,7 +147,7 @@ impl Meter {
 
 impl Bar {
     fn show(server: &Arc<Server>, token: ProgressToken, begin: WorkDoneProgressBegin) -> Bar {
-        let bar = Bar { server: server.clone(), token };
+        let bar = Bar { server: server.clone(), token, unit: "files" };
         bar.send(WorkDoneProgress::Begin(begin));
         bar
     }
@@ -149,7 +157,7 @@ impl Bar {
         if let Some(percentage) = (done * 100).checked_div(total) {
             self.send(WorkDoneProgress::Report(WorkDoneProgressReport {
                 cancellable: Some(true),
-                message: Some(format!("{done}/{total} files")),
+                message: Some(format!("{done}/{total} {}", self.unit)),
                 percentage: Some(percentage as u32),
             }));
         }

@@ -87,6 +87,10 @@ impl LanguageServer for Routes {
         methods::inlay_hint::handle(&self.server, params).await
     }
 
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        methods::folding_range::handle(&self.server, params).await
+    }
+
     async fn goto_definition(
         &self,
         params: GotoDefinitionParams,

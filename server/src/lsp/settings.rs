@@ -16,6 +16,7 @@ pub(super) struct Settings {
     pub(super) compile: CompileWhen,
     pub(super) jobs: usize,
     pub(super) code_lens: bool,
+    pub(super) loop_lens: bool,
     pub(super) inlay_hints: bool,
     /// The keys of `cuhip.toml` that are set, each with a valid value.
     pub(super) project_keys: Map<String, Value>,
@@ -79,6 +80,7 @@ impl Settings {
             "compile" => self.compile = CompileWhen::deserialize(value)?,
             "jobs" => self.jobs = NonZeroUsize::deserialize(value)?.get(),
             "code_lens" => self.code_lens = bool::deserialize(value)?,
+            "loop_lens" => self.loop_lens = bool::deserialize(value)?,
             "inlay_hints" => self.inlay_hints = bool::deserialize(value)?,
             "nvcc_flags" => self.vendor_flags.nvcc_flags = Deserialize::deserialize(value)?,
             "hipcc_flags" => self.vendor_flags.hipcc_flags = Deserialize::deserialize(value)?,
@@ -102,6 +104,7 @@ impl Default for Settings {
             compile: CompileWhen::Edit,
             jobs: (cores / 2).clamp(2, 4),
             code_lens: true,
+            loop_lens: true,
             inlay_hints: false,
             project_keys: Map::new(),
             vendor_flags: VendorFlags::default(),

@@ -19,8 +19,31 @@ impl Toolchains {
         functions: &[usize],
         cancel: &Cancel,
     ) -> Result<String, CompileError> {
-        let functions: Vec<String> = functions.iter().map(usize::to_string).collect();
-        let arguments = ["-c", "-gi", "-fun", &functions.join(","), "main.cubin"];
+        self.run_nvdisasm(&["-gi"], cubin, Some(functions), cancel)
+    }
+
+    /// The live ranges of those functions, or of all. nvdisasm prints them only in a run of their own,
+    /// with no source lines.
+    pub(crate) fn live_ranges(
+        &self,
+        cubin: &[u8],
+        functions: Option<&[usize]>,
+        cancel: &Cancel,
+    ) -> Result<String, CompileError> {
+        self.run_nvdisasm(&["-plr", "-lrm", "narrow"], cubin, functions, cancel)
+    }
+
+    fn run_nvdisasm(
+        &self,
+        flags: &[&str],
+        cubin: &[u8],
+        functions: Option<&[usize]>,
+        cancel: &Cancel,
+    ) -> Result<String, CompileError> {
+        let functions =
+            functions.map(|all| Vec::from_iter(all.iter().map(usize::to_string)).join(","));
+        let choice = Vec::from_iter(functions.iter().flat_map(|functions| ["-fun", functions]));
+        let arguments = [&["-c"], flags, &choice, &["main.cubin"]].concat();
         let names = ["nvdisasm".to_owned()];
         let programs = self.disassemblers(Vendor::Nvidia, &names);
         self.disassemble(Vendor::Nvidia, programs, cubin, &arguments, cancel, &|_| true)

@@ -11,10 +11,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Toolchains;
 use super::cache::{Cache, Key};
-use super::{Cancel, CompileError, Toolchains};
 use crate::listing::{self, Kernel, Listing, Remarks};
-use crate::unit::Vendor;
 
 /// What a process holds of the entries that the cache could not take.
 const MOST_UNCACHED_BYTES: usize = 64 << 20;
@@ -64,23 +63,6 @@ impl Toolchains {
 
     pub(crate) fn cubin(&self, CubinKey(key): &CubinKey) -> Option<Vec<u8>> {
         BASE64_STANDARD.decode(get::<String>(&self.cache, key)?).ok()
-    }
-
-    /// nvdisasm's live ranges of the functions with these indexes in the cubin's symbol table, or of
-    /// all. It prints them only in a run of their own, with no source lines.
-    pub(crate) fn live_ranges(
-        &self,
-        cubin: &[u8],
-        functions: Option<&[usize]>,
-        cancel: &Cancel,
-    ) -> Result<String, CompileError> {
-        let functions =
-            functions.map(|all| Vec::from_iter(all.iter().map(usize::to_string)).join(","));
-        let mut arguments = vec!["-c", "-plr", "-lrm", "narrow"];
-        arguments.extend(functions.iter().flat_map(|functions| ["-fun", functions]));
-        arguments.push("main.cubin");
-        let nvdisasm = self.compiler(Vendor::Nvidia).map_err(Clone::clone)?.tool("nvdisasm")?;
-        self.run_tool(&nvdisasm, &arguments, &[("main.cubin", cubin)], cancel)
     }
 }
 

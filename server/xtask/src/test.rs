@@ -143,7 +143,9 @@ fn neovim() -> Result<()> {
     let server = server::build("dev")?;
     let tools = setup::environment(&[NVCC, HIPCC])?;
     for version in [NEOVIM, NEOVIM_0_11] {
-        for session in ["test/session.lua", "test/port.lua", "test/workspace.lua"] {
+        for session in
+            ["test/session.lua", "test/port.lua", "test/workspace.lua", "test/tuning.lua"]
+        {
             let mut nvim = Command::new(version.path()?);
             nvim.current_dir(root().join("editors/nvim")).env("CUHIP_TEST_SERVER", &server);
             nvim.args(["--headless", "--clean", "-n", "-l", session]).envs(tools.clone());

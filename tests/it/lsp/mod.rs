@@ -19,6 +19,7 @@ mod settings;
 mod single_source;
 mod transport;
 mod truth;
+mod tuning;
 mod views;
 mod workspace;
 

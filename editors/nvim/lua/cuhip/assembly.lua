@@ -63,6 +63,7 @@ function M.read(buffer)
   options.undolevels = -1
   options.filetype = uri:match('%.(%w+)$') or ''
   vim.keymap.set('n', 'q', '<Cmd>quit<CR>', { buffer = buffer, desc = 'Close the listing' })
+  require('cuhip.tuning').map_keys(buffer, options.filetype)
   local group = vim.api.nvim_create_augroup('cuhip.assembly', { clear = false })
   vim.api.nvim_clear_autocmds({ group = group, buffer = buffer })
   -- A window can outlive its server, and must not go on saying that it is current.
@@ -90,10 +91,12 @@ function M.adopt()
   end
 end
 
+---A document takes the window only of one of its own kind.
 ---@param name string
----@return boolean
-local function is_diff(name)
-  return vim.endswith(name, '.diff')
+---@return string
+local function kind_of(name)
+  local extension = name:match('%.(%w+)$')
+  return vim.list_contains({ 'diff', 'sweep', 'pressure' }, extension) and extension or 'listing'
 end
 
 ---@param window integer
@@ -113,7 +116,7 @@ local function window_for(uri, replaces, wanted)
   local window = vim.iter(windows):find(function(other)
     return name_in(other) == (replaces or uri)
   end) or vim.iter(windows):find(function(other)
-    return not wanted[name_in(other)] and is_diff(name_in(other)) == is_diff(uri)
+    return not wanted[name_in(other)] and kind_of(name_in(other)) == kind_of(uri)
   end)
   if window then
     vim.api.nvim_win_set_buf(window, buffer)
@@ -144,6 +147,12 @@ function M.show(parameters, client_id)
     -- The first line says whether the code is current, so it stays in sight.
     options.winbar = "%{line('w0') > 1 ? getline(1) : expand('%:t')}%<"
     fetch(buffer, function()
+      if kind_of(document.uri) == 'listing' and vim.api.nvim_win_is_valid(window) then
+        -- The server gives the loops as folds, and the live registers as inlay hints.
+        options.foldmethod, options.foldexpr = 'expr', 'v:lua.vim.lsp.foldexpr()'
+        options.foldlevel = 99
+        vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+      end
       links.reveal(buffer, document.line + 1)
     end)
   end

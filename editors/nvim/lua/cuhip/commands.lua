@@ -149,9 +149,30 @@ local subcommands = {
   },
   compare = {
     run = function(words)
-      at_cursor('compare', { with = words[1], other = text_from(words, 2) })
+      local of_loop = words[1] == 'loop' and table.remove(words, 1) and true or nil
+      at_cursor('compare', { with = words[1], other = text_from(words, 2), loop = of_loop })
     end,
-    complete = one_of({ 'pinned', 'saved', 'kernel', 'target' }),
+    complete = one_of({ 'pinned', 'saved', 'kernel', 'target', 'loop' }),
+  },
+  peak = {
+    run = function(words)
+      at_cursor('goToPeak', { target = words[1] })
+    end,
+    complete = one_of({ 'sm_', 'gfx' }),
+  },
+  pressure = {
+    run = function()
+      at_cursor('showPressure')
+    end,
+  },
+  sweep = {
+    run = function(words)
+      local client = current_client()
+      if client then
+        local argument = vim.tbl_extend('error', server.cursor(client), { values = text_from(words, 1) })
+        require('cuhip.workspace').sweep(client, argument)
+      end
+    end,
   },
   pin = {
     run = function()

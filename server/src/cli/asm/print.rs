@@ -175,7 +175,7 @@ fn assembly(
             let member = found.member.replace(char::is_control, " ");
             writeln!(output, "{} in {member}", code.kernel.target.isa().comment())?;
         }
-        let annotations = Annotations { analysis: code.analysis, hints, with_bars: true };
+        let annotations = Annotations { analysis: code.analysis, hints, is_for_editor: false };
         let (rendered, _) = listing::render_annotated(code.kernel, &options, annotations);
         output.write_all(rendered.text.as_bytes())?;
     }

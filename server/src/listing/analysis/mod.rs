@@ -23,7 +23,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 pub(crate) use access::Access;
-pub(crate) use hints::{Hint, HintKind, hints};
+pub(crate) use hints::{Hint, hints, is_hint};
 pub(crate) use loops::Loop;
 pub(crate) use pressure::Pressure;
 pub(crate) use registers::RegisterUse;

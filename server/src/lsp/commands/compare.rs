@@ -7,13 +7,14 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::focus::{Focus, pick_kernel, pick_target};
+use super::sweep::Chosen;
 use super::{Arguments, Outcome, Stop, failed, open_built_file, pin, select_targets};
 use crate::listing::Target;
 use crate::lsp::extensions::PickItem;
-use crate::lsp::kernels::Selector;
+use crate::lsp::kernels::{LoopChoice, Selector};
 use crate::lsp::scheduler::{self, Compiled, Inputs};
 use crate::lsp::server::{Server, in_background};
-use crate::lsp::views::{self, Fixed, Origin, Side};
+use crate::lsp::views::{self, Fixed, Form, Origin, Side};
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,10 +26,17 @@ pub(super) enum With {
 }
 
 pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> Outcome {
+    if let Some(row) = Chosen::find(server, &arguments).await? {
+        return row.show_diff(server, &arguments).await;
+    }
     let focus = Focus::find(server, &arguments).await?;
-    let with = match arguments.with {
-        Some(with) => with,
-        None => ask_with_what(server, &focus).await?,
+    let around = loop_at_cursor(server, &focus, &arguments).await?;
+    let (with, of_loop) = match arguments.with {
+        Some(with) => (with, arguments.of_loop),
+        None => {
+            ask_with_what(server, &focus, around.as_ref().map(|it| &*it.1), arguments.of_loop)
+                .await?
+        }
     };
     let other = arguments.other.as_deref();
     let target = match arguments.target()?.or(focus.target.clone()) {
@@ -57,10 +65,44 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
         With::Kernel => [this.clone(), other_kernel(server, this, other).await?],
         With::Target => [this.clone(), other_target(server, &focus, this, other).await?],
     };
-    Ok(json!(views::show(server, vec![sides.into()], None).await?[0]))
+    // Another kernel has other statements, so its inner loop stands for this one.
+    let own = around.map_or(LoopChoice::Innermost, |(choice, _)| choice);
+    let others = if with == With::Kernel { LoopChoice::Innermost } else { own.clone() };
+    let form = if of_loop { Form::Loops([own, others]) } else { Form::Code };
+    Ok(json!(views::show_as(server, vec![sides.into()], form, |_| None).await?[0]))
 }
 
-async fn ask_with_what(server: &Arc<Server>, focus: &Focus) -> Outcome<With> {
+/// The innermost loop around the cursor of a source, or the inner loop of a listing that has one, with
+/// its name for the user.
+async fn loop_at_cursor(
+    server: &Arc<Server>,
+    focus: &Focus,
+    arguments: &Arguments,
+) -> Outcome<Option<(LoopChoice, String)>> {
+    let source = server.source(arguments.uri()?).map(|(snapshot, _)| snapshot.source.clone());
+    let (line, side) =
+        (focus.place.as_ref().map(|it| it.line), focus.target.as_ref().map(|it| focus.side(it)));
+    let listed = side.and_then(|side| Some((side.state(&server.state()).compiled?, side)));
+    Ok(in_background(move || {
+        if let Some((compiled, side)) = listed {
+            side.kernels(&compiled)
+                .into_iter()
+                .find_map(|it| compiled.analysed(it).inner_loop())?;
+            return Some((LoopChoice::Innermost, "the inner loop".to_owned()));
+        }
+        let (choice, line) = LoopChoice::around(&*source?, line?)?;
+        Some((choice, format!("the loop on line {line}")))
+    })
+    .await?)
+}
+
+/// Also gives whether only a loop is compared.
+async fn ask_with_what(
+    server: &Arc<Server>,
+    focus: &Focus,
+    around: Option<&str>,
+    of_loop: bool,
+) -> Outcome<(With, bool)> {
     let key = match &focus.origin {
         Origin::Followed(key) => Some(key),
         _ => None,
@@ -75,7 +117,16 @@ async fn ask_with_what(server: &Arc<Server>, focus: &Focus) -> Outcome<With> {
         (key.is_some() || is_built, "Another target", With::Target),
     ];
     let offered = choices.into_iter().filter(|choice| choice.0);
-    let offered = offered.map(|(_, label, with)| (PickItem::new(label, ""), with)).collect();
+    let whole = offered.clone().map(|(_, label, with)| (PickItem::new(label, ""), (with, of_loop)));
+    // Where there is nothing else to choose, there is no question.
+    let has_loops = !of_loop && offered.clone().count() > 1;
+    let loops = offered.filter(|_| has_loops).filter_map(|(_, label, with)| {
+        Some((
+            PickItem::new(format!("Only {}: {}", around?, label.to_lowercase()), ""),
+            (with, true),
+        ))
+    });
+    let offered = whole.chain(loops).collect();
     let title = format!("Compare {} with", focus.selector.label());
     server.editor.pick(&title, offered).await.ok_or(Stop::Dismissed)
 }

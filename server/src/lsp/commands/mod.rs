@@ -8,6 +8,7 @@ pub(super) mod compile;
 pub(super) mod create_header;
 pub(super) mod flags;
 mod focus;
+pub(super) mod go_to_peak;
 pub(super) mod install_nvcc;
 pub(super) mod instantiate;
 mod judging;
@@ -19,9 +20,11 @@ pub(super) mod port_workspace;
 pub(super) mod select_targets;
 pub(super) mod set_launch;
 pub(super) mod show_assembly;
+pub(super) mod show_pressure;
 pub(super) mod show_rule;
 mod source_port;
 mod started;
+pub(super) mod sweep;
 pub(super) mod write_headers;
 
 use serde::Deserialize;
@@ -47,6 +50,9 @@ pub(super) const EDIT_FLAGS: &str = "cuhip.editFlags";
 pub(super) const INSTALL_NVCC: &str = "cuhip.installNvcc";
 pub(super) const PIN: &str = "cuhip.pin";
 pub(super) const COMPARE: &str = "cuhip.compare";
+pub(super) const GO_TO_PEAK: &str = "cuhip.goToPeak";
+pub(super) const SHOW_PRESSURE: &str = "cuhip.showPressure";
+pub(super) const SWEEP: &str = "cuhip.sweep";
 pub(super) const OPEN_BUILT_FILE: &str = "cuhip.openBuiltFile";
 pub(super) const SHOW_RULE: &str = "cuhip.showRule";
 pub(super) const WRITE_HEADERS: &str = "cuhip.writeHeaders";
@@ -64,6 +70,9 @@ pub(super) struct Arguments {
     arguments: Option<String>,
     with: Option<compare::With>,
     other: Option<String>,
+    #[serde(default, rename = "loop")]
+    of_loop: bool,
+    values: Option<String>,
     text: Option<String>,
     #[serde(default)]
     single_source: bool,

@@ -5,12 +5,16 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::focus::{Focus, pick_target};
+use super::sweep::Chosen;
 use super::{Arguments, Outcome, failed};
 use crate::listing::Isa;
 use crate::lsp::server::Server;
 use crate::lsp::views::{self, Origin};
 
 pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> Outcome {
+    if let Some(row) = Chosen::find(server, &arguments).await? {
+        return row.show_listings(server, &arguments).await;
+    }
     let focus = Focus::find(server, &arguments).await?;
     let shows_side_by_side = server.editor.abilities().extensions.assembly_documents;
     let targets = match arguments.target.as_deref() {

@@ -24,8 +24,10 @@ pub(in crate::lsp) fn describe(document: &Opened, offset: usize) -> Option<(Mark
         text.sections().iter().find(|section| section.kernel.symbol == text.text()[word])?;
     let (kernel, shape) = (&section.kernel, Shape::default());
     markdown.paragraph(code(&shorten(&kernel.name, 300)));
-    let (row, details) =
-        (figures::row(kernel, shape, figures::Age::Current), figures::details(kernel, shape));
+    let (row, details) = (
+        figures::row(kernel, shape, figures::Age::Current),
+        figures::details(kernel, shape, vec![format!("mix {}", kernel.mix())]),
+    );
     markdown.fence("text", &format!("{}\n\n{}", aligned(&[row]), aligned(&details)));
     Some((markdown, word))
 }

@@ -9,6 +9,8 @@ use crate::toolchain::CompileError;
 use crate::wording::{count, shorten};
 
 const MOST_ERRORS: usize = 3;
+/// What a hover has room for behind a target's name.
+const LONGEST_LINE: usize = 88;
 
 /// Whether some code is that of the present text.
 #[derive(Clone, Copy)]
@@ -55,15 +57,17 @@ pub(super) fn row(kernel: &Kernel, shape: Shape, age: Age) -> Vec<String> {
     cells.map(Option::unwrap_or_default).into()
 }
 
-/// The rows that say what limits the occupancy, and what the instructions are.
-pub(super) fn details(kernel: &Kernel, shape: Shape) -> Vec<Vec<String>> {
-    let caveat = if shape.may_share_more { format!("; {}", Shape::CAVEAT) } else { String::new() };
-    let occupancy = kernel.occupancy(shape.launch).map(|it| format!("occupancy {it}{caveat}"));
-    let mix = (!kernel.instructions.is_empty()).then(|| format!("mix {}", kernel.mix()));
-    // The next step gets a line of its own, as a hover is some 95 characters wide.
-    let lines = occupancy.iter().flat_map(|text| text.split("; ")).chain(mix.as_deref());
+/// The rows that say what limits the occupancy, and then some `more` lines.
+pub(super) fn details(kernel: &Kernel, shape: Shape, more: Vec<String>) -> Vec<Vec<String>> {
+    let occupancy = kernel.occupancy(shape.launch).map(|it| it.describe_limit());
+    let caveat =
+        shape.may_share_more.then(|| Shape::CAVEAT.to_owned()).filter(|_| occupancy.is_some());
+    let is_long = |text: &str| text.chars().count() > LONGEST_LINE;
+    let occupancy =
+        occupancy.iter().flat_map(|text| text.splitn(1 + usize::from(is_long(text)), "; "));
     let mut target = kernel.target.to_string();
-    lines.map(|line| vec![std::mem::take(&mut target), line.to_owned()]).collect()
+    let lines = occupancy.map(str::to_owned).chain(caveat).chain(more);
+    lines.map(|line| vec![std::mem::take(&mut target), line]).collect()
 }
 
 /// Says why there are no figures at all, if so.

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::figures::Age;
-use super::{Context, figures};
+use super::{Context, figures, trouble};
 use crate::listing::{self, Kernel, RenderOptions};
 use crate::lsp::kernels::{
     LaunchSite, NameParts, Selector, given_shape, have_same_arguments, shape_of_launches,
     short_names,
 };
-use crate::lsp::scheduler::{Compiled, Standing, TargetResult};
+use crate::lsp::scheduler::{Compiled, Results, Standing, TargetResult};
 use crate::lsp::{assembly, commands, remedies};
 use crate::markdown::{Markdown, code, command_link};
 use crate::wording::{aligned, count, shorten};
@@ -77,7 +77,7 @@ pub(super) fn describe(
     });
     if !figures::explain_absence(markdown, results) {
         if !found.is_empty() {
-            markdown.fence("text", &table(&found, launches));
+            markdown.fence("text", &table(&found, launches, results));
         }
         let mut all = found.iter().flat_map(|instantiation| &instantiation.code);
         if all.any(|code| given_shape(code.kernel, code.compiled).is_some()) {
@@ -104,11 +104,18 @@ pub(super) fn describe(
     let names =
         Vec::from_iter(with_code.iter().map(|it| NameParts::of(it.name).without_parameters));
     let Some((first, name)) = with_code.iter().zip(short_names(&names)).next() else { return };
-    for Code { kernel, age, .. } in &first.code {
+    for Code { kernel, age, compiled } in &first.code {
         let (target, isa) = (&kernel.target, kernel.target.isa());
         let which = code(&shorten(&name, LONGEST_NAME));
         let which = if with_code.len() > 1 { format!(" of {which}") } else { String::new() };
-        markdown.paragraph(format!("**{target}** {isa}{which}{}", age.mark()));
+        // The inner loop has taken the place of the mix among the figures.
+        let analysed = compiled.analysed(kernel);
+        let mix = analysed.inner_loop().map(|_| format!(": mix {}", analysed.mix(analysed.all())));
+        markdown.paragraph(format!(
+            "**{target}** {isa}{which}{}{}",
+            age.mark(),
+            mix.unwrap_or_default()
+        ));
         let options = RenderOptions { limit: Some(INSTRUCTIONS_SHOWN), ..RenderOptions::default() };
         markdown.fence(assembly::language(isa), &listing::render(&[kernel], &options).text);
     }
@@ -138,7 +145,7 @@ fn instantiations<'a>(targets: impl Iterator<Item = Vec<Code<'a>>>) -> Vec<Insta
     all
 }
 
-fn table(found: &[Instantiation], launches: &[LaunchSite]) -> String {
+fn table(found: &[Instantiation], launches: &[LaunchSite], results: &Results) -> String {
     let launch = |code: &Code| shape_of_launches(launches, code.kernel, code.compiled);
     let mut rows = Vec::new();
     let names = short_names(&Vec::from_iter(found.iter().map(|instantiation| instantiation.name)));
@@ -147,14 +154,36 @@ fn table(found: &[Instantiation], launches: &[LaunchSite]) -> String {
             rows.push(vec![shorten(&name, LONGEST_NAME)]);
         }
         let code = instantiation.code.iter();
-        rows.extend(code.map(|code| figures::row(code.kernel, launch(code), code.age)));
+        rows.extend(code.map(|code| {
+            let peak = || trouble::peak(code.compiled.analysed(code.kernel), &code.compiled.path);
+            let mut row = figures::row(code.kernel, launch(code), code.age);
+            row.extend((found.len() > 1).then(peak).flatten());
+            row
+        }));
     }
     if let Some(more) = found.len().checked_sub(INSTANTIATIONS_SHOWN).filter(|&more| more > 0) {
         rows.push(vec![format!("… and {more} more")]);
     }
-    let [only] = found else { return aligned(&rows) };
-    let details = only.code.iter().flat_map(|code| figures::details(code.kernel, launch(code)));
-    format!("{}\n\n{}", aligned(&rows), aligned(&details.collect::<Vec<_>>()))
+    let mut details = Vec::new();
+    for code @ Code { kernel, compiled, .. } in
+        found.iter().filter(|_| found.len() == 1).flat_map(|it| &it.code)
+    {
+        details.extend(figures::details(
+            kernel,
+            launch(code),
+            trouble::lines(compiled.analysed(kernel), &compiled.path),
+        ));
+    }
+    let all = || found.iter().flat_map(|instantiation| &instantiation.code);
+    let hints =
+        results.hints.iter().filter(|(symbol, _)| all().any(|code| code.kernel.symbol == *symbol));
+    if let Some(first) = all().next() {
+        details.extend(trouble::hint_rows(
+            hints.map(|(_, hint)| hint).collect(),
+            &first.compiled.path,
+        ));
+    }
+    format!("{}\n{}", aligned(&rows), aligned(&details))
 }
 
 /// Says why a compile that succeeded has no code for the kernel.
@@ -219,6 +248,9 @@ fn links(context: &Context, has_code: bool, is_template: bool) -> String {
         for target in usable.map(|result| result.target.name()) {
             links.push(link(&format!("Open {target}"), commands::SHOW_ASSEMBLY, Some(target)));
         }
+        links.push(link("Peak", commands::GO_TO_PEAK, None));
+        links.push(link("Pressure", commands::SHOW_PRESSURE, None));
+        links.push(link("Sweep", commands::SWEEP, None));
         links.push(link("Compare", commands::COMPARE, None));
         links.push(link("Launch", commands::SET_LAUNCH, None));
     }

@@ -6,6 +6,8 @@ mod device_function;
 mod figures;
 mod kernel;
 mod statement;
+pub(super) mod sweep;
+mod trouble;
 
 use super::documents::Snapshot;
 use super::kernels::{LaunchSite, Selector, lambda_at};

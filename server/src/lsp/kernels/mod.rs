@@ -6,6 +6,7 @@
 mod earlier_text;
 mod lambda;
 mod launch;
+mod loops;
 mod names;
 
 use std::ops::RangeInclusive;
@@ -14,6 +15,7 @@ pub(super) use earlier_text::lines_in_earlier_text;
 pub(super) use lambda::lambda_at;
 use launch::LaunchedKernel;
 pub(super) use launch::{LaunchSite, Shape, given_shape, launch_sites, shape_of_launches};
+pub(super) use loops::{ByLine, LoopChoice};
 pub(super) use names::{NameParts, have_same_arguments, short_names};
 use serde::{Deserialize, Serialize};
 

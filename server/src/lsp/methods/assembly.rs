@@ -14,13 +14,14 @@ pub(in crate::lsp) async fn handle(
     params: TextDocumentIdentifier,
 ) -> Result<AssemblyContent> {
     let server = server.clone();
-    let text = in_background(move || {
+    let page = in_background(move || {
         let view = views::find_or_restore(&server, &params.uri)?;
         for key in view.sides.iter().filter_map(|side| side.follows()) {
             server.state().check_disk(key);
         }
-        Some(view.page(&server).text.text().to_owned())
+        Some(view.page(&server))
     });
     let gone = || refusal("This listing is gone. Open it again from its source.");
-    Ok(AssemblyContent { text: text.await?.ok_or_else(gone)? })
+    let page = page.await?.ok_or_else(gone)?;
+    Ok(AssemblyContent { text: page.text.text().to_owned(), html: page.html.clone() })
 }

@@ -1,4 +1,5 @@
-//! `textDocument/codeLens`: registers, occupancy and spills over each kernel, for each target.
+//! `textDocument/codeLens`: registers, occupancy and spills over each kernel, and the body of each
+//! loop, for each target.
 
 use std::sync::Arc;
 
@@ -6,11 +7,13 @@ use serde_json::json;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{CodeLens, CodeLensParams, Command};
 
+use super::loop_lens;
 use crate::lsp::commands::SHOW_ASSEMBLY;
 use crate::lsp::documents::Snapshot;
 use crate::lsp::kernels::{Selector, shape_of_launches};
 use crate::lsp::scheduler::{Results, TargetResult};
 use crate::lsp::server::{Server, in_background};
+use crate::lsp::settings::Settings;
 use crate::text::Span;
 use crate::unit::Vendor;
 use crate::wording::count;
@@ -19,9 +22,15 @@ pub(in crate::lsp) async fn handle(
     server: &Arc<Server>,
     params: CodeLensParams,
 ) -> Result<Option<Vec<CodeLens>>> {
-    let is_on = server.state().settings.code_lens;
+    let Settings { code_lens: is_on, loop_lens: with_loops, .. } = server.state().settings;
     match server.source(&params.text_document.uri).filter(|_| is_on) {
-        Some((snapshot, results)) => in_background(move || Some(lenses(&snapshot, &results))).await,
+        Some((snapshot, results)) => {
+            in_background(move || {
+                let of_loops = with_loops.then(|| loop_lens::lenses(&snapshot, &results));
+                Some([lenses(&snapshot, &results), of_loops.unwrap_or_default()].concat())
+            })
+            .await
+        }
         None => Ok(None),
     }
 }

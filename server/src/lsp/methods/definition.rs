@@ -2,6 +2,7 @@
 //! of C++ is left to clangd. In assembly: from a label to its definition, and from any other part
 //! of an instruction to its source line.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use tower_lsp::jsonrpc::Result;
@@ -9,8 +10,11 @@ use tower_lsp::lsp_types::{
     GotoDefinitionParams, GotoDefinitionResponse, Location, Position, Range,
 };
 
+use crate::listing::Place;
 use crate::lsp::assembly;
+use crate::lsp::documents::DocumentKey;
 use crate::lsp::server::{Server, in_background};
+use crate::lsp::views::Form;
 use crate::lsp::workspace::kernels;
 use crate::project::absolute;
 
@@ -26,6 +30,15 @@ pub(in crate::lsp) async fn handle(
                 kernels::definitions(&snapshot, snapshot.positions().offset(place.position))?;
             let places = found.iter().filter_map(|mention| mention.location(&shared, &snapshot));
             Some(GotoDefinitionResponse::Array(places.collect()))
+        })
+        .await;
+    }
+    let view = server.state().views.get(&DocumentKey::of(&uri)).cloned();
+    if let Some(view) = view.filter(|view| matches!(view.form, Form::Picture)) {
+        return in_background(move || {
+            let Place { file, line } =
+                view.page(&shared).places_at(place.position.line).first()?.clone();
+            start_of_line(&shared, &file, line)
         })
         .await;
     }
@@ -47,8 +60,13 @@ pub(in crate::lsp) async fn handle(
                 (absolute(&spots.into_iter().find(|path| path.is_file())?), line)
             }
         };
-        let start = Position::new(line.checked_sub(1)?, 0);
-        Some(Location::new(shared.state().uri_of(&file)?, Range::new(start, start)).into())
+        start_of_line(&shared, &file, line)
     })
     .await
+}
+
+/// The line counts from 1.
+fn start_of_line(server: &Arc<Server>, file: &Path, line: u32) -> Option<GotoDefinitionResponse> {
+    let start = Position::new(line.checked_sub(1)?, 0);
+    Some(Location::new(server.state().uri_of(file)?, Range::new(start, start)).into())
 }

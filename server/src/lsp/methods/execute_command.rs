@@ -9,7 +9,7 @@ use tower_lsp::lsp_types::ExecuteCommandParams;
 use crate::lsp::commands::{self, *};
 use crate::lsp::server::Server;
 
-pub(super) const COMMANDS: [&str; 19] = [
+pub(super) const COMMANDS: [&str; 22] = [
     PORT_FILE,
     PORT_HEADERS,
     PORT_WORKSPACE,
@@ -25,6 +25,9 @@ pub(super) const COMMANDS: [&str; 19] = [
     INSTALL_NVCC,
     PIN,
     COMPARE,
+    GO_TO_PEAK,
+    SHOW_PRESSURE,
+    SWEEP,
     OPEN_BUILT_FILE,
     SHOW_RULE,
     WRITE_HEADERS,
@@ -58,6 +61,9 @@ pub(in crate::lsp) async fn handle(
         INSTALL_NVCC => install_nvcc::run(server).await,
         PIN => pin::run(server, arguments).await,
         COMPARE => compare::run(server, arguments).await,
+        GO_TO_PEAK => go_to_peak::run(server, arguments).await,
+        SHOW_PRESSURE => show_pressure::run(server, arguments).await,
+        SWEEP => sweep::run(server, arguments, token).await,
         OPEN_BUILT_FILE => open_built_file::run(server, arguments).await,
         SHOW_RULE => show_rule::run(server, arguments),
         WRITE_HEADERS => write_headers::run(server, arguments).await,

@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::{Hover, HoverContents, HoverParams, MarkupContent, MarkupKind, Range};
+use tower_lsp::lsp_types::{
+    Hover, HoverContents, HoverParams, MarkupContent, MarkupKind, Position, Range,
+};
 
+use crate::lsp::commands::sweep::Chosen;
 use crate::lsp::documents::DocumentKey;
 use crate::lsp::kernels::Selector;
 use crate::lsp::server::{Server, in_background};
@@ -24,6 +27,18 @@ pub(in crate::lsp) async fn handle(
         Hover { contents, range: Some(range) }
     };
     let Some((snapshot, results)) = server.source(&place.text_document.uri) else {
+        let (shared, key) = (server.clone(), DocumentKey::of(&place.text_document.uri));
+        if let Some(row) =
+            in_background(move || Chosen::at(&shared, &key, place.position.line)).await?
+        {
+            let line = Range::new(
+                Position::new(place.position.line, 0),
+                Position::new(place.position.line + 1, 0),
+            );
+            let markdown =
+                hover::sweep::describe(&row, &place).filter(|_| abilities.extensions.command_links);
+            return Ok(markdown.map(|markdown| finish(markdown, line)));
+        }
         return assembly::with_document(server, &place.text_document.uri, move |document| {
             let offset = document.positions.offset(place.position);
             let (markdown, span) = hover::assembly::describe(&document, offset)?;

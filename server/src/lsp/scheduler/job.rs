@@ -7,7 +7,7 @@ use futures::future::join_all;
 use tower_lsp::jsonrpc;
 
 use super::plan::{Inputs, Plan, Refused};
-use super::{Build, Compiled, Standing, Trigger};
+use super::{Build, Compiled, Standing, Trigger, analyses};
 use crate::driver::{Outcome, Output};
 use crate::listing::{Listing, Target};
 use crate::lsp::documents::{DocumentKey, file_name};
@@ -64,11 +64,35 @@ impl Run {
         let progress = OnceLock::new();
         let each = unfinished.iter().map(|target| self.finish(&plan, target, compiles, &progress));
         join_all(each).await;
+        self.analyse(plan.clone(), compiles).await?;
         let has = |vendor| selected.iter().any(|target| target.vendor() == vendor);
         if compiles && has(Vendor::Nvidia) && has(Vendor::Amd) && !plan.driver.is_lone_header() {
             self.compare(plan).await?;
         }
         Some(())
+    }
+
+    /// No listing waits for this. Where `compiles` forbids a program, the cache's counts must do.
+    async fn analyse(&self, plan: Arc<Plan>, compiles: bool) -> Option<()> {
+        let results = self.server.state().sources.get(&self.key)?.build.results.clone();
+        let listings = Vec::from_iter(results.selected().filter_map(|it| it.current().cloned()));
+        if listings.is_empty() {
+            return Some(());
+        }
+        let (turn, cancel) = (self.server.limit.turn().await, self.cancel.clone());
+        let hints = in_background(move || {
+            let _turn = turn;
+            for compiled in listings.iter().filter(|_| compiles) {
+                compiled.count_live(
+                    &Vec::from_iter(compiled.own_kernels()),
+                    &plan.inputs.toolchains,
+                    &cancel,
+                );
+            }
+            (!cancel.is_cancelled()).then(|| analyses::hints(&listings))
+        });
+        let hints = hints.await.unwrap_or_default().unwrap_or_default();
+        self.store(|build| build.results.hints = hints.into())
     }
 
     /// It comes last, so that no listing waits for it.

@@ -11,6 +11,9 @@
 //! **What comes first.** In a large file, the kernel that was edited or last looked at is compiled
 //! alone, and is shown as such until the whole file's result takes its place.
 //!
+//! Once every target has its listing, the job has nvdisasm count the live registers, finds the hints,
+//! and compares the two preprocessors.
+//!
 //! **What is dropped.** Dropping a job ends its task and kills its compilers. A job stores a result
 //! under the state's lock, and only if it has not been dropped, so a result called current is that
 //! of the present inputs. The last good listing stays, marked stale, until a new one replaces it.
@@ -23,12 +26,14 @@
 //! **Who waits.** Nobody. Requests clone [`Results`] and say what they find. Where the `compile`
 //! setting forbids a compiler, the job still looks in the cache, so an undo is current again.
 
+mod analyses;
 mod choices;
 mod first;
 mod job;
 mod limit;
 mod plan;
 mod results;
+mod sweep;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,11 +42,13 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 use tokio::task::AbortHandle;
 
+pub(super) use analyses::{Analyses, count_for_view};
 pub(super) use choices::Choices;
 pub(super) use job::{Once, PATIENCE, compile_once, describe_flags, targets_of};
 pub(super) use limit::Limit;
 pub(super) use plan::Inputs;
 pub(super) use results::{Compiled, Results, Standing, TargetResult};
+pub(super) use sweep::{SweepJob, SweepResults};
 
 use super::documents::{DocumentKey, is_main_file};
 use super::kernels::Selector;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{Choices, Compiled, first};
+use super::{Analyses, Choices, Compiled, first};
 use crate::driver::{Driver, Failure, Outcome, Output};
 use crate::listing::{Kernel, Listing, Target};
 use crate::lsp::documents::DocumentKey;
@@ -20,8 +20,8 @@ pub(in crate::lsp) struct Inputs {
     pub(in crate::lsp) project: Arc<Project>,
     pub(in crate::lsp) path: PathBuf,
     pub(in crate::lsp) source: Arc<Source>,
-    toolchains: Arc<Toolchains>,
-    choices: Choices,
+    pub(super) toolchains: Arc<Toolchains>,
+    pub(super) choices: Choices,
     open_files: Vec<PathBuf>,
     hidden_headers: Vec<PathBuf>,
     last_seen: Option<Selector>,
@@ -200,6 +200,7 @@ impl Plan {
             includer_error: output.includer_failure.map(|failure| failure.error.to_string()),
             remark: None,
             repairs: output.repairs,
+            analyses: Analyses::of_project(project, &self.inputs.toolchains),
         })
     }
 

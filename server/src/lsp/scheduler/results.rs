@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::analyses::{Analyses, KernelHint};
 use crate::compiled::Outcomes;
 use crate::driver::{Comparison, Failure, Omissions};
 use crate::listing::{Listing, Target};
@@ -28,6 +29,8 @@ pub(in crate::lsp) struct Results {
     pub(in crate::lsp) targets: Vec<TargetResult>,
     /// What the two compilers see of the present text.
     pub(super) comparison: Option<Arc<Comparison>>,
+    /// For the present text, once all its listings are there.
+    pub(in crate::lsp) hints: Arc<[KernelHint]>,
 }
 
 #[derive(Clone)]
@@ -73,6 +76,7 @@ pub(in crate::lsp) struct Compiled {
     pub(in crate::lsp) remark: Option<&'static str>,
     /// What hipcc needed besides the rules' fixes.
     pub(in crate::lsp) repairs: Repairs,
+    pub(in crate::lsp) analyses: Analyses,
 }
 
 impl Compiled {
@@ -91,6 +95,7 @@ impl Compiled {
             includer_error: None,
             remark: None,
             repairs: Repairs::default(),
+            analyses: Analyses::default(),
         }
     }
 }
@@ -109,6 +114,7 @@ impl Results {
     pub(in crate::lsp) fn outcomes(&self) -> Outcomes<'_> {
         let mut outcomes = Outcomes { is_lone_header: self.is_lone_header, ..Outcomes::default() };
         outcomes.comparison = self.comparison.as_deref();
+        outcomes.hints = self.hints.iter().map(|(_, hint)| hint).collect();
         for result in self.selected() {
             outcomes.listings.extend(result.current().map(|compiled| &compiled.listing));
             outcomes.repairs.extend(result.current().map(|compiled| &compiled.repairs));
@@ -130,7 +136,7 @@ impl Results {
     }
 
     pub(super) fn outdate(&mut self) {
-        self.comparison = None;
+        (self.comparison, self.hints) = Default::default();
         for result in &mut self.targets {
             result.standing = Standing::Waiting;
             (result.early, result.alone) = (None, None);

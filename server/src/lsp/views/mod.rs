@@ -1,14 +1,17 @@
-//! The listings and diffs that the server shows as documents, and keeps in step with the source.
+//! The listings, diffs, pictures and sweeps that the server shows as documents, and keeps in step with the source.
 //!
 //! For a plugin a view is a `cuhip:` document. For any other client it is a file in the cache.
 
 mod folder;
+mod form;
 mod marks;
 mod on_disk;
 mod page;
+mod picture;
 mod pins;
 mod restore;
 mod side;
+mod sweep;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -20,17 +23,19 @@ use tower_lsp::lsp_types::request::ShowDocument;
 use tower_lsp::lsp_types::{MessageType, Position, Range, ShowDocumentParams, Url};
 
 pub(super) use folder::write as write_file;
+pub(super) use form::Form;
 pub(super) use marks::Mark;
 pub(super) use on_disk::Built;
 pub(super) use page::Page;
 pub(super) use pins::Pins;
 pub(super) use side::{Fixed, Origin, Side};
 
+use self::page::Surroundings;
 use super::assembly;
 use super::documents::{DocumentKey, SourceDocument};
 use super::extensions::{AssemblyChanged, DocumentLine, ShowAssembly};
 use super::kernels::Selector;
-use super::scheduler::Trigger;
+use super::scheduler::{Trigger, count_for_view};
 use super::server::{Server, in_background, lock, refusal};
 use super::state::State;
 use crate::listing::{Place, Target};
@@ -55,8 +60,8 @@ struct Entry {
 pub(super) struct View {
     pub(super) uri: Url,
     pub(super) key: DocumentKey,
-    /// One side for a listing, and two for a diff.
     pub(super) sides: Vec<Side>,
+    pub(super) form: Form,
     page: Mutex<Option<Arc<Page>>>,
     /// Whether a later server can restore it.
     is_kept: AtomicBool,
@@ -119,22 +124,31 @@ impl Views {
         })
     }
 
-    fn add(&mut self, sides: Vec<Side>, as_file: bool) -> Result<Arc<View>> {
+    fn add(&mut self, sides: Vec<Side>, form: Form, as_file: bool) -> Result<Arc<View>> {
         let mut hasher = DefaultHasher::new();
-        sides.hash(&mut hasher);
-        let relative = format!("{:08x}/{}", hasher.finish() as u32, title(&sides));
+        (&sides, &form).hash(&mut hasher);
+        let relative = format!("{:08x}/{}", hasher.finish() as u32, title(&sides, &form));
         let uri = match as_file {
             true => self.file_for(&relative)?,
             false => Url::parse(&format!("cuhip:///{relative}")).expect("the title is plain"),
         };
-        Ok(self.insert(uri, sides))
+        Ok(self.insert(uri, sides, form))
     }
 
-    fn insert(&mut self, uri: Url, sides: Vec<Side>) -> Arc<View> {
+    fn insert(&mut self, uri: Url, sides: Vec<Side>, form: Form) -> Arc<View> {
         let key = DocumentKey::of(&uri);
         let known = self.entries.extract_if(.., |entry| entry.view.key == key).next();
         let view = known.map_or_else(
-            || Arc::new(View { uri, key, sides, page: Mutex::default(), is_kept: false.into() }),
+            || {
+                Arc::new(View {
+                    uri,
+                    key,
+                    sides,
+                    form,
+                    page: Mutex::default(),
+                    is_kept: false.into(),
+                })
+            },
             |entry| entry.view,
         );
         if self.entries.len() >= MOST_VIEWS {
@@ -152,7 +166,7 @@ pub(super) fn find_or_restore(server: &Arc<Server>, uri: &Url) -> Option<Arc<Vie
     let known = server.state().views.get(&DocumentKey::of(uri)).cloned();
     known.or_else(|| {
         let (sides, mut state) = (restore::load(uri)?, server.state());
-        let view = state.views.insert(uri.clone(), sides);
+        let view = state.views.insert(uri.clone(), sides, Form::Code);
         compile_for(&mut state, &view);
         Some(view)
     })
@@ -169,10 +183,11 @@ pub(super) fn follow_targets(
         return;
     }
     let mut state = server.state();
-    let views = state
-        .views
-        .open()
-        .filter(|it| it.sides.len() == 1 && it.sides[0].follows() == Some(source));
+    let views = state.views.open().filter(|it| {
+        matches!(it.form, Form::Code)
+            && it.sides.len() == 1
+            && it.sides[0].follows() == Some(source)
+    });
     let mut documents = Vec::new();
     for view in Vec::from_iter(views.cloned()) {
         let (side, isa) = (&view.sides[0], view.sides[0].target.isa());
@@ -183,7 +198,8 @@ pub(super) fn follow_targets(
         };
         let mut pairs = only_in(old, new).into_iter().zip(only_in(new, old));
         if let Some((_, target)) = pairs.find(|(gone, _)| *gone == side.target)
-            && let Ok(successor) = state.views.add(vec![Side { target, ..side.clone() }], false)
+            && let Ok(successor) =
+                state.views.add(vec![Side { target, ..side.clone() }], Form::Code, false)
         {
             let (uri, replaces) = (successor.uri.clone(), Some(view.uri.clone()));
             documents.push(DocumentLine { uri, line: 0, replaces });
@@ -212,18 +228,29 @@ pub(super) async fn show(
     subjects: Vec<Vec<Side>>,
     cursor: Option<Place>,
 ) -> Result<Vec<Url>> {
+    show_as(server, subjects, Form::Code, |page| page.start_of(cursor.as_ref()?)).await
+}
+
+/// The same for any form. `line_in` gives the line of a page to show.
+pub(super) async fn show_as(
+    server: &Arc<Server>,
+    subjects: Vec<Vec<Side>>,
+    form: Form,
+    line_in: impl Fn(&Page) -> Option<u32>,
+) -> Result<Vec<Url>> {
     let abilities = server.editor.abilities();
     let mut documents = Vec::new();
     for sides in subjects {
         let view = {
             let mut state = server.state();
-            let view = state.views.add(sides, !abilities.extensions.assembly_documents)?;
+            let view =
+                state.views.add(sides, form.clone(), !abilities.extensions.assembly_documents)?;
             compile_for(&mut state, &view);
             view
         };
         let (shared, uri) = (server.clone(), view.uri.clone());
         let page = in_background(move || view.page(&shared)).await?;
-        let line = cursor.as_ref().and_then(|place| page.lines_of(place).next()).unwrap_or(0);
+        let line = line_in(&page).unwrap_or(0);
         documents.push(DocumentLine { uri, line, replaces: None });
     }
 
@@ -276,14 +303,28 @@ impl View {
                 on_disk::renew(server, subject, &side.target);
             }
         }
-        if self.key.file().is_none() && !self.is_kept.load(Ordering::Relaxed) {
+        if self.key.file().is_none()
+            && matches!(self.form, Form::Code)
+            && !self.is_kept.load(Ordering::Relaxed)
+        {
             self.is_kept.store(restore::save(&self.uri, &self.sides).is_some(), Ordering::Relaxed);
         }
         let states = {
             let state = server.state();
             self.sides.iter().map(|side| side.state(&state)).collect::<Vec<_>>()
         };
-        if let Some(page) = shown.as_ref().filter(|page| page.is_made_from(&states)) {
+        for (side, state) in
+            self.sides.iter().zip(&states).filter(|_| !matches!(self.form, Form::Sweep(_)))
+        {
+            if let Some(compiled) = &state.compiled {
+                let side = side.clone();
+                count_for_view(server, compiled, move |compiled| side.kernels(compiled));
+            }
+        }
+        let analyses =
+            states.iter().filter_map(|state| Some(state.compiled.as_ref()?.analyses.generation()));
+        let progress = self.form.progress() + analyses.sum::<usize>();
+        if let Some(page) = shown.as_ref().filter(|page| page.is_made_from(&states, progress)) {
             return page.clone();
         }
         let read = |path: &Path| {
@@ -293,7 +334,13 @@ impl View {
                 None => Some(crate::project::read(path).ok()?.0),
             }
         };
-        let page = Arc::new(Page::new(&self.sides, states, &read));
+        let uri_of = |path: &Path| server.state().uri_of(path);
+        let around = Surroundings {
+            read: &read,
+            uri_of: &uri_of,
+            draws: server.editor.abilities().extensions.pictures,
+        };
+        let page = Arc::new(Page::new(self, states, progress, &around));
         let earlier = shown.replace(page.clone());
         match self.key.file() {
             Some(path) => folder::write(path, page.text.text()),
@@ -307,11 +354,15 @@ impl View {
 }
 
 /// A file name that needs no escaping anywhere.
-fn title(sides: &[Side]) -> String {
+fn title(sides: &[Side], form: &Form) -> String {
     let side = &sides[sides.len() - 1];
     let words = side.name().split(|character: char| !character.is_ascii_alphanumeric());
     let mut name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
     name.truncate(60);
     let extension = if sides.len() > 1 { "diff" } else { assembly::language(side.target.isa()) };
-    format!("{name}.{}.{extension}", side.target.processor())
+    match form {
+        Form::Picture => format!("{name}.pressure"),
+        Form::Sweep(_) => format!("{name}.sweep"),
+        _ => format!("{name}.{}.{extension}", side.target.processor()),
+    }
 }

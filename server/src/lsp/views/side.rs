@@ -47,7 +47,7 @@ pub(in crate::lsp) struct SideState {
     /// Where it comes from and how far it can be trusted: "a.cu, current".
     pub(super) words: String,
     /// Whether the lines that it names are those of the buffer.
-    pub(super) is_current: bool,
+    pub(in crate::lsp) is_current: bool,
 }
 
 impl Side {

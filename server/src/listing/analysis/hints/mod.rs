@@ -78,6 +78,11 @@ pub(super) const FINDERS: [(HintKind, Finder); 7] = [
     (HintKind::Division, division::find),
 ];
 
+/// Whether a rule's findings are these hints.
+pub(crate) fn is_hint(rule: &str) -> bool {
+    FINDERS.iter().any(|(kind, _)| kind.name() == rule)
+}
+
 /// PTX gives none, as ptxas has yet to decide most of this.
 pub(crate) fn hints(code: Analysed, twins: &[Analysed], sources: &Sources) -> Vec<Hint> {
     let (subject, target) = (Subject { code, twins, sources }, &code.kernel.target);

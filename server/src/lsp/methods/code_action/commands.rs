@@ -1,12 +1,17 @@
 //! The actions that only run a command: on a kernel, or on the workspace.
 
+use std::sync::Arc;
+
 use serde_json::json;
-use tower_lsp::lsp_types::CodeActionTriggerKind;
+use tower_lsp::lsp_types::{CodeActionParams, CodeActionResponse, CodeActionTriggerKind};
 
 use super::{Offer, command_action};
 use crate::listing::Isa;
+use crate::lsp::commands::sweep::Chosen;
+use crate::lsp::documents::DocumentKey;
 use crate::lsp::kernels::Selector;
 use crate::lsp::scheduler::Results;
+use crate::lsp::server::Server;
 use crate::lsp::{commands, remedies};
 use crate::toolchain::CompileError;
 
@@ -52,6 +57,17 @@ impl Offer<'_> {
             offer(format!("Give {name} a launch…"), commands::SET_LAUNCH, None);
             offer(format!("Pin the code of {name}"), commands::PIN, None);
             offer(format!("Compare {name} with…"), commands::COMPARE, None);
+            offer(
+                format!("Go to the peak of register pressure in {name}"),
+                commands::GO_TO_PEAK,
+                None,
+            );
+            offer(
+                format!("Show the register pressure along {name}"),
+                commands::SHOW_PRESSURE,
+                None,
+            );
+            offer(format!("Sweep {name}…"), commands::SWEEP, None);
             offer("Switch targets…".to_owned(), commands::SELECT_TARGETS, None);
         }
         Some(())
@@ -86,4 +102,26 @@ impl Offer<'_> {
             self.actions.push(command_action(title.to_owned(), command, argument));
         }
     }
+}
+
+/// The actions on a row of a sweep's table.
+pub(super) fn of_sweep_row(
+    server: &Arc<Server>,
+    params: &CodeActionParams,
+) -> Option<CodeActionResponse> {
+    let (uri, position) = (&params.text_document.uri, params.range.start);
+    let row = Chosen::at(server, &DocumentKey::of(uri), position.line)?;
+    let mut actions = Vec::new();
+    for (verb, command) in
+        [("Open the listing of", commands::SHOW_ASSEMBLY), ("Compare", commands::COMPARE)]
+    {
+        for target in row.sides().into_iter().map(|side| side.target) {
+            let argument = json!({"uri": uri, "position": position, "target": target});
+            actions.push(
+                command_action(format!("{verb} {} on {target}", row.label()), command, argument)
+                    .into(),
+            );
+        }
+    }
+    Some(actions)
 }

@@ -38,7 +38,8 @@ pub(in crate::lsp) async fn handle(
     params: CodeActionParams,
 ) -> Result<Option<CodeActionResponse>> {
     let Some((snapshot, results)) = server.settled_source(&params.text_document.uri).await? else {
-        return Ok(None);
+        let server = server.clone();
+        return in_background(move || commands::of_sweep_row(&server, &params)).await;
     };
     let server = server.clone();
     in_background(move || {

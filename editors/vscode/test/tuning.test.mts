@@ -1,0 +1,76 @@
+/** A spilling kernel is tuned in real VS Code, with the real compilers. */
+
+import { copyFile } from "node:fs/promises";
+import { join } from "node:path";
+import { after, before } from "node:test";
+
+import { root, session } from "./steps.mts";
+import { expect, User } from "./user.mts";
+import { variable, Workbench } from "./workbench.mts";
+
+const source = "tile.cu";
+const lenses = ".codelens-decoration";
+const cursor = ".statusbar-item[id*=selection]";
+
+const workbench = new Workbench();
+let user: User;
+
+before(async () => {
+  await workbench.create();
+  await copyFile(join(root, "tests/fixtures/tuning", source), join(workbench.folder, source));
+  const settings = {
+    "cuhip.targets": ["sm_90", "gfx90a"],
+    "security.workspace.trust.enabled": false,
+  };
+  user = new User(await workbench.open(source, settings, [variable("CUHIP_TEST_VSIX")]));
+});
+
+after(() => workbench.close());
+
+const step = session("tuning in VS Code", () => user.page);
+
+step("each loop has a lens for each target", async () => {
+  await user.seesIn(
+    lenses,
+    /sm_90: 144 FFMA, 24 LDG, \d+ spills/,
+    /gfx90a: 72 v_pk_fma_f32, 24 global_load_dword, \d+ spills/,
+    /sm_90: unrolled away, 144 FFMA/,
+  );
+});
+
+step("a hint stands on the launch bound", async () => {
+  await user.page.locator(".squiggly-info").first().waitFor({ state: "attached" });
+  await user.clicks(source, "outer(");
+  await user.hovers(/leaves this kernel 128 VGPRs/, /peak of 6\d live at line 15/);
+});
+
+step("a command goes to the peak, whose hover says what fills the registers", async () => {
+  await user.runs("cuhip: Go to Peak of Register Pressure");
+  await user.picks("sm_90: peak");
+  await user.seesIn(cursor, /Ln 15,/);
+  await user.clicks(source, "sums[i][j] +=");
+  await user.hovers(/the peak of 6\d live registers/, /\d+ from line 15 +sums/);
+});
+
+step("a click in the picture goes to its line", async () => {
+  await user.runs("cuhip: Show Register Pressure");
+  const picture = user.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  await picture.locator(".bar.peak").nth(1).waitFor();
+  // A webview takes clicks only once its page has loaded.
+  await expect(async () => {
+    await picture.locator("a.loop").first().click();
+    return (await user.page.locator(cursor).allTextContents()).join();
+  }, /Ln 7,/);
+});
+
+step("a sweep fills its table, and a row opens its listing", async () => {
+  await user.clicks(source, "outer(");
+  await user.runs("cuhip: Sweep");
+  await user.types("TILE=3,12");
+  await user.page.keyboard.press("Enter");
+  await user.sees(".sweep", /Sweep of outer: done/, /^3 +│ +\d+ +0 .*│ +\d+ +0 /m, /^12 +│ +64 +\d+ B/m);
+  await user.clicks(".sweep", "3     │");
+  await user.hovers(/TILE=3/, /Open sm_90/);
+  await user.page.locator(".monaco-hover a:visible", { hasText: "Open sm_90" }).first().click();
+  await user.sees(".nvsass", /TILE=3/, /no spills/, /\d+ █.* LDC/);
+});

@@ -1,0 +1,26 @@
+//! Makes findings of the hints for tuning.
+
+use super::code_on;
+use crate::listing::Hint;
+use crate::rules::{Finding, Severity};
+use crate::syntax::Source;
+
+/// One finding of each kind for a line of the source, with each target's first instantiation.
+pub(super) fn findings<'a>(source: &Source, hints: impl Iterator<Item = &'a Hint>) -> Vec<Finding> {
+    let mut hints = Vec::from_iter(hints);
+    hints.sort_by_key(|hint| (hint.kind, hint.place.line, &hint.target));
+    hints.dedup_by_key(|hint| (hint.kind, hint.place.line, &hint.target));
+    let finding = |alike: &[&Hint]| {
+        let sentences = alike.chunk_by(|one, next| one.text == next.text).map(|same| {
+            let targets = Vec::from_iter(same.iter().map(|hint| hint.target.name()));
+            format!("On {}, {}", targets.join(" and "), same[0].text)
+        });
+        let message = sentences.collect::<Vec<_>>().join(". ");
+        let finding = Finding::warning(code_on(source, alike[0].place.line), message);
+        Finding { rule: alike[0].kind.name(), severity: Severity::Hint, ..finding }
+    };
+    hints
+        .chunk_by(|one, next| (one.kind, one.place.line) == (next.kind, next.place.line))
+        .map(finding)
+        .collect()
+}
