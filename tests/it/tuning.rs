@@ -213,6 +213,13 @@ fn a_sweep_takes_template_parameters_macros_and_constants() {
         ["{COLUMNS:4} 32", "{COLUMNS:16} 128"]
     );
     assert_eq!(read(&folder, "sizes.h"), sizes);
+    // The launch passes a constant of the parameter's name, and another argument follows from that.
+    let passed = source.replace("k<double, 1>", "const int ROWS = 1; k<double, ROWS, (ROWS > 1)>");
+    std::fs::write(folder.path().join("b.cu"), passed).unwrap();
+    assert_eq!(
+        kernels(folder.path(), "b.cu -t sm_90 --sweep ROWS=2")[0]["name"],
+        "k<double, 2, true>(double*)"
+    );
 
     let output = asm(folder.path(), "a.cu -t sm_90 --sweep COLUMNS=4,oops");
     let table = String::from_utf8_lossy(&output.stdout);

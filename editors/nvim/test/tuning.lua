@@ -89,7 +89,7 @@ test('a sweep fills its table, and a row opens its listing and its diff', functi
   enter('sweep')
   editor.go_to('3     │')
   editor.type('<CR>')
-  expect_in('nvsass$', 'TILE=3', 'no spills', '9 FFMA')
+  expect_in('nvsass$', 'TILE=3', 'no spills', 'loop at tile.cu:7')
   editor.type('d')
   editor.answer('gfx90a')
   expect_in('diff$', 'tile.cu, current → TILE=3', 'spilled VGPRs +%d+ %-> 0')

@@ -9,7 +9,8 @@ import type { Server } from "./server.ts";
 /** The only command that a click in the picture may run. */
 const revealLine = "cuhip.revealLine";
 
-const gone = "<p>This picture is no longer kept up to date. Run “cuhip: Show Register Pressure” again.</p>";
+const gone =
+  "<p>This picture is no longer kept up to date. Run “cuhip: Show Register Pressure” again.</p>";
 
 export function isPicture(uri: string): boolean {
   return uri.endsWith(".pressure");
@@ -77,7 +78,9 @@ export class Pictures implements vscode.Disposable {
     this.#newest.delete(uri);
     const { client } = this.#server;
     if (client.isRunning()) {
-      void client.sendNotification(DidCloseTextDocumentNotification.type, { textDocument: { uri } });
+      void client.sendNotification(DidCloseTextDocumentNotification.type, {
+        textDocument: { uri },
+      });
     }
   }
 }
@@ -89,5 +92,8 @@ async function reveal({ uri, line }: { uri: string; line: number }): Promise<voi
     ({ document }) => document.uri.toString() === file.toString(),
   );
   const viewColumn = shown?.viewColumn ?? vscode.ViewColumn.One;
-  await vscode.window.showTextDocument(file, { viewColumn, selection: new vscode.Range(line, 0, line, 0) });
+  await vscode.window.showTextDocument(file, {
+    viewColumn,
+    selection: new vscode.Range(line, 0, line, 0),
+  });
 }

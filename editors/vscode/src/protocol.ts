@@ -73,7 +73,9 @@ export const assemblyChanged = new NotificationType<{ uri: string }>("cuhip/asse
 export const filesWritten = new NotificationType<{ uris: string[] }>("cuhip/filesWritten");
 export const showRule = new NotificationType<{ uri: string }>("cuhip/showRule");
 export const didGrantTrust = new NotificationType<object>("cuhip/didGrantTrust");
-export const assembly = new RequestType<{ uri: string }, { text: string; html?: string }, void>("cuhip/assembly");
+export const assembly = new RequestType<{ uri: string }, { text: string; html?: string }, void>(
+  "cuhip/assembly",
+);
 export const linkedLines = new RequestType<Cursor, LinkedLines[] | null, void>("cuhip/linkedLines");
 export const pick = new RequestType<Pick, number | null, void>("cuhip/pick");
 export const input = new RequestType<{ title: string; value: string }, string | null, void>(

@@ -23,7 +23,11 @@ export async function runOnFolder(
 }
 
 /** Runs a command under a notification with a Cancel button, and gives its result. */
-export async function runWithProgress(server: Server, command: string, argument: object): Promise<unknown> {
+export async function runWithProgress(
+  server: Server,
+  command: string,
+  argument: object,
+): Promise<unknown> {
   const client = await server.running();
   const workDoneToken = randomUUID();
   const progress = showProgress(client, workDoneToken);

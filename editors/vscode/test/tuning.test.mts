@@ -40,8 +40,10 @@ step("each loop has a lens for each target", async () => {
 
 step("a hint stands on the launch bound", async () => {
   await user.page.locator(".squiggly-info").first().waitFor({ state: "attached" });
+  await user.clicks(source, "_launch_bounds__");
+  await user.hovers(/leaves this kernel 128 VGPRs/);
   await user.clicks(source, "outer(");
-  await user.hovers(/leaves this kernel 128 VGPRs/, /peak of 6\d live at line 15/);
+  await user.hovers(/peak of 6\d live at line 15/, /line 3, sm_90 and gfx90a: a launch bound/);
 });
 
 step("a command goes to the peak, whose hover says what fills the registers", async () => {
@@ -68,7 +70,12 @@ step("a sweep fills its table, and a row opens its listing", async () => {
   await user.runs("cuhip: Sweep");
   await user.types("TILE=3,12");
   await user.page.keyboard.press("Enter");
-  await user.sees(".sweep", /Sweep of outer: done/, /^3 +│ +\d+ +0 .*│ +\d+ +0 /m, /^12 +│ +64 +\d+ B/m);
+  await user.sees(
+    ".sweep",
+    /Sweep of outer: done/,
+    /^3 +│ +\d+ +0 .*│ +\d+ +0 /m,
+    /^12 +│ +64 +\d+ B/m,
+  );
   await user.clicks(".sweep", "3     │");
   await user.hovers(/TILE=3/, /Open sm_90/);
   await user.page.locator(".monaco-hover a:visible", { hasText: "Open sm_90" }).first().click();

@@ -16,7 +16,12 @@ pub(super) fn findings<'a>(source: &Source, hints: impl Iterator<Item = &'a Hint
             format!("On {}, {}", targets.join(" and "), same[0].text)
         });
         let message = sentences.collect::<Vec<_>>().join(". ");
-        let finding = Finding::warning(code_on(source, alike[0].place.line), message);
+        // On a kernel's name, the message would push the kernel's own hover out of sight.
+        let line = code_on(source, alike[0].place.line);
+        let mut marks = ["__launch_bounds__", "__global__"]
+            .into_iter()
+            .flat_map(|it| source.occurrences_in(it, line));
+        let finding = Finding::warning(marks.next().map_or(line, |mark| mark.span()), message);
         Finding { rule: alike[0].kind.name(), severity: Severity::Hint, ..finding }
     };
     hints

@@ -122,6 +122,13 @@ local function window_for(uri, replaces, wanted)
     vim.api.nvim_win_set_buf(window, buffer)
     return window
   end
+  -- A table of both vendors needs the whole width.
+  if kind_of(uri) == 'sweep' then
+    return vim.api.nvim_open_win(buffer, false, { win = -1, split = 'below', height = 12 })
+  end
+  windows = vim.tbl_filter(function(other)
+    return kind_of(name_in(other)) ~= 'sweep'
+  end, windows)
   local last = windows[#windows]
   local has_room = vim.o.columns >= 60 * (#windows + 2)
   local is_stacked = last and not has_room

@@ -36,31 +36,29 @@ impl<'a> Analysed<'a> {
         }
     }
 
-    /// Such as `128 FFMA, 8 LDS.128, 36 spills`. Code with little such work gives its commonest opcodes.
+    /// Such as `128 FFMA, 8 LDS.128, 36 spills`. Code with no floating-point work gives its commonest
+    /// other operation behind its accesses.
     pub fn summary(self, indexes: impl Iterator<Item = usize> + Clone) -> String {
         let is_spill = |index: &usize| self.analysis.is_spill(*index);
-        let (work, rest): (Vec<_>, Vec<_>) =
+        let (work, mut rest): (Vec<_>, Vec<_>) =
             indexes.clone().filter(|it| !is_spill(it)).partition(|&index| self.is_work(index));
         let (accesses, arithmetic): (Vec<_>, Vec<_>) =
             work.into_iter().partition(|&index| self.analysis.access(index).is_some());
-        let is_idle = |&index: &usize| {
+        rest.retain(|&index| {
             let opcode = self.kernel.instructions[index].opcode();
-            matches!(
-                Category::of(self.kernel.target.isa(), opcode),
-                Category::Other | Category::Branch
-            )
-        };
-        let arithmetic = match arithmetic.is_empty() {
-            true => self
-                .opcodes(&Vec::from_iter(rest.into_iter().filter(|it| !is_idle(it))))
-                .into_iter()
-                .take(1)
-                .collect(),
-            false => self.opcodes(&arithmetic),
-        };
-        let accesses = self.opcodes(&accesses);
+            let category = Category::of(self.kernel.target.isa(), opcode);
+            let is_move = opcode.contains("MOV") || opcode.contains("mov");
+            arithmetic.is_empty()
+                && !is_move
+                && matches!(category, Category::Vector | Category::Scalar)
+        });
+        let [arithmetic, accesses, rest] = [arithmetic, accesses, rest].map(|it| self.opcodes(&it));
         let room = MOST_OPCODES - accesses.len().min(MOST_OPCODES - 1);
-        let named = arithmetic.iter().take(room).chain(&accesses).take(MOST_OPCODES);
+        let named = arithmetic
+            .iter()
+            .take(room)
+            .chain(accesses.iter().take(MOST_OPCODES - 1))
+            .chain(rest.first());
         let mut parts = Vec::from_iter(named.map(|(opcode, count)| format!("{count} {opcode}")));
         let spills = indexes.filter(is_spill).count();
         parts.extend((spills > 0).then(|| count(spills, "spill")));

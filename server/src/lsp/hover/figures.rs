@@ -10,7 +10,7 @@ use crate::wording::{count, shorten};
 
 const MOST_ERRORS: usize = 3;
 /// What a hover has room for behind a target's name.
-const LONGEST_LINE: usize = 88;
+const LONGEST_LINE: usize = 100;
 
 /// Whether some code is that of the present text.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use super::Context;
 use super::trouble::line_of;
-use crate::listing::Analysed;
+use crate::listing::{Analysed, Target};
 use crate::lsp::assembly;
 use crate::lsp::kernels::lines_in_earlier_text;
 use crate::lsp::scheduler::{Compiled, Standing, TargetResult};
@@ -12,7 +12,7 @@ use crate::wording::{aligned, count, shorten};
 
 /// This hover shows beside clangd's on every name in a kernel, so it is kept short.
 const INSTRUCTIONS_SHOWN: usize = 16;
-const ORIGINS_SHOWN: usize = 5;
+const ORIGINS_SHOWN: usize = 4;
 const LONGEST_CODE: usize = 60;
 
 /// Gives `None`, and writes nothing, if no target has code for the statement.
@@ -20,10 +20,17 @@ pub(super) fn describe(markdown: &mut Markdown, context: &Context, statement: Sp
     let parts: Vec<_> =
         context.results.selected().filter_map(|result| part(context, result, statement)).collect();
     parts.iter().find(|part| part.code.is_some())?;
-    for Part { heading, origins, language, code } in parts {
+    // Every target's figures must be in sight before any one's instructions.
+    for Part { heading, origins, .. } in &parts {
         markdown.paragraph(heading);
         origins.iter().for_each(|origins| markdown.fence("text", origins));
-        code.iter().for_each(|code| markdown.fence(language, code));
+    }
+    for Part { target, code, .. } in &parts {
+        let Some(code) = code else { continue };
+        if parts.len() > 1 {
+            markdown.paragraph(format!("**{target}** {}", target.isa()));
+        }
+        markdown.fence(assembly::language(target.isa()), code);
     }
     Some(())
 }
@@ -31,7 +38,7 @@ pub(super) fn describe(markdown: &mut Markdown, context: &Context, statement: Sp
 struct Part {
     heading: String,
     origins: Option<String>,
-    language: &'static str,
+    target: Target,
     code: Option<String>,
 }
 
@@ -43,10 +50,10 @@ fn part(context: &Context, result: &TargetResult, statement: Span) -> Option<Par
         .all()
         .filter(|it| it.instructions_at(&compiled.path, lines.clone()).next().is_some());
     let stale = if result.standing == Standing::Current { "" } else { " (stale)" };
-    let (target, language) = (&result.target, assembly::language(result.target.isa()));
+    let target = result.target.clone();
     let Some(analysed) = users.next().map(|kernel| compiled.analysed(kernel)) else {
         let heading = format!("**{target}**{stale}: no instructions of its own");
-        return Some(Part { heading, origins: None, language, code: None });
+        return Some(Part { heading, origins: None, target, code: None });
     };
 
     let indexes = analysed.indexes_at(&compiled.path, &lines);
@@ -72,7 +79,7 @@ fn part(context: &Context, result: &TargetResult, statement: Span) -> Option<Par
         ];
     heading.extend(facts.into_iter().flatten().map(|fact| format!(" · {fact}")));
     let origins = is_peak.then(|| origins(analysed, compiled)).flatten();
-    Some(Part { heading, origins, language, code: Some(instructions(analysed, indexes)) })
+    Some(Part { heading, origins, target, code: Some(instructions(analysed, indexes)) })
 }
 
 fn spills(code: Analysed, indexes: &[usize]) -> Option<String> {

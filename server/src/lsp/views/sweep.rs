@@ -4,6 +4,7 @@ use super::page::{Page, one_line, shape_of};
 use super::side::Side;
 use crate::lsp::assembly::AssemblyText;
 use crate::lsp::scheduler::{Compiled, SweepResults};
+use crate::toolchain::CompileError;
 use crate::tuning::sweep::{self, Figures, Row};
 
 const HELP: &str =
@@ -12,10 +13,11 @@ const HELP: &str =
 pub(super) fn page(side: &Side, results: &SweepResults) -> Page {
     let SweepResults { names, targets, rows } = results;
     let (finished, total) = (results.finished(), results.total());
-    let state = if finished < total {
-        format!("compiling… {finished} of {total}")
-    } else {
-        "done".to_owned()
+    let mut outcomes = rows.iter().flat_map(|row| &row.outcomes);
+    let state = match outcomes.any(|it| matches!(it.get(), Some(Err(CompileError::Cancelled)))) {
+        true => "cancelled".to_owned(),
+        false if finished < total => format!("compiling… {finished} of {total}"),
+        false => "done".to_owned(),
     };
     let rows = rows.iter().map(|row| {
         let outcomes = row

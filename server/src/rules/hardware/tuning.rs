@@ -106,8 +106,9 @@ struct Body { float x, y, z, mass; };              // four loads on NVIDIA
 struct alignas(16) Body { float x, y, z, mass; };  // one
 ```
 
-Use `alignas`, or a type such as `float4`, where the data is so aligned. `__restrict__` lets a compiler
-join loads that have a store between them. The editor and `cuhip asm` give this hint, with both compilers.",
+Use `alignas`, or a type such as `float4`, where the data is so aligned. NVIDIA has no load of 96 bits, so
+pad a `float3`. `__restrict__` lets a compiler join loads that have a store between them. The editor and
+`cuhip asm` give this hint, with both compilers.",
     check: |_, _| {},
 };
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use crate::project::Project;
-use crate::syntax::{Function, Run, Source, Token};
+use crate::syntax::{Function, Launch, Run, Source, Token};
 use crate::text::Span;
 
 /// `TILE=8,16,32`.
@@ -26,7 +26,7 @@ pub(super) enum Role {
 pub(super) struct Parameter {
     pub name: String,
     pub default: Option<String>,
-    is_number: bool,
+    pub is_number: bool,
 }
 
 impl FromStr for Knob {
@@ -66,20 +66,27 @@ impl Knob {
 }
 
 impl Role {
-    /// A template parameter hides a macro or a constant of its name. `None` if no file has the name.
+    /// A template parameter hides a macro or a constant of its name, unless a launch of the kernel
+    /// `launched` passes just that: the launch's shape then follows too. `None` if no file has the name.
     pub fn of(
         name: &str,
         parameters: &[Parameter],
+        launched: Option<&str>,
         project: &Project,
         files: &[PathBuf],
     ) -> Option<Role> {
-        if let Some(position) = parameters.iter().position(|parameter| parameter.name == name) {
-            return Some(Role::Parameter(position));
-        }
+        let position = parameters.iter().position(|parameter| parameter.name == name);
+        let mut is_passed = false;
         let (mut spans, mut is_mentioned) = (Vec::new(), false);
         for (path, source) in files.iter().filter_map(|path| Some((path, project.source(path)?))) {
             is_mentioned |= source.mentions(name);
+            is_passed |= launched
+                .zip(position)
+                .is_some_and(|(kernel, at)| passes(&source, kernel, at, name));
             spans.extend(definitions(&source, name).into_iter().map(|span| (path.clone(), span)));
+        }
+        if let Some(position) = position.filter(|_| !is_passed || spans.is_empty()) {
+            return Some(Role::Parameter(position));
         }
         let is_flag =
             spans.is_empty() || project.flags(files.first()?).last_for_macro(name).is_some();
@@ -87,8 +94,24 @@ impl Role {
     }
 }
 
+/// Whether some launch of a kernel has a name as its template argument at a position.
+fn passes(source: &Source, kernel: &str, position: usize, name: &str) -> bool {
+    let arguments = |launch: &Launch| {
+        let open = source
+            .token_at(launch.name_span.start)
+            .filter(|it| kernel.ends_with(it.text()))?
+            .followed_by("<")?;
+        Some(split_list(&source.text()[open.span().end..open.closing_angle()?.span().start]))
+    };
+    source
+        .launches()
+        .iter()
+        .filter_map(arguments)
+        .any(|all| all.get(position).is_some_and(|it| it == name))
+}
+
 /// The bodies of the macros of a name, and the initialisers of its constants and enumerators.
-fn definitions(source: &Source, name: &str) -> Vec<Span> {
+pub(super) fn definitions(source: &Source, name: &str) -> Vec<Span> {
     let macros = source.macros_named(name).filter(|it| it.parameters.is_none());
     let bodies = macros
         .map(|it| if it.body.is_empty() { Span::at(it.name.span().end) } else { it.body.span() });
@@ -115,7 +138,7 @@ fn initialiser(name: Token) -> Option<Span> {
     Some(first.span().to(last.closing_angle().or(last.partner()).unwrap_or(last).span()))
 }
 
-fn parameters(source: &Source, kernel: &Function) -> Vec<Parameter> {
+pub(super) fn parameters(source: &Source, kernel: &Function) -> Vec<Parameter> {
     let Some(list) = kernel.template_parameters else { return Vec::new() };
     let inside = Span::new(list.start + 1, (list.end - 1).max(list.start + 1));
     let parameter = |parameter: Run| {
@@ -154,35 +177,6 @@ pub(super) fn subject(
     let first = all.into_iter().next().filter(|_| definitions == 1 || name.is_some());
     let (name, parameters) = first.unwrap_or_else(|| (name.map(str::to_owned), Vec::new()));
     (name, parameters, definitions)
-}
-
-/// Sweeps that a user may want: each of the kernel's template parameters that is a number, and each
-/// macro or constant in its text that is one, halved and doubled.
-pub(crate) fn guesses(source: &Source, kernel: &Function) -> Vec<String> {
-    let number =
-        |text: &str| text.parse::<u32>().ok().filter(|number| (1..1 << 30).contains(number));
-    let parameters = parameters(source, kernel);
-    let mut guesses = Vec::new();
-    for token in source.tokens_in(kernel.span).iter().filter(|token| token.is_identifier()) {
-        let name = token.text();
-        let defined =
-            || definitions(source, name).into_iter().find_map(|it| number(&source.text()[it]));
-        let value = match parameters.iter().find(|parameter| parameter.name == name) {
-            Some(Parameter { is_number: false, .. }) => None,
-            Some(parameter) => {
-                parameter.default.as_deref().and_then(number).or_else(defined).or(Some(4))
-            }
-            None => defined(),
-        };
-        let values = value.into_iter().flat_map(|value| [value / 2, value, value * 2]);
-        let values =
-            Vec::from_iter(values.filter(|&value| value > 0).map(|value| value.to_string()));
-        let guess = format!("{name}={}", values.join(","));
-        if !values.is_empty() && !guesses.contains(&guess) {
-            guesses.push(guess);
-        }
-    }
-    guesses
 }
 
 /// Splits at the commas that no bracket holds.

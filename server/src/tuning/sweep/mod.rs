@@ -2,6 +2,7 @@
 //!
 //! A variant is a project of its own, whose buffers hold the changed text. Nothing is written.
 
+mod guesses;
 mod knob;
 mod table;
 
@@ -9,7 +10,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub(crate) use knob::{Knob, guesses};
+pub(crate) use guesses::guesses;
+pub(crate) use knob::Knob;
 pub(crate) use table::{Figures, Row, table};
 
 use self::knob::{Parameter, Role};
@@ -79,7 +81,13 @@ impl Sweep {
             if roles.iter().any(|(other, _)| other.name == *name) {
                 return Err(format!("`{name}` is given twice"));
             }
-            let role = Role::of(name, &parameters, &project, &files);
+            let role = Role::of(
+                name,
+                &parameters,
+                kernel.as_deref().filter(|_| arguments.is_empty()),
+                &project,
+                &files,
+            );
             let role = role.ok_or_else(|| {
                 format!("`{name}` is no template parameter, macro or constant of this file")
             })?;
