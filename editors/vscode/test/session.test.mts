@@ -89,7 +89,7 @@ step("an unsaved edit changes the hover", async () => {
 step("a link in the hover opens a listing, and a lens another", async () => {
   await user.page.locator(".monaco-hover a:visible", { hasText: "Open sm_80" }).first().click();
   await user.sees(".nvsass", /FADD/, /EXIT/);
-  await user.page.locator(".codelens-decoration a", { hasText: "gfx90a" }).first().click();
+  await user.followsLens("gfx90a", ".amdgcn");
   await user.sees(".amdgcn", /v_add_f32/, /s_endpgm/);
 });
 

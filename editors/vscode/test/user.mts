@@ -86,6 +86,19 @@ export class User {
     assert.equal(await this.sees(name, longer), before + text);
   }
 
+  /** Clicks on a lens until its editor is there. A lens that is being replaced has lost its command. */
+  async followsLens(text: string | RegExp, name: string): Promise<void> {
+    const lens = this.page.locator(".codelens-decoration a", { hasText: text }).first();
+    await expect(
+      () =>
+        lens
+          .click({ timeout: oneTry })
+          .then(() => this.editor(name).first().waitFor({ timeout: oneTry }))
+          .then(() => "opened", String),
+      /^opened$/,
+    );
+  }
+
   async runs(command: string): Promise<void> {
     if (command.startsWith("cuhip:")) {
       await setTimeout(toastInterval);

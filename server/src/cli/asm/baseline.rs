@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Arguments, Contents, Found};
+use super::ranking::{self, Regression};
+use super::{Arguments, Contents, Found, diff, fails_on, find, names, print};
+use crate::artifact;
+use crate::cli::Outcome;
 use crate::listing::{Kernel, Resources, Target};
 use crate::port::{self, FileChange};
 use crate::project::{absolute, relative};
@@ -41,6 +44,44 @@ struct Record {
     resources: Resources,
 }
 
+/// Prints the resources, and holds them to the baseline's or writes them there.
+pub(super) fn hold_to(baseline: Baseline, mut arguments: Arguments) -> anyhow::Result<Outcome> {
+    let recorded = baseline.recorded(&arguments);
+    // A check must not pass for lack of a compiler, so it names the recorded targets.
+    if arguments.targets.is_empty()
+        && !arguments.update_baseline
+        && !artifact::is_built(&arguments.file)
+    {
+        arguments.targets.clone_from(&recorded.targets);
+    }
+    let mut contents = find(&arguments.file, &arguments.targets, &arguments)?;
+    if let Some(failure) = contents.failure.take() {
+        return Err(failure);
+    } else if contents.was_rejected {
+        return Ok(Outcome::FoundProblems);
+    }
+    names::check(&arguments.kernels, &[&mut contents])?;
+    contents.kernels.retain(|found| arguments.wants(&found.kernel));
+    arguments
+        .sort
+        .into_iter()
+        .for_each(|key| ranking::sort(&mut contents.kernels, key, arguments.launch()));
+    if arguments.update_baseline {
+        eprintln!("{}", baseline.update(&contents, &arguments)?);
+        return print::kernels(&contents.kernels, &arguments).map(|()| Outcome::Done);
+    }
+    let pairs = diff::pairs(&recorded, Some(&contents), &arguments)?;
+    ensure!(
+        pairs.iter().any(|pair| matches!(pair, diff::Pair::Both(_, now) if now.has_registers())),
+        "the baseline has nothing to check: it records no kernel of this file that has machine code"
+    );
+    let wanted =
+        if arguments.fail_on.is_empty() { &Regression::DEFAULT[..] } else { &arguments.fail_on };
+    let got_worse =
+        fails_on(&pairs, wanted, print::kernels(&contents.kernels, &arguments), &arguments)?;
+    Ok(if got_worse { Outcome::FoundProblems } else { Outcome::Done })
+}
+
 impl Baseline {
     pub fn read(given: &Path, arguments: &Arguments) -> anyhow::Result<Baseline> {
         let path = absolute(given);
@@ -72,7 +113,7 @@ impl Baseline {
 
     /// The recorded kernels that the command asks about. A file that has no records takes those of the
     /// others, as it may have been renamed or built in another folder.
-    pub fn recorded(&self, arguments: &Arguments) -> Contents {
+    fn recorded(&self, arguments: &Arguments) -> Contents {
         let is_known = self.records.iter().any(|record| record.file == self.subject);
         let records = self.records.iter().filter(|record| !is_known || record.file == self.subject);
         let mut kernels = Vec::from_iter(records.map(Record::to_found));
@@ -84,7 +125,7 @@ impl Baseline {
     }
 
     /// Records these kernels, in place of those that the command covered. Gives a line that says so.
-    pub fn update(mut self, contents: &Contents, arguments: &Arguments) -> anyhow::Result<String> {
+    fn update(mut self, contents: &Contents, arguments: &Arguments) -> anyhow::Result<String> {
         self.records.retain(|record| {
             let is_covered = record.file == self.subject
                 && contents.targets.contains(&record.target)

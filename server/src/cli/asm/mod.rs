@@ -133,7 +133,7 @@ pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
     }
     if let Some(path) = &arguments.baseline {
         let baseline = Baseline::read(path, &arguments)?;
-        return hold_to(baseline, Arguments { list: true, ..arguments });
+        return baseline::hold_to(baseline, Arguments { list: true, ..arguments });
     }
     let mut older = find(&arguments.file, &arguments.targets, &arguments)?;
     // Two builds are compared whole, so that a target which came or went shows.
@@ -169,44 +169,6 @@ pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
         None if was_rejected || got_worse => Ok(Outcome::FoundProblems),
         None => Ok(Outcome::Done),
     }
-}
-
-/// Prints the resources, and holds them to the baseline's or writes them there.
-fn hold_to(baseline: Baseline, mut arguments: Arguments) -> anyhow::Result<Outcome> {
-    let recorded = baseline.recorded(&arguments);
-    // A check must not pass for lack of a compiler, so it names the recorded targets.
-    if arguments.targets.is_empty()
-        && !arguments.update_baseline
-        && !artifact::is_built(&arguments.file)
-    {
-        arguments.targets.clone_from(&recorded.targets);
-    }
-    let mut contents = find(&arguments.file, &arguments.targets, &arguments)?;
-    if let Some(failure) = contents.failure.take() {
-        return Err(failure);
-    } else if contents.was_rejected {
-        return Ok(Outcome::FoundProblems);
-    }
-    names::check(&arguments.kernels, &[&mut contents])?;
-    contents.kernels.retain(|found| arguments.wants(&found.kernel));
-    arguments
-        .sort
-        .into_iter()
-        .for_each(|key| ranking::sort(&mut contents.kernels, key, arguments.launch()));
-    if arguments.update_baseline {
-        eprintln!("{}", baseline.update(&contents, &arguments)?);
-        return print::kernels(&contents.kernels, &arguments).map(|()| Outcome::Done);
-    }
-    let pairs = diff::pairs(&recorded, Some(&contents), &arguments)?;
-    ensure!(
-        pairs.iter().any(|pair| matches!(pair, diff::Pair::Both(_, now) if now.has_registers())),
-        "the baseline has nothing to check: it records no kernel of this file that has machine code"
-    );
-    let wanted =
-        if arguments.fail_on.is_empty() { &Regression::DEFAULT[..] } else { &arguments.fail_on };
-    let got_worse =
-        fails_on(&pairs, wanted, print::kernels(&contents.kernels, &arguments), &arguments)?;
-    Ok(if got_worse { Outcome::FoundProblems } else { Outcome::Done })
 }
 
 /// With no `targets`, the file's own or the default ones are taken.

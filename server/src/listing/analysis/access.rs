@@ -164,7 +164,7 @@ fn bits_of_type(name: &str) -> Option<u32> {
     let size = name.trim_start_matches(['b', 'f', 'i', 's', 'u']);
     let (bits, count) = size.split_once('x').unwrap_or((size, "1"));
     let bits = bits.parse::<u16>().ok().filter(|bits| bits % 8 == 0 && *bits > 0)?;
-    Some(u32::from(bits) * u32::from(count.parse::<u8>().ok()?))
+    Some(u32::from(bits) * u32::from(count.parse::<u8>().ok()?)).filter(|&bits| bits <= 1024)
 }
 
 /// The SGPRs through which `buffer_` instructions reach scratch memory, before CDNA 3 and RDNA 3. A

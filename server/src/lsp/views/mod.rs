@@ -2,6 +2,7 @@
 //!
 //! For a plugin a view is a `cuhip:` document. For any other client it is a file in the cache.
 
+mod diff;
 mod folder;
 mod form;
 mod marks;

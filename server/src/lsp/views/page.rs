@@ -1,6 +1,5 @@
 //! The text of a view at one moment, and the source line behind each of its lines.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
@@ -10,10 +9,10 @@ use std::sync::Arc;
 use tower_lsp::lsp_types::Url;
 
 use super::side::{Side, SideState};
-use super::{Form, View, picture, sweep};
+use super::{Form, View, diff, picture, sweep};
 use crate::listing::{self, Annotations, Kernel, LineKind, Place, RenderOptions};
 use crate::lsp::assembly::AssemblyText;
-use crate::lsp::kernels::{LoopChoice, Shape, shape_of_launches};
+use crate::lsp::kernels::{Shape, shape_of_launches};
 use crate::lsp::scheduler::Compiled;
 use crate::text::LineIndex;
 
@@ -52,7 +51,7 @@ impl Page {
         around: &Surroundings,
     ) -> Page {
         let diff =
-            |loops| Page::of_text(AssemblyText::new(diff(&view.sides, &states, loops), None));
+            |loops| Page::of_text(AssemblyText::new(diff::text(&view.sides, &states, loops), None));
         let page = match (&view.form, &view.sides[..]) {
             (Form::Picture, sides) => picture::page(sides, &states, around),
             // Its rows do not go stale with the source.
@@ -165,38 +164,6 @@ fn listing_page(side: &Side, state: &SideState, Surroundings { read, .. }: &Surr
         }));
     }
     Page { places, loops, bars, peak, ..Page::of_text(AssemblyText::rendered(text, isa, titles)) }
-}
-
-fn diff(sides: &[Side], states: &[SideState], loops: Option<&[LoopChoice; 2]>) -> String {
-    let text = format!("# {} → {}\n", one_line(&states[0].words), one_line(&states[1].words));
-    let mut kernels = Vec::new();
-    for (side, state) in sides.iter().zip(states) {
-        let Some(compiled) = &state.compiled else { return text };
-        // An edit may give a template other arguments, and the new instantiation then takes over.
-        let successor = || {
-            let earlier = sides[0].selector.find(states[0].compiled.as_ref()?);
-            let mut all = side.selector.find(compiled).into_iter();
-            all.find(|kernel| earlier.iter().all(|other| other.name != kernel.name))
-                .filter(|_| sides[0].target == side.target && sides[0].selector == side.selector)
-        };
-        let Some(kernel) = side.kernels(compiled).first().copied().or_else(successor) else {
-            return text + &format!("# {}\n", absence(side));
-        };
-        let part = match loops.map(|loops| loops[kernels.len()].part_of(compiled, kernel)) {
-            Some(None) => {
-                return text
-                    + &format!(
-                        "# {} has no code of this loop on {}.\n",
-                        one_line(side.name()),
-                        side.target
-                    );
-            }
-            part => part.flatten().map_or(Cow::Borrowed(kernel), Cow::Owned),
-        };
-        kernels.push((part, shape_of(compiled, kernel).launch));
-    }
-    let [before, after] = [0, 1].map(|side| (&*kernels[side].0, kernels[side].1));
-    text + &listing::compare_each_launch(before, after).to_string()
 }
 
 pub(super) fn shape_of(compiled: &Compiled, kernel: &Kernel) -> Shape {

@@ -11,6 +11,9 @@ pub(crate) use text::text;
 
 use crate::listing::{Analysed, Hint, Launch, Occupancy, Place, Resources};
 
+/// No GPU gives a thread more, and a damaged file may state any number.
+const MOST_REGISTERS: u32 = 1024;
+
 /// One kernel on one target.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
@@ -68,7 +71,7 @@ impl<'a> Subject<'a> {
     fn allocated(self) -> u32 {
         let used = &self.code.kernel.resources;
         let peak = self.code.analysis.pressure.as_ref().map(|pressure| pressure.most());
-        used.registers.or(used.vgprs).max(peak).unwrap_or(0).max(1)
+        used.registers.or(used.vgprs).max(peak).unwrap_or(0).clamp(1, MOST_REGISTERS)
     }
 
     /// The steps below the allocation, the lowest first.
@@ -83,8 +86,7 @@ impl<'a> Subject<'a> {
             };
             Occupancy::of(&used, &kernel.target, self.launch).map(|occupancy| occupancy.percent)
         };
-        let counts =
-            (1..self.allocated().min(1024)).filter(|&count| percent(count) > percent(count + 1));
+        let counts = (1..self.allocated()).filter(|&count| percent(count) > percent(count + 1));
         counts
             .filter_map(|registers| Some(Step { registers, percent: percent(registers)? }))
             .collect()

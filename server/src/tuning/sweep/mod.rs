@@ -4,6 +4,7 @@
 
 mod guesses;
 mod knob;
+mod measure;
 mod table;
 
 use std::collections::BTreeMap;
@@ -12,15 +13,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) use guesses::guesses;
 pub(crate) use knob::Knob;
+pub(crate) use measure::Measured;
 pub(crate) use table::{Figures, Row, table};
 
 use self::knob::{Parameter, Role};
 use crate::driver::Driver;
-use crate::listing::{Analysis, Kernel, Listing, Sources, Target};
 use crate::project::Project;
 use crate::syntax::Source;
 use crate::text::{Edit, apply};
-use crate::toolchain::{Cancel, CompileError, Flags, Toolchains};
+use crate::toolchain::{Cancel, Flags, Toolchains};
 
 const MOST_VARIANTS: usize = 256;
 
@@ -47,12 +48,6 @@ pub(crate) struct Variant {
     pub values: Vec<String>,
     pub project: Arc<Project>,
     driver: Driver,
-}
-
-/// The kernels that were asked for, with one analysis for each.
-pub(crate) struct Measured {
-    pub listing: Listing,
-    pub analyses: Vec<Analysis>,
 }
 
 impl Sweep {
@@ -137,92 +132,6 @@ impl Sweep {
         self.cancels.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(Cancel::cancel);
     }
 
-    pub fn measure(&self, variant: &Variant, target: &Target) -> Result<Measured, CompileError> {
-        let instance = self.instance(variant, target)?;
-        let mut listing = self.compile(variant, target, instance.as_deref())?;
-        listing.kernels.retain(|it| self.kernel.as_ref().is_none_or(|name| it.is_named(name)));
-        if let Some(instance) = instance.filter(|_| listing.kernels.len() > 1) {
-            // The compiler spells `k<size_t, 2 * 2>` otherwise, and then it is the one that is new.
-            let is_known = listing.kernels.iter().any(|kernel| kernel.is_named(&instance));
-            let old =
-                if is_known { Vec::new() } else { self.compile(variant, target, None)?.kernels };
-            let is_new =
-                |kernel: &Kernel| !is_known && old.iter().all(|old| old.name != kernel.name);
-            listing.kernels.retain(|kernel| kernel.is_named(&instance) || is_new(kernel));
-        }
-        if listing.kernels.is_empty() {
-            return Err(CompileError::Failed(
-                "the kernel has no code with these values".to_owned(),
-            ));
-        }
-        let sources = Sources::new(|path| variant.project.source(path));
-        let kernels = Vec::from_iter(&listing.kernels);
-        let analyses = super::analyse(&kernels, &self.toolchains, &sources, &self.new_cancel());
-        Ok(Measured { listing, analyses })
-    }
-
-    /// Where one kernel is wanted, that is compiled alone, and the rest of the file is not waited for.
-    fn compile(
-        &self,
-        variant: &Variant,
-        target: &Target,
-        instance: Option<&str>,
-    ) -> Result<Listing, CompileError> {
-        let only = instance.or(self.kernel.as_deref().filter(|_| self.is_one_kernel));
-        let is_wanted = |kernel: &Kernel| only.is_some_and(|name| kernel.is_named(name));
-        let first = only.map(|_| &is_wanted as &dyn Fn(&Kernel) -> bool);
-        let (instantiate, cancel) =
-            (Vec::from_iter(instance.map(str::to_owned)), self.new_cancel());
-        let mut alone = None;
-        let whole =
-            variant.driver.compile_one_first(target, &instantiate, first, &cancel, &mut |early| {
-                if early.kernels.iter().any(|kernel| !kernel.instructions.is_empty()) {
-                    alone = Some(early);
-                    cancel.cancel();
-                }
-            });
-        alone
-            .map_or_else(|| whole.map(|output| output.listing).map_err(|failure| failure.error), Ok)
-    }
-
-    /// The instantiation to add, if a template parameter is swept or the user named one. A parameter
-    /// with no value takes that of the code's first instantiation, or else its default.
-    fn instance(&self, variant: &Variant, target: &Target) -> Result<Option<String>, CompileError> {
-        let mut arguments: BTreeMap<usize, String> =
-            self.arguments.iter().cloned().enumerate().collect();
-        for ((_, role), value) in self.knobs.iter().zip(&variant.values) {
-            if let Role::Parameter(position) = role {
-                arguments.insert(*position, value.clone());
-            }
-        }
-        let Some(name) = self.kernel.as_ref().filter(|_| !arguments.is_empty()) else {
-            return Ok(None);
-        };
-        if arguments.len() < self.parameters.len() {
-            let kernels = self.compile(variant, target, None)?.kernels;
-            let first = kernels.iter().find(|kernel| kernel.is_named(name));
-            let list = first
-                .and_then(|it| it.name_without_parameters().strip_suffix('>')?.split_once('<'));
-            let mut own =
-                list.map(|(_, list)| knob::split_list(list)).unwrap_or_default().into_iter();
-            for (position, Parameter { name: parameter, default, .. }) in
-                self.parameters.iter().enumerate()
-            {
-                let value = [arguments.remove(&position), own.next(), default.clone()]
-                    .into_iter()
-                    .flatten()
-                    .next();
-                let problem = || {
-                    CompileError::Failed(format!(
-                        "nothing instantiates `{name}`, so give `{parameter}` a value too"
-                    ))
-                };
-                arguments.insert(position, value.ok_or_else(problem)?);
-            }
-        }
-        Ok(Some(format!("{name}<{}>", Vec::from_iter(arguments.into_values()).join(", "))))
-    }
-
     fn variant(&self, values: Vec<String>, inputs: &[PathBuf]) -> Variant {
         let (mut flags, mut edits) = (self.flags.clone(), BTreeMap::<&Path, Vec<Edit>>::new());
         for ((Knob { name, .. }, role), value) in self.knobs.iter().zip(&values) {
@@ -253,13 +162,6 @@ impl Sweep {
         }
         let driver = Driver::new(project.clone(), self.toolchains.clone(), &self.path, &[]);
         Variant { values, project, driver }
-    }
-
-    fn new_cancel(&self) -> Cancel {
-        let mut cancels = self.cancels.lock().unwrap_or_else(PoisonError::into_inner);
-        let cancel = if cancels[0].is_cancelled() { cancels[0].clone() } else { Cancel::default() };
-        cancels.push(cancel.clone());
-        cancel
     }
 }
 
