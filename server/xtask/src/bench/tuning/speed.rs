@@ -130,26 +130,29 @@ fn huge_kernel(options: &Options, hipcc: &Path, target: &str) -> Result<()> {
     Ok(())
 }
 
-/// Many loops with branches, over values that all stay live.
+/// Long loops, each with a branch, over values that all stay live. Many short loops would take the
+/// compilers minutes, and so make the analysis look cheap.
 fn huge_source() -> String {
-    const VALUES: usize = 64;
-    let step = |stage: usize, at: usize| {
-        let (next, far) = ((at + 1) % VALUES, (at + stage % 61 + 2) % VALUES);
-        format!("    x[{at}] = x[{at}] * x[{next}] + x[{far}] * p[i + {}];\n", at * 32)
-    };
     let stage = |stage: usize| {
-        let steps =
-            |range: std::ops::Range<usize>| String::from_iter(range.map(|at| step(stage, at)));
-        let (always, sometimes) = (steps(0..48), steps(48..VALUES));
         format!(
-            "#pragma unroll 1\n  for (int i = threadIdx.x; i < n + {stage}; i += 256) {{\n{always}    if (x[0] > 0) {{\n{sometimes}    }}\n  }}\n"
+            "#pragma unroll 1
+            for (int i = threadIdx.x; i < n + {stage}; i += 256) {{
+                float w = p[i];
+                _Pragma(\"unroll\") for (int r = 1; r < 50; r++)
+                    EACH x[j] = x[j] * x[(j + r) % 64] + w;
+                if (x[0] > 0) {{ EACH x[j] += p[i + j * 32]; }}
+            }}\n"
         )
     };
     format!(
-        "__global__ void small(float *p) {{ *p = 1; }}\n\
-         __global__ void __launch_bounds__(256) huge(float *p, int n) {{\n  float x[{VALUES}];\n\
-         #pragma unroll\n  for (int i = 0; i < {VALUES}; i++) x[i] = p[i * n + threadIdx.x];\n{}\
-         #pragma unroll\n  for (int i = 0; i < {VALUES}; i++) p[i * n + threadIdx.x] = x[i];\n}}\n",
-        String::from_iter((0..256).map(stage))
+        "#define EACH _Pragma(\"unroll\") for (int j = 0; j < 64; j++)
+        __global__ void small(float *p) {{ *p = 1; }}
+        __global__ void __launch_bounds__(256) huge(float *p, int n) {{
+            float x[64];
+            EACH x[j] = p[j * n + threadIdx.x];
+            {}
+            EACH p[j * n + threadIdx.x] = x[j];
+        }}\n",
+        String::from_iter((0..16).map(stage))
     )
 }
