@@ -18,7 +18,7 @@ pub(super) fn find(
     let used = &kernel.resources;
     let is_gcn = kernel.target.isa() == Isa::Gcn;
     let mut indexes = match marked {
-        Some(marked) => with_clauses_opened(kernel, marked, accesses),
+        Some(marked) => with_clauses_opened(kernel, marked, accesses)?,
         None if kernel.target.isa() == Isa::Ptx => Vec::new(),
         None if used.vgpr_spills.or(used.spill_store_bytes) == Some(0) => Vec::new(),
         None if is_gcn => gcn_slots(kernel, accesses)?,
@@ -34,12 +34,13 @@ pub(super) fn find(
     Some(spills)
 }
 
-/// On RDNA, clang marks the `s_clause` before some accesses, and not each of them.
+/// On RDNA, clang marks the `s_clause` before some accesses, and not each of them. `None` if the
+/// clauses store more than the kernel spills: one of them then holds an array's stores too.
 fn with_clauses_opened(
     kernel: &Kernel,
     marked: &[usize],
     accesses: &[Option<Access>],
-) -> Vec<usize> {
+) -> Option<Vec<usize>> {
     let slots = slots(kernel, accesses);
     let members = |&index: &usize| {
         let digits = kernel.instructions.get(index)?.text.strip_prefix("s_clause 0x")?;
@@ -49,7 +50,14 @@ fn with_clauses_opened(
                 .to_vec(),
         )
     };
-    marked.iter().flat_map(|index| members(index).unwrap_or_else(|| vec![*index])).collect()
+    let opened = Vec::from_iter(
+        marked.iter().flat_map(|index| members(index).unwrap_or_else(|| vec![*index])),
+    );
+    let has_clauses = marked.iter().any(|index| members(index).is_some());
+    let stored = || bits(&opened, accesses, AccessKind::Store) / 32;
+    let is_too_much =
+        has_clauses && kernel.resources.vgpr_spills.is_some_and(|stated| stored() > stated);
+    (!is_too_much).then_some(opened)
 }
 
 fn sass_slots(kernel: &Kernel, accesses: &[Option<Access>]) -> Option<Vec<usize>> {

@@ -118,6 +118,19 @@ fn unmarked_slots_are_spills_only_if_they_add_up() {
 }
 
 #[test]
+fn a_marked_clause_stands_for_its_accesses_unless_they_are_too_many() {
+    let mut kernel = gcn(
+        "s_clause 0x1 | scratch_store_b32 off, v0, off | scratch_store_b32 off, v1, off offset:4",
+    );
+    let remarks = Remarks { spills: Some(vec![0]), registers: None };
+    let mut spills = |count| {
+        kernel.resources = Resources { vgpr_spills: Some(count), ..Resources::default() };
+        Analysis::of(&kernel, &remarks, &Sources::new(|_| None)).spills
+    };
+    assert_eq!([spills(2), spills(1)], [Some(vec![false, true, true, false]), None]);
+}
+
+#[test]
 fn accesses_have_their_space_and_their_width() {
     let describe = |kernel: Kernel| {
         let accesses = analyse(&kernel).accesses.into_iter().flatten();

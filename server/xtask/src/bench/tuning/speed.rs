@@ -32,6 +32,9 @@ pub(crate) struct Options {
     /// How often each cuhip opens each file, with an empty cache. The quickest time counts
     #[arg(long, default_value_t = 3)]
     rounds: usize,
+    /// The targets for the huge kernel
+    #[arg(long, value_delimiter = ',', default_values = TARGETS)]
+    huge: Vec<String>,
 }
 
 const TARGETS: [&str; 2] = ["sm_90", "gfx90a"];
@@ -60,7 +63,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
             ratios.len()
         );
     }
-    TARGETS.iter().try_for_each(|target| huge_kernel(&options, &hipcc, target))
+    options.huge.iter().try_for_each(|target| huge_kernel(&options, &hipcc, target))
 }
 
 /// The seconds from opening a file to a hover with both vendors' code, or infinity if none comes.
@@ -127,6 +130,14 @@ fn huge_kernel(options: &Options, hipcc: &Path, target: &str) -> Result<()> {
         "{target}: {size} instructions in {loops} loops: analysis {analysis:.2} s / compile {compile:.2} s = {:.3}",
         analysis / compile
     );
+    if !target.starts_with("gfx") {
+        let mut nvdisasm = Command::new(compiler("CUHIP_NVCC", "nvcc").with_file_name("nvdisasm"));
+        nvdisasm.current_dir(&folder).args("-c -plr -lrm narrow plain".split(' '));
+        println!(
+            "{target}: nvdisasm -plr alone takes {:.2} s",
+            cpu_seconds(nvdisasm.stdout(Stdio::null()))?
+        );
+    }
     Ok(())
 }
 
