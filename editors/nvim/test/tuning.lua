@@ -73,7 +73,13 @@ end)
 
 test('a row of the picture leads to its line', function()
   editor.command('Cuhip pressure')
-  expect_in('pressure$', 'outer on sm_90', 'outer on gfx90a', '63%% up to 96', '█[^\n]*%d+ spills +tile.cu:19')
+  expect_in(
+    'pressure$',
+    'outer on sm_90',
+    'outer on gfx90a',
+    '63%% up to 96',
+    '█[^\n]*%d+ spills +tile.cu:19'
+  )
   enter('pressure')
   editor.go_to('tile.cu:19')
   editor.type('<CR>')
@@ -85,7 +91,12 @@ test('a sweep fills its table, and a row opens its listing and its diff', functi
   editor.go_to('outer(')
   editor.command('Cuhip sweep')
   editor.answer('Sweep outer', 'TILE=3,12')
-  expect_in('sweep$', 'Sweep of outer: done', '\n3 +│ +%d+ +0 [^\n]*│ +%d+ +0 ', '\n12 +│ +64 +%d+ B')
+  expect_in(
+    'sweep$',
+    'Sweep of outer: done',
+    '\n3 +│ +%d+ +0 [^\n]*│ +%d+ +0 ',
+    '\n12 +│ +64 +%d+ B'
+  )
   enter('sweep')
   editor.go_to('3     │')
   editor.type('<CR>')

@@ -48,7 +48,14 @@ step("a hint stands on the launch bound", async () => {
 
 step("a command goes to the peak, whose hover says what fills the registers", async () => {
   await user.runs("cuhip: Go to Peak of Register Pressure");
-  await user.picks("sm_90: peak");
+  // There is a question only if the two targets have their peaks on different lines.
+  const seen = await user.seesIn(
+    `${cursor}, .quick-input-widget .monaco-list-row:visible`,
+    /Ln 15,|sm_90: peak/,
+  );
+  if (seen.includes("sm_90: peak")) {
+    await user.picks("sm_90: peak");
+  }
   await user.seesIn(cursor, /Ln 15,/);
   await user.clicks(source, "sums[i][j] +=");
   await user.hovers(/the peak of 6\d live registers/, /\d+ from line 15 +sums/);

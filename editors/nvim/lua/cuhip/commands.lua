@@ -169,7 +169,8 @@ local subcommands = {
     run = function(words)
       local client = current_client()
       if client then
-        local argument = vim.tbl_extend('error', server.cursor(client), { values = text_from(words, 1) })
+        local argument =
+          vim.tbl_extend('error', server.cursor(client), { values = text_from(words, 1) })
         require('cuhip.workspace').sweep(client, argument)
       end
     end,

@@ -35,7 +35,9 @@ local function run(client, name, argument, show, finish)
     client:notify('window/workDoneProgress/cancel', { token = token })
   end
   local is_file = vim.bo.buftype == '' and vim.lsp.buf_is_attached(0, client.id)
-  argument.uri = argument.uri or is_file and vim.uri_from_bufnr(0) or vim.uri_from_fname(vim.fn.getcwd())
+  argument.uri = argument.uri
+    or is_file and vim.uri_from_bufnr(0)
+    or vim.uri_from_fname(vim.fn.getcwd())
   local params = { command = 'cuhip.' .. name, arguments = { argument }, workDoneToken = token }
   client:request('workspace/executeCommand', params, function(failure, result)
     finish(result)
