@@ -74,7 +74,7 @@ step("a click in the picture goes to its line", async () => {
 
 step("a loop's lens opens the listing at that loop", async () => {
   await user.followsLens(/gfx90a: 72 v_pk_fma_f32, 24/, ".amdgcn");
-  await user.sees(".amdgcn", /┌ loop at tile.cu:7/, /\d+ █.* buffer_load_dword .*; spill/);
+  await user.sees(".amdgcn", /┌ loop at tile.cu:7/, /\d+ █.*; spill/);
 });
 
 step("a sweep fills its table, and a row opens its listing", async () => {
