@@ -271,7 +271,8 @@ test('an open hover is refreshed when the compile ends', function()
     return editor.call(function()
       local window = vim.b.lsp_floating_preview
       local is_open = window and vim.api.nvim_win_is_valid(window)
-      return is_open and table.concat(vim.fn.getbufline(vim.fn.winbufnr(window), 1, '$')) or ''
+      local lines = is_open and vim.api.nvim_buf_get_lines(vim.fn.winbufnr(window), 0, -1, false)
+      return table.concat(lines or {})
     end)
   end, '0x1234', '4660')
   editor.close_hover()

@@ -38,6 +38,12 @@ step("each loop has a lens for each target", async () => {
   );
 });
 
+// The lens must be in sight as a whole, or the click would scroll the page under the editor.
+step("a loop's lens opens the listing at that loop", async () => {
+  await user.followsLens(/gfx90a: 72 v_pk_fma_f32, 24/, ".amdgcn");
+  await user.sees(".amdgcn", /┌ loop at tile.cu:7/, /\d+ █.*; spill/);
+});
+
 step("a hint stands on the launch bound", async () => {
   await user.page.locator(".squiggly-info").first().waitFor({ state: "attached" });
   await user.clicks(source, "_launch_bounds__");
@@ -70,11 +76,6 @@ step("a click in the picture goes to its line", async () => {
     await picture.locator("a.loop").first().click();
     return (await user.page.locator(cursor).allTextContents()).join();
   }, /Ln 7,/);
-});
-
-step("a loop's lens opens the listing at that loop", async () => {
-  await user.followsLens(/gfx90a: 72 v_pk_fma_f32, 24/, ".amdgcn");
-  await user.sees(".amdgcn", /┌ loop at tile.cu:7/, /\d+ █.*; spill/);
 });
 
 step("a sweep fills its table, and a row opens its listing", async () => {
