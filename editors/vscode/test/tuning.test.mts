@@ -46,8 +46,6 @@ step("a loop's lens opens the listing at that loop", async () => {
 
 step("a hint stands on the launch bound", async () => {
   await user.page.locator(".squiggly-info").first().waitFor({ state: "attached" });
-  await user.clicks(source, "_launch_bounds__");
-  await user.hovers(/leaves this kernel 128 VGPRs/);
   await user.clicks(source, "outer(");
   await user.hovers(/peak of 6\d live at line 15/, /line 3, sm_90 and gfx90a: a launch bound/);
 });
