@@ -1,4 +1,4 @@
-//! What is too large or too deep to be read. `docs/limits.md` gives these to users.
+//! What is too large or too deep to be read. `docs/configuration.md` gives these to users.
 
 use super::Source;
 
