@@ -1,7 +1,7 @@
 //! What each CUDA name and header is called in HIP, and which HIP versions have it.
 //!
 //! The names come from the tables in `table/`, which `cargo xtask api-table` generates from the
-//! vendors' own headers. `docs/api-table.md` describes them. Nothing here does any I/O.
+//! vendors' own headers. `docs/development.md` describes them. Nothing here does any I/O.
 
 pub(crate) mod declarations;
 mod differences;

@@ -1,6 +1,6 @@
 //! Generates the CUDA/HIP tables in `server/src/api/table/` from the vendors' own packages.
 //!
-//! `docs/api-table.md` lists the sources, and says how to get them.
+//! `docs/development.md` lists the sources, and says how to get them.
 
 pub(crate) mod cuda;
 #[path = "../../../src/api/declarations/mod.rs"]
@@ -26,7 +26,7 @@ pub(crate) struct Options {
     /// A hipcc, with the libraries' headers if it has them. May be repeated.
     #[arg(long, required = true, value_name = "PATH")]
     hipcc: Vec<PathBuf>,
-    /// A folder with a git clone of each of ROCm's repositories that docs/api-table.md names.
+    /// A folder with a git clone of each of ROCm's repositories that docs/development.md names.
     #[arg(long, value_name = "FOLDER")]
     repositories: PathBuf,
     /// Where AMD's wheels are kept. Those that are missing are downloaded with pip.

@@ -1,5 +1,5 @@
 //! The share of self-checking programs that pass on the interpreter after a port, and whether the
-//! warp warnings fall on those that go wrong without one. `docs/interpreter.md` has the method.
+//! warp warnings fall on those that go wrong without one. `docs/figures.md` has the method.
 
 /// A regular expression that is compiled once.
 macro_rules! regex {
