@@ -89,7 +89,7 @@ fn check_written_again(folder: &tempfile::TempDir, ported: &str, lose: impl Fn()
     assert!(checked.status.code() == Some(1) && said.contains(finding), "{said}");
     assert_eq!(run(folder, "port . --check").status.code(), Some(1));
     let said = port(folder, &format!("{ported} --write"));
-    assert!(said.contains("is written again"), "{said}");
+    assert!(said.contains("Wrote the missing files of"), "{said}");
     assert_eq!(tree(folder), before);
 }
 

@@ -38,7 +38,7 @@ pub(super) struct Arguments {
     /// Show only warnings and errors [default for text and github]
     #[arg(long, overrides_with = "hints")]
     no_hints: bool,
-    /// Also compile each file's port, and add hipcc's errors and the kernels that fare badly
+    /// Also compile each file's port, and add hipcc's errors and the kernels that are empty or spill
     #[arg(long)]
     compile: bool,
     /// Report only the findings that this file does not list

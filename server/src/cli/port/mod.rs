@@ -85,7 +85,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         "--compile asks hipcc, so it does not go with --to cuda"
     );
     if arguments.paths.iter().any(|path| path == Path::new("-")) {
-        anyhow::ensure!(!arguments.compile, "`-` is no file of a build; leave out --compile");
+        anyhow::ensure!(!arguments.compile, "--compile needs files, not standard input");
         anyhow::ensure!(!arguments.rename, "`-` has no name; leave out --rename");
         let is_alone = arguments.paths.len() == 1 && !arguments.write && arguments.out.is_none();
         anyhow::ensure!(

@@ -57,7 +57,7 @@ pub(super) fn summary(planned: &Planned, written: Written, to: Vendor) -> String
                 && header.old.as_ref().is_none_or(|old| old.trim_ascii().is_empty())
         };
         if files.is_empty() && matches!(written, Written::InPlace) && headers.iter().any(is_lost) {
-            writeln!(text, "What was missing of {name} is written again.").ok();
+            writeln!(text, "Wrote the missing files of {name}.").ok();
         }
         text += &match home.ends_with(FOLDER) {
             true => format!(

@@ -126,5 +126,5 @@ fn not_applied(reason: Option<String>) -> Stop {
 }
 
 fn no_gpu_code() -> Stop {
-    failed("This is no open file of CUDA or HIP code.")
+    failed("This command needs an open CUDA or HIP file.")
 }

@@ -1,4 +1,4 @@
-//! `cuhip.selectTargets`: switches the GPUs that are compiled for, until the server ends.
+//! `cuhip.selectTargets`: switches the GPUs that are compiled for, in this and later sessions.
 
 use std::sync::Arc;
 

@@ -39,8 +39,9 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
 
 async fn ask(server: &Server, name: &str) -> Option<String> {
     if server.editor.abilities().extensions.prompts {
-        let title =
-            format!("Threads and dynamic shared bytes of {name}, or nothing for the code's own");
+        let title = format!(
+            "Block size and dynamic shared bytes for {name}; leave empty for the code's own"
+        );
         return server.editor.input(title, "256, 0".to_owned()).await;
     }
     let sizes = ["64", "128", "256", "512", "1024"].map(|size| (format!("{size} threads"), size));

@@ -45,7 +45,7 @@ impl Started {
             server.editor.show(MessageType::WARNING, format!("cuhip {problem}."));
         }
         if files.is_empty() {
-            let text = "This folder has no source or build file that git would take.";
+            let text = "This folder has no source or build files, apart from ignored ones.";
             server.editor.show(MessageType::WARNING, text.to_owned());
         }
         workspace.ask_for_buffers(server, &files).await?;
