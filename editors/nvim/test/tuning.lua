@@ -71,6 +71,18 @@ test('a listing has bars, and folds its loop', function()
   expect_cursor('^tile.cu:')
 end)
 
+test('the bars follow an edit, while the cursor stays in the source', function()
+  editor.go_to('for (int k')
+  editor.command('Cuhip asm sm_90')
+  for _, change in ipairs({ { '12', '3', 'no spills' }, { '3', '12', '960 B stored' } }) do
+    editor.command(('1substitute/%s/%s/'):format(change[1], change[2]))
+    expect_in('nvsass$', 'tile.cu, current', change[3], 'peak of')
+    -- Every width of a bar begins with these two bytes.
+    expect('the screen', editor.screen, '│// tile.cu, current', '│ *%d+ \226\150')
+  end
+  editor.command('only')
+end)
+
 test('a row of the picture leads to its line', function()
   editor.command('Cuhip pressure')
   expect_in(

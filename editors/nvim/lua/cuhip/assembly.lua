@@ -24,9 +24,20 @@ local function set_text(buffer, text)
   if not vim.api.nvim_buf_is_loaded(buffer) then
     return
   end
+  local lines = vim.split(text:gsub('\n$', ''), '\n')
+  -- A change voids the hints and the folds that have been asked for.
+  if vim.deep_equal(lines, vim.api.nvim_buf_get_lines(buffer, 0, -1, false)) then
+    return
+  end
   vim.bo[buffer].modifiable = true
-  vim.api.nvim_buf_set_lines(buffer, 0, -1, false, vim.split(text:gsub('\n$', ''), '\n'))
+  vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines)
   vim.bo[buffer].modifiable = false
+  -- The window's bar shows the first line, and is not drawn again for a change of the text.
+  vim.cmd.redrawstatus({ bang = true })
+  -- After a change, 0.11 asks again only for the hints of the current buffer.
+  if vim.lsp.inlay_hint.is_enabled({ bufnr = buffer }) then
+    vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+  end
 end
 
 ---@param buffer integer
