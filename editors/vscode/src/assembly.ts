@@ -54,6 +54,12 @@ export function showAssemblyDocuments(server: Server, changed: () => void): Disp
       }
       changed();
     }),
+    // VS Code drops the news of a change that comes while it is still opening the document.
+    vscode.workspace.onDidOpenTextDocument(({ uri }) => {
+      if (uri.scheme === scheme) {
+        outdated.fire(uri);
+      }
+    }),
     // A tab must not go on saying that it is current while it has no server.
     client.onDidChangeState(askAgain),
     // The user may come back from a build in another window.
