@@ -29,7 +29,7 @@ local function execute(client, name, argument)
   local command = { command = 'cuhip.' .. name, arguments = { argument } }
   client:request('workspace/executeCommand', command, function(failure)
     if failure then
-      fail(failure.message)
+      server.show_failure(client, command.command, failure)
     end
   end)
 end

@@ -64,6 +64,20 @@ function M.any_client()
   return is_ready and client or nil
 end
 
+---A plugin manager updates the plugin but not the program, which then lacks the newer commands.
+---@param client vim.lsp.Client
+---@param command string
+---@param failure lsp.ResponseError
+function M.show_failure(client, command, failure)
+  local known = vim.tbl_get(client.server_capabilities, 'executeCommandProvider', 'commands')
+  local message = failure.message
+  if known and not vim.list_contains(known, command) then
+    message = 'the `cuhip` program is older than this plugin, and lacks that command. '
+      .. 'Install a newer one, and run :Cuhip restart'
+  end
+  vim.notify('cuhip: ' .. message, vim.log.levels.ERROR)
+end
+
 ---Stops each client, and gives its files to a new one with the present configuration.
 function M.restart()
   for _, client in ipairs(vim.lsp.get_clients({ name = 'cuhip' })) do

@@ -4,6 +4,7 @@
 local files = require('cuhip.files')
 local findings = require('cuhip.findings')
 local preview = require('cuhip.preview')
+local server = require('cuhip.server')
 
 local M = {}
 
@@ -42,7 +43,7 @@ local function run(client, name, argument, show, finish)
   client:request('workspace/executeCommand', params, function(failure, result)
     finish(result)
     if failure then
-      vim.notify('cuhip: ' .. failure.message, vim.log.levels.ERROR)
+      server.show_failure(client, params.command, failure)
     end
   end)
 end
