@@ -113,9 +113,54 @@ test('a sweep fills its table, and a row opens its listing and its diff', functi
   editor.go_to('3     │')
   editor.type('<CR>')
   expect_in('nvsass$', 'TILE=3', 'no spills', 'loop at tile.cu:7')
+  local widths = editor.call(function()
+    return { vim.fn.winwidth(0), vim.o.columns }
+  end)
+  assert(widths[1] == widths[2], 'the listings have narrowed the table')
+  expect('the screen', editor.screen, "<CR> opens a row's listings +d its diff")
   editor.type('d')
   editor.answer('gfx90a')
   expect_in('diff$', 'tile.cu, current → TILE=3', 'spilled VGPRs +%d+ %-> 0')
+end)
+
+test('a listing stays in the copy of an inlined function that it shows', function()
+  local source = {
+    '__device__ __forceinline__ float step(float x) {',
+    '  return __sinf(x);',
+    '}',
+    '__global__ void twice(volatile float *p) {',
+    '  p[0] = step(p[0]);',
+    '#pragma unroll',
+    '  for (int i = 1; i < 100; i++) p[i] = i;',
+    '  p[100] = step(p[100]);',
+    '}',
+  }
+  vim.fn.writefile(source, folder .. '/twice.cu')
+  editor.command('wincmd t | only | edit! twice.cu')
+  editor.go_to('twice(')
+  expect('the screen', editor.screen, 'sm_90: %d+ registers')
+  editor.command('Cuhip asm sm_90')
+  expect_in('nvsass$', 'twice.cu, current', 'MUFU.SIN.*MUFU.SIN')
+  enter('nvsass')
+  editor.type('G<C-w>p')
+  editor.go_to('return __sinf')
+  expect('the highlights', function()
+    return editor.call(function()
+      local namespace = vim.api.nvim_create_namespace('cuhip.links')
+      local marks =
+        vim.api.nvim_buf_get_extmarks(vim.fn.bufnr('twice*.nvsass'), namespace, 0, -1, {})
+      return tostring(#marks > 1 and marks[#marks][2] - marks[1][2] > 100)
+    end)
+  end, 'true')
+  expect('the screen', editor.screen, 'MUFU.SIN.*EXIT')
+end)
+
+test('a command that the program lacks asks for a newer program', function()
+  editor.call(function()
+    local client = assert(require('cuhip.server').client_of(0))
+    require('cuhip.server').show_failure(client, 'cuhip.future', { code = -32602, message = '' })
+  end)
+  assert(editor.take_errors():find('older than this plugin'))
 end)
 
 editor.finish()

@@ -116,6 +116,25 @@ local function name_in(window)
   return vim.api.nvim_buf_get_name(vim.api.nvim_win_get_buf(window))
 end
 
+---Opens a column at the right, above a quickfix list or a sweep's table that spans the screen.
+---@param buffer integer
+---@return integer
+local function open_column(buffer)
+  local strips = {}
+  for _, window in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+    local is_table = vim.fn.win_gettype(window) == 'quickfix' or kind_of(name_in(window)) == 'sweep'
+    local is_below = vim.api.nvim_win_get_position(window)[1] > 1
+    if is_table and is_below and vim.api.nvim_win_get_width(window) == vim.o.columns then
+      table.insert(strips, { window = window, height = vim.api.nvim_win_get_height(window) })
+    end
+  end
+  local column = vim.api.nvim_open_win(buffer, false, { win = -1, split = 'right' })
+  for _, strip in ipairs(strips) do
+    vim.api.nvim_win_set_config(strip.window, { win = -1, split = 'below', height = strip.height })
+  end
+  return column
+end
+
 ---The window for a document: its own, else that of a document which it replaces, else a new one.
 ---@param uri string
 ---@param replaces? string
@@ -142,11 +161,10 @@ local function window_for(uri, replaces, wanted)
   end, windows)
   local last = windows[#windows]
   local has_room = vim.o.columns >= 60 * (#windows + 2)
-  local is_stacked = last and not has_room
-  return vim.api.nvim_open_win(buffer, false, {
-    win = is_stacked and last or -1,
-    split = is_stacked and 'below' or 'right',
-  })
+  if last and not has_room then
+    return vim.api.nvim_open_win(buffer, false, { win = last, split = 'below' })
+  end
+  return open_column(buffer)
 end
 
 ---@param parameters { documents: { uri: string, line: integer, replaces?: string }[] }
@@ -164,6 +182,7 @@ function M.show(parameters, client_id)
     options.spell, options.list, options.signcolumn = false, false, 'no'
     -- The first line says whether the code is current, so it stays in sight.
     options.winbar = "%{line('w0') > 1 ? getline(1) : expand('%:t')}%<"
+      .. require('cuhip.tuning').legend(kind_of(document.uri))
     fetch(buffer, function()
       if kind_of(document.uri) == 'listing' and vim.api.nvim_win_is_valid(window) then
         -- The server gives the loops as folds, and the live registers as inlay hints.
@@ -171,7 +190,7 @@ function M.show(parameters, client_id)
         options.foldlevel = 99
         vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
       end
-      links.reveal(buffer, document.line + 1)
+      links.reveal(buffer, { document.line })
     end)
   end
 end

@@ -18,13 +18,22 @@ function M.assembly_windows()
   end, vim.api.nvim_tabpage_list_wins(0))
 end
 
----Scrolls a buffer's windows to a line, unless they show it already.
+---Scrolls a buffer's windows to the nearest of some lines, unless they show one already. An inlined
+---function has many copies, and the reader stays in the one that they are in.
 ---@param buffer integer
----@param line integer from 1
-function M.reveal(buffer, line)
+---@param lines integer[] from 0
+function M.reveal(buffer, lines)
   for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
     vim.api.nvim_win_call(window, function()
-      if line < vim.fn.line('w0') or line > vim.fn.line('w$') then
+      local top, bottom = vim.fn.line('w0'), vim.fn.line('w$')
+      local line, least = top, math.huge
+      for _, index in ipairs(lines) do
+        local distance = math.max(top - (index + 1), index + 1 - bottom, 0)
+        if distance < least then
+          line, least = index + 1, distance
+        end
+      end
+      if line < top or line > bottom then
         local topline = math.max(1, line - math.floor(vim.fn.winheight(0) / 3))
         vim.fn.winrestview({ topline = topline, lnum = line })
       end
@@ -49,7 +58,7 @@ local function draw(documents, scrolls)
         vim.api.nvim_buf_set_extmark(buffer, namespace, line, 0, mark)
       end
       if scrolls and buffer ~= vim.api.nvim_get_current_buf() then
-        M.reveal(buffer, document.lines[1] + 1)
+        M.reveal(buffer, document.lines)
       end
     end
   end

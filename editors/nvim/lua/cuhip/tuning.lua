@@ -39,4 +39,15 @@ function M.map_keys(buffer, kind)
   end
 end
 
+---What a window's bar says of those keys.
+---@param kind string
+---@return string
+function M.legend(kind)
+  local legends = {
+    sweep = "    <CR> opens a row's listings    d its diff    q closes",
+    pressure = "    <CR> goes to a row's line",
+  }
+  return legends[kind] or ''
+end
+
 return M
