@@ -30,8 +30,9 @@ export function highlightLinkedLines(
       const lines = links.filter(({ uri }) => shows(editor, uri)).flatMap(({ lines }) => lines);
       const ranges = lines.map((line) => new vscode.Range(line, 0, line, 0));
       editor.setDecorations(decoration, ranges);
-      if (scrolls && ranges[0] && editor.document !== active?.document) {
-        editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+      const nearest = nearestToView(editor, ranges);
+      if (scrolls && nearest && editor.document !== active?.document) {
+        editor.revealRange(nearest, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
       }
     }
   };
@@ -53,6 +54,20 @@ export function highlightLinkedLines(
     }),
   );
   return () => void update(false);
+}
+
+/** An inlined function has many copies, and the reader stays in the one that they are in. */
+function nearestToView(
+  editor: vscode.TextEditor,
+  ranges: vscode.Range[],
+): vscode.Range | undefined {
+  const top = editor.visibleRanges[0]?.start.line ?? 0;
+  const bottom = editor.visibleRanges.at(-1)?.end.line ?? 0;
+  const distance = ({ start: { line } }: vscode.Range) => Math.max(top - line, line - bottom, 0);
+  return ranges.reduce<vscode.Range | undefined>(
+    (best, range) => (best && distance(best) <= distance(range) ? best : range),
+    undefined,
+  );
 }
 
 async function linksOf(

@@ -1,6 +1,6 @@
 /** A spilling kernel is tuned in real VS Code, with the real compilers. */
 
-import { copyFile } from "node:fs/promises";
+import { copyFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before } from "node:test";
 
@@ -91,4 +91,27 @@ step("a sweep fills its table, and a row opens its listing", async () => {
   await user.hovers(/TILE=3/, /Open sm_90/);
   await user.page.locator(".monaco-hover a:visible", { hasText: "Open sm_90" }).first().click();
   await user.sees(".nvsass", /TILE=3/, /no spills/, /\d+ █.* LDC/);
+});
+
+step("a listing stays in the copy of an inlined function that it shows", async () => {
+  const text = `__device__ __forceinline__ float step(float x) {
+  return __sinf(x);
+}
+__global__ void twice(volatile float *p) {
+  p[0] = step(p[0]);
+#pragma unroll
+  for (int i = 1; i < 100; i++) p[i] = i;
+  p[100] = step(p[100]);
+}
+`;
+  await writeFile(join(workbench.folder, "twice.cu"), text);
+  await user.runs("View: Close All Editors");
+  await user.opens(join(workbench.folder, "twice.cu"));
+  await user.followsLens(/sm_90: \d+ registers/, ".nvsass");
+  await user.sees(".nvsass", /twice.cu, current/);
+  await user.clicks("twice.cu", "p[100] =");
+  await user.sees(".nvsass", /EXIT/);
+  await user.clicks("twice.cu", "return");
+  await user.seesHighlighted(".nvsass", /^(?![^]*STG)[^]*MUFU.SIN/);
+  await user.sees(".nvsass", /MUFU.SIN[^]*EXIT/);
 });
