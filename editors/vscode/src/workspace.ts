@@ -73,12 +73,17 @@ export function answerPortRequests(client: lsp.LanguageClient): vscode.Disposabl
       }
       if (summary) {
         askForPreview(converted, summary);
-        void vscode.window.showInformationMessage(`cuhip: ${plain(summary)}`);
+        void showSummary(summary);
         summary = "";
       }
       return { applied: await applyQuietly(converted) };
     }),
   ];
+}
+
+/** VS Code cuts a message that has no button to one line, and the blockers come last. */
+async function showSummary(summary: string): Promise<void> {
+  await vscode.window.showInformationMessage(`cuhip: ${plain(summary)}`, "OK");
 }
 
 /** The Explorer's folder, else that of the active file, else the one that the user picks. */

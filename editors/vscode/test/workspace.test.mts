@@ -115,7 +115,10 @@ step("the findings of closed files come on request, and go", async () => {
 step("a preview that is discarded changes nothing", async () => {
   await user.runs("cuhip: Port Workspace as a Single Source");
   await user.seesIn(`${preview} .monaco-list-row`, /CMakeLists\.txt/);
-  await user.seesIn(toasts, /Written on the disk, not in the editor: .*cuhip_include/);
+  await user.seesIn(
+    `${toasts} .notification-list-item.expanded`,
+    /Written on the disk, not in the editor: .*cuhip_include/,
+  );
   await user.presses(preview, "Discard");
   await user.page
     .locator(`${preview} .monaco-list-row:visible`)
