@@ -70,7 +70,7 @@ fn all_three_compile_a_header_through_the_same_file_for_the_same_targets() {
     }
     assert_has(&hover, &["sm_86", "gfx1030", "0x10e1"]);
 
-    let message = "`k<int>` has work on sm_86 and comes out empty on gfx1030";
+    let message = "`k<int>` writes to memory on sm_86 but compiles to an empty kernel on gfx1030";
     let check = objects(&run(client.path(""), "check src/k.cuh --compile --format=json"));
     assert!(check.iter().any(|finding| finding["message"] == message), "{check:?}");
     client.diagnostics_when(0, "src/k.cuh", |all| all.iter().any(|it| it["message"] == message));

@@ -80,7 +80,7 @@ fn modes_stay_and_nothing_else_is_touched() {
     let output = port(folder, &[".", "--write"]);
     assert!(output.status.success());
     assert!(
-        stderr(&output).contains("passed over binary.cu: it is a binary file"),
+        stderr(&output).contains("skipped binary.cu: it is a binary file"),
         "{}",
         stderr(&output)
     );
@@ -183,8 +183,9 @@ fn what_is_left_is_summed_up_at_its_new_lines() {
     ]);
     let output = port(folder.path(), &[".", "--write", "--hip-version", "6.3"]);
     assert!(output.status.success());
-    let expected = "Ported 2 of 2 files.\nThe port is for HIP 6.3. Nothing was compiled; --compile asks hipcc, \
-        and mends what it can.\n\nLeft for a person (`cuhip check` shows each place):\n  \
+    let expected = "Ported 2 of 2 files.\nThe port is for HIP 6.3. Nothing was compiled; \
+        --compile runs hipcc, and repairs the errors that it can.\n\n\
+        Left for a person (`cuhip check` shows each place):\n  \
         unsupported-header: 2 places in 2 files, stops the build\n    a.cu:2: HIP 6.3 has no `cudnn.h`; use MIOpen\n";
     assert_eq!(stderr(&output), expected);
 }
@@ -212,10 +213,11 @@ fn the_summary_names_the_projects_own_layer_and_only_its_real_switch() {
     assert_eq!(
         stderr(&output),
         "Nothing to change in 2 files.\n\
-         The project has a HIP layer of its own in gpu.h, for 2 files. There only what the layer lacks \
-         is ported, under a guard, so that they still build for NVIDIA.\n\
+         The project has a HIP layer of its own in gpu.h, for 2 files. In those files only what \
+         the layer lacks is ported, under an `#if`, so that they still build for NVIDIA.\n\
          The project has HIP branches of its own; build with -DRED.\n\
-         The port is for HIP 7.2. Nothing was compiled; --compile asks hipcc, and mends what it can.\n"
+         The port is for HIP 7.2. Nothing was compiled; --compile runs hipcc, and repairs the \
+         errors that it can.\n"
     );
 }
 

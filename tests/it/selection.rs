@@ -92,8 +92,8 @@ fn environments_and_build_folders_are_passed_over_and_named() {
     ]);
     assert_eq!(taken(&folder, "."), ["a.cu", "in-source/c.cu"]);
     let said = stderr(&run(&folder, "check"));
-    assert!(said.contains("passed over: ./venv is a virtual environment\n"), "{said}");
-    assert!(said.contains("passed over: ./out is a build folder of CMake's\n"), "{said}");
+    assert!(said.contains("skipped: ./venv is a virtual environment\n"), "{said}");
+    assert!(said.contains("skipped: ./out is a build folder of CMake's\n"), "{said}");
     assert_eq!(taken(&folder, "out/_deps"), ["out/_deps/lib-src/b.cu"]);
 }
 

@@ -115,5 +115,5 @@ fn a_check_fails_while_the_headers_are_out_of_date() {
 fn the_filter_refuses_it() {
     let output = cuhip().args(["port", "-", "--single-source"]).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
-    assert!(stderr(&output).contains("no folder for headers"));
+    assert!(stderr(&output).contains("need files, not standard input"));
 }

@@ -41,7 +41,7 @@ pub(super) fn notes(
             let mark = UNMISTAKABLE.iter().find(|mark| word.text.contains(**mark));
             notes.extend(mark.map(|mark| {
                 let message =
-                    format!("nvcc's `{mark}` stands inside another word; port it by hand");
+                    format!("nvcc's `{mark}` is part of a longer argument here; port it by hand");
                 Note::blocker(word.span, message)
             }));
             continue;
@@ -76,8 +76,9 @@ pub(super) fn architectures(span: Span, setting: &Setting, choice: &str) -> Note
         return Note::hint(span, format!("the HIP build is for {}", setting.gpus.join(", ")));
     }
     let message = format!(
-        "NVIDIA's architectures name no AMD GPU, so the HIP build is for those of its machine; \
-         name others with `{choice}`, or set `targets` in cuhip.toml before the port"
+        "NVIDIA's architectures name no AMD GPU, so the HIP build is for the GPUs of the machine \
+         that builds it; name others with `{choice}`, or set `targets` in cuhip.toml before \
+         the port"
     );
     // The single-source form loses nothing.
     if setting.single_source {
@@ -149,7 +150,8 @@ fn note(
         Port::To(pattern @ "{}")
             if used.value.is_some_and(|it| items(it).iter().any(|item| item == "-Werror")) =>
         {
-            let message = "`-Werror` now holds for hipcc's warnings, such as that of each result of HIP's that is not checked";
+            let message = "`-Werror` now applies to hipcc's warnings, such as the one for each \
+                HIP call whose result is not checked";
             Note::warning(&NVCC_FLAG, span, message).with(edits(&filled(
                 pattern,
                 used.value,
@@ -167,7 +169,7 @@ fn note(
             Note::warning(&NVCC_FLAG, span, message).with(edits(&new.replace(' ', last.separator)))
         }
         Port::Lost(advice) => {
-            let message = format!("hipcc has no `{old}`, so the HIP build goes without; {advice}");
+            let message = format!("hipcc has no `{old}`, so the HIP build leaves it out; {advice}");
             Note::warning(&NVCC_FLAG, span, message).with(edits(""))
         }
         Port::Blocks(advice) => Note::blocker(span, format!("hipcc has no `{old}`; {advice}")),

@@ -128,8 +128,8 @@ pub(super) fn unsupported(word: &Word, missing: Missing, setting: &Setting) -> N
     match own.first().filter(|_| own.iter().all(|(_, is_optional)| **is_optional)) {
         Some((header, _)) => {
             let message = format!(
-                "ROCm has no library for `{}`, so the HIP build goes without, as the sources do \
-                 without `{header}`; the nearest is {alternative}",
+                "ROCm has no library for `{}`, so the HIP build leaves it out, as the sources can \
+                 build without `{header}`; the nearest is {alternative}",
                 word.text
             );
             Note::warning(&UNSUPPORTED_STEP, word.span, message).with([Edit::delete(word.span)])

@@ -102,8 +102,8 @@ pub(super) fn for_file_with_hip<'a>(
             if note.edits.is_empty() {
                 findings.push(note.into_finding(is_conditional));
             } else if !toolkit::mentions_hip(text) && !std::mem::replace(&mut has_warned, true) {
-                let message = "this project builds for HIP already, so the file is not edited; see \
-                               that its HIP build does not reach this line, which is for CUDA";
+                let message = "this project builds for HIP already, so the file is not edited; \
+                    check that its HIP build does not reach this line, which is for CUDA";
                 findings.push(Note::warning(&LEFT_ALONE, note.finding.span, message).finding);
             }
         }

@@ -102,7 +102,7 @@ fn cache_row(cache: &toolchain::Cache) -> Row {
     let (is_fine, text) = match cache.check_writable() {
         Ok(()) => (true, format!("{folder}, {used} of {most} MB")),
         Err(error) => {
-            let remedy = "set CUHIP_CACHE_DIR to a folder of yours, or nothing is kept";
+            let remedy = "set CUHIP_CACHE_DIR to a folder of yours, or no compile is cached";
             (false, format!("cannot write to {folder}: {error}; {remedy}"))
         }
     };

@@ -67,7 +67,7 @@ impl PortingFor {
         });
         let selections: Vec<_> = selections.collect::<anyhow::Result<_>>()?;
         let problems = selections.iter().flat_map(|(_, selection)| &selection.problems);
-        problems.for_each(|problem| say_once(format!("passed over: {problem}")));
+        problems.for_each(|problem| say_once(format!("skipped: {problem}")));
         if selections.iter().all(|(_, selection)| selection.files.is_empty()) {
             let named = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy()));
             eprintln!(
@@ -111,7 +111,7 @@ pub(super) fn for_each_file<T: Send>(
         let cause = project::read(path)
             .err()
             .map_or("it changed while it was read".to_owned(), |e| e.to_string());
-        say_once(format!("passed over {}: {cause}", shown(path).display()));
+        say_once(format!("skipped {}: {cause}", shown(path).display()));
     }
     let is_futile = !results.is_empty() && results.iter().all(Option::is_none);
     anyhow::ensure!(!is_futile, "no file could be read");

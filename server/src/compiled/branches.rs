@@ -152,7 +152,7 @@ impl Fork<'_> {
             }
         }
         let cause = match causes.is_empty() {
-            true => "the test goes another way under HIP".to_owned(),
+            true => "the `#if` takes another branch under HIP".to_owned(),
             false => causes.join(", and "),
         };
         let first = nvidia.taken.symmetric_difference(&amd.taken).next().copied().unwrap_or(0);

@@ -46,7 +46,10 @@ fn twin<'a>(kernel: &Kernel, listing: &'a Listing) -> Option<&'a Kernel> {
 fn emptiness(nvidia: &[&Kernel], amd: &[&Kernel]) -> Option<String> {
     let (busy, empty) = (nvidia.iter().find(|it| writes(it))?, amd.iter().find(|it| is_empty(it))?);
     let name = busy.name_without_parameters();
-    Some(format!("`{name}` has work on {} and comes out empty on {}", busy.target, empty.target))
+    Some(format!(
+        "`{name}` writes to memory on {} but compiles to an empty kernel on {}",
+        busy.target, empty.target
+    ))
 }
 
 /// Whether NVIDIA's code stores anything that lasts, or calls what may.

@@ -241,7 +241,10 @@ impl fmt::Display for Comparison {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         writeln!(formatter, "--- {}\n+++ {}", self.before, self.after)?;
         if self.is_same() {
-            return writeln!(formatter, "# The same, but for the numbers of registers and labels.");
+            return writeln!(
+                formatter,
+                "# The same, apart from how registers and labels are numbered."
+            );
         }
         if self.figures.is_empty() {
             writeln!(formatter, "# The same resources and mix.")?;

@@ -130,9 +130,10 @@ pub(super) fn prepare(server: &Server, snapshot: &Snapshot, changes: &Changes) -
 /// What an editor could not read has become a substitute, which must not be written back.
 pub(super) fn require_unicode(edits: &[Edit]) -> Result<()> {
     match edits.iter().any(|edit| has_substitutes(&edit.text)) {
-        true => {
-            Err(refusal("This would rewrite text that is not valid Unicode. Use `cuhip port`."))
-        }
+        true => Err(refusal(
+            "This edit would rewrite text that is not valid Unicode. Run `cuhip port` in a \
+             terminal.",
+        )),
         false => Ok(()),
     }
 }

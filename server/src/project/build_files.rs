@@ -147,7 +147,8 @@ impl Project {
                 self.source(path).map(|it| self.port_build_file(Kind::Make, path, &it, &around));
             ported.is_some_and(|ported| !ported.findings.is_empty() && !ported.edits.is_empty())
         };
-        let message = "this file uses CUDA too, and is not among those that are ported; name it";
+        let message = "this included file uses CUDA too, but lies outside the paths being ported; \
+            port it too";
         let left_out = included.iter().filter(|(_, path)| would_change(path));
         left_out
             .map(|&(span, _)| Finding { rule: LEFT_ALONE.name, ..Finding::warning(span, message) })

@@ -137,7 +137,7 @@ impl Placed {
             let mut mappings = self.mappings.iter();
             let (cuda, _) =
                 mappings.find(|(cuda, hip)| !is_name(cuda.get_ref()) || !is_name(hip))?;
-            let rule = "must join two names or paths, in ASCII with no blanks";
+            let rule = "must be from one name or path to another, in ASCII with no spaces";
             Some((cuda.span(), format!("the mapping of `{cuda}` {rule}")))
         })
     }
@@ -199,7 +199,8 @@ mod tests {
         );
         check_error(
             "# foo\n[mappings]\nfoo = ''",
-            "cuhip.toml:3: the mapping of `foo` must join two names or paths, in ASCII with no blanks",
+            "cuhip.toml:3: the mapping of `foo` must be from one name or path to another, in \
+             ASCII with no spaces",
         );
     }
 

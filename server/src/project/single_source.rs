@@ -95,7 +95,8 @@ impl Project {
             }
             let is_settled = had_edits && !is_translated || generated.serves(fix);
             let fix = Fix { title: "Update the generated headers".to_owned(), ..fix.clone() };
-            let message = format!("{}; the headers in `{FOLDER}` lack that", finding.message);
+            let message =
+                format!("{}; the headers in `{FOLDER}` do not cover it yet", finding.message);
             let stale = Finding::warning(finding.span, message).with_fix(fix);
             (!is_settled).then_some(Finding { rule: STALE_HEADERS.name, ..stale })
         });

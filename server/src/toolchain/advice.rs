@@ -24,7 +24,7 @@ pub(super) fn for_set_up(log: &str) -> Option<&'static str> {
         ("fatal error: 'cmath' file not found", "install the libstdc++-dev of the newest GCC here"),
         (
             "cannot find ROCm device library",
-            "install it, as with `sudo apt install rocm-device-libs`",
+            "install ROCm's device libraries, as with `sudo apt install rocm-device-libs`",
         ),
         (
             "Unsupported gpu architecture",
@@ -46,8 +46,8 @@ pub(super) fn missing_header(message: &str) -> Option<&str> {
 }
 
 pub(super) fn for_header(vendor: Vendor, header: &str) -> String {
-    let by_flag = "add its folder with -I: to `flags` in cuhip.toml, to compile_flags.txt, or \
-        behind `--` on the command line. cuhip also reads compile_commands.json";
+    let by_flag = "add its folder with -I to `flags` in cuhip.toml or to compile_flags.txt. cuhip \
+        also reads compile_commands.json";
     let stem = header.split(['/', '.', '_', '-']).next().unwrap_or(header).to_ascii_lowercase();
     let library = ["blas", "fft", "rand", "solver", "sparse"].into_iter().find(|library| {
         let rest = ["cu", "hip"].iter().find_map(|prefix| stem.strip_prefix(prefix));
@@ -63,7 +63,7 @@ pub(super) fn for_header(vendor: Vendor, header: &str) -> String {
         (Vendor::Amd, _, "hipcub" | "rccl" | "rocprim" | "rocrand") => format!("lib{stem}-dev"),
         (Vendor::Amd, _, "thrust") => "librocthrust-dev".to_owned(),
         _ if vendor == Vendor::Amd && is_cudas(header) => {
-            return format!("{header} is CUDA's and was not ported; `cuhip check` says why");
+            return format!("{header} is CUDA's and was not ported; a check of the file says why");
         }
         _ => return format!("To supply {header}, {by_flag}."),
     };

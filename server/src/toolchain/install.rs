@@ -41,7 +41,7 @@ pub fn notes(nvcc: &Path, toolchains: &Toolchains, setting: &str) -> Vec<String>
     let is_hidden = chosen.and_then(|path| path.canonicalize().ok()) != nvcc.canonicalize().ok();
     let notes = [
         is_hidden.then(|| {
-            format!("another nvcc comes first; set {setting} to this path to use this one")
+            format!("cuhip finds another nvcc first; set {setting} to this path to use this one")
         }),
         which::which("g++").is_err().then(|| {
             "nvcc needs a C++ compiler; on Debian and Ubuntu, `sudo apt install g++`".to_owned()

@@ -63,7 +63,7 @@ fn the_sources_own_switch_is_defined() {
 fn an_included_makefile_that_is_not_named_is_reported() {
     let folder = project("make");
     let summary = port(&folder, "lib --write");
-    assert!(summary.contains("this file uses CUDA too"), "{summary}");
+    assert!(summary.contains("this included file uses CUDA too"), "{summary}");
     assert!(read(&folder, "config.mk").contains("/bin/nvcc"));
 }
 

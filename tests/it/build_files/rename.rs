@@ -55,7 +55,7 @@ fn a_name_that_is_taken_stops_the_port_before_any_change() {
     ]);
     let output = run(&folder, "port . --write --rename");
     assert_eq!(output.status.code(), Some(2));
-    assert!(stderr(&output).contains("b.hip is taken"), "{}", stderr(&output));
+    assert!(stderr(&output).contains("b.hip already exists"), "{}", stderr(&output));
     assert_eq!(
         [read(&folder, "a.cu"), read(&folder, "b.hip")],
         ["cudaError_t a;\n", "int mine;\n"]

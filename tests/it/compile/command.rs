@@ -83,7 +83,10 @@ fn what_has_no_code_of_its_own_is_explained() {
         __global__ void k(int* p) {\n *p = half(*p);\n}\ntemplate <class T> __global__ void idle() {}\n";
     let folder = folder_with(&[("a.cu", source)]);
     let said = |arguments: &str| stderr(&asm(&folder, &format!("a.cu|-tcompute_80{arguments}")));
-    assert_eq!(said(""), "note: nothing instantiates idle; name one with --kernel 'idle<…>'\n");
+    assert_eq!(
+        said(""),
+        "note: nothing instantiates idle; give its template arguments with --kernel 'idle<…>'\n"
+    );
     let inlined = said("|-khalf");
     assert!(inlined.starts_with("note: half is inlined in k(int*) at a.cu:3, as "), "{inlined}");
     assert!(inlined.ends_with("error: `half` is inlined, and has no code of its own\n"));
@@ -150,7 +153,7 @@ fn the_exit_status_tells_bad_code_from_a_job_not_done() {
     assert_eq!(stderr(&refused), "a.cu:2: error: identifier \"N\" is undefined [compute_80]\n");
     let mended = asm(&folder, "a.cu|--target=compute_80|--|-DN=2|-keep");
     assert_eq!(mended.status.code(), Some(0));
-    assert_eq!(stderr(&mended), "note: cuhip does not pass on -keep\n");
+    assert_eq!(stderr(&mended), "note: cuhip does not give the compiler -keep\n");
     for arguments in ["gone.cu", "a.cu|--target=sm90", "."] {
         assert_eq!(asm(&folder, arguments).status.code(), Some(2), "{arguments}");
     }

@@ -83,7 +83,7 @@ __global__ void hungry(volatile float *p) {
     let files = [("a.cu", text)];
     let mut client = opened(&files, &["sm_80", "gfx90a"]);
     for (rule, name, words) in [
-        ("empty-kernel", "lost", "has work on sm_80 and comes out empty on gfx90a"),
+        ("empty-kernel", "lost", "on sm_80 but compiles to an empty kernel on gfx90a"),
         ("one-sided-spills", "hungry", "VGPRs on gfx90a, and nothing on sm_80"),
     ] {
         let found = of_rule(&mut client, rule);

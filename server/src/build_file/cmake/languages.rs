@@ -116,8 +116,11 @@ impl<'a> Translator<'a> {
             lines =
                 test.map(str::to_owned).into_iter().chain(body).chain(["endif()".into()]).collect();
         }
-        Note::hint(command.arguments[0].span, "a HIP build has CMake's language HIP for FindCUDA")
-            .with([Edit::replace(command.span, lines.join(&self.new_line(command)))])
+        Note::hint(
+            command.arguments[0].span,
+            "a HIP build enables CMake's HIP language in place of FindCUDA",
+        )
+        .with([Edit::replace(command.span, lines.join(&self.new_line(command)))])
     }
 
     fn old_macro(&mut self, command: &Command) -> Option<Note> {

@@ -175,7 +175,8 @@ impl<'a> Translator<'a> {
         let runs_nvcc = words.iter().any(|word| names::is_nvcc(word.text));
         if runs_nvcc && name == "execute_process" || name == "try_run" && self.is_for_nvcc(command)
         {
-            let message = "this asks NVIDIA's compiler or GPU, which the HIP build does not have";
+            let message =
+                "this command needs nvcc or an NVIDIA GPU, which the HIP build does not have";
             return vec![Note::warning(&UNSUPPORTED, command.name_span, message)];
         }
         // The help text of a cache entry holds no flags.

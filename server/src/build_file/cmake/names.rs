@@ -138,7 +138,9 @@ impl Translator<'_> {
             return None;
         }
         self.module_parts.insert(Part::Versions);
-        let message = format!("`{name}` says 12.0 in the HIP build; see that this branch suits it");
+        let message = format!(
+            "`{name}` is 12.0 in the HIP build; check that this test picks the right branch for HIP"
+        );
         command.is_condition().then(|| Note::warning(&UNSUPPORTED, span, message).optional(true))
     }
 

@@ -117,7 +117,8 @@ impl<'a> Translator<'a> {
             && let Some(flag) = self.variables.find_in(old, changes_arithmetic)
         {
             let message = format!(
-                "`{flag}` now changes the kernels' arithmetic too; give it to hipcc behind `-Xarch_host`"
+                "`{flag}` now changes the kernels' arithmetic too; put `-Xarch_host` before it to \
+                 limit it to host code"
             );
             note.finding = Note::warning(&NVCC_FLAG, note.finding.span, message).finding;
         }
@@ -392,8 +393,11 @@ impl<'a> Translator<'a> {
                     false => vec![Edit::insert(word.span.start, "-x none ")],
                 };
                 notes.push(
-                    Note::hint(word.span, "hipcc reads an object behind a source as source")
-                        .with(edits),
+                    Note::hint(
+                        word.span,
+                        "hipcc reads an object file that follows a source file as source code",
+                    )
+                    .with(edits),
                 );
                 follows_source = has_sources;
             }

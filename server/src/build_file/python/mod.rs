@@ -38,10 +38,9 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
             let (span, new) = (first.span.to(last.span), new_words(text, &note, &items));
             let note = match new {
                 _ if note.edits.is_empty() => note,
-                None => Note::blocker(
-                    span,
-                    "this flag of nvcc's is put together in Python; port it by hand",
-                ),
+                None => {
+                    Note::blocker(span, "this nvcc flag is put together in Python; port it by hand")
+                }
                 Some(new) => {
                     let edits = both_lists(text, &list, span, &new);
                     match runs.last_mut() {
@@ -69,7 +68,7 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
     let strays = Vec::from_iter(
         strings.filter(|&it| is_short(&text[it]) && flags::hides_a_flag(&text[it]) && !is_said(it)),
     );
-    let message = "this flag of nvcc's is no item of a list; port it by hand";
+    let message = "this nvcc flag is not an item of a list; port it by hand";
     ported
         .findings
         .extend(strays.into_iter().map(|it| Note::blocker(it, message).into_finding(true)));

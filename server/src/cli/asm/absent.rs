@@ -15,7 +15,7 @@ pub(super) fn explain<'a>(
 ) -> Option<&'a String> {
     note_idle_templates(source, found, wanted);
     if wanted.is_empty() && found.is_empty() {
-        eprintln!("note: {} gives no kernel", shown(path).display());
+        eprintln!("note: {} compiles to no kernel", shown(path).display());
     }
     let mut inlined = None;
     for name in wanted.iter().filter(|name| !found.iter().any(|it| it.kernel.is_named(name))) {
@@ -36,7 +36,10 @@ fn note_idle_templates(source: &Source, found: &[Found], wanted: &[String]) {
         let is_wanted = wanted.is_empty() || wanted.contains(name);
         let has_code = found.iter().any(|it| it.kernel.base_name() == name);
         if template.body.is_some() && is_wanted && !has_code {
-            eprintln!("note: nothing instantiates {name}; name one with --kernel '{name}<…>'");
+            eprintln!(
+                "note: nothing instantiates {name}; give its template arguments with --kernel \
+                 '{name}<…>'"
+            );
         }
     }
 }

@@ -37,7 +37,10 @@ pub(super) fn pairs<'a>(
                         bail!("`{name}` is in several members; add `--member '{}'`", first.member)
                     }
                     [first, ..] => {
-                        bail!("`{name}` is several kernels; name one, as `{}`", first.kernel.name)
+                        bail!(
+                            "`{name}` matches several kernels; name one, such as `{}`",
+                            first.kernel.name
+                        )
                     }
                 }
             };
@@ -141,7 +144,7 @@ pub(super) fn print(pairs: &[Pair], arguments: &Arguments) -> anyhow::Result<()>
         let total = pairs.len();
         writeln!(
             output,
-            "# {same} of {total} are the same, but for the numbers of registers and labels."
+            "# {same} of {total} are the same, apart from how registers and labels are numbered."
         )?;
     }
     Ok(output.flush()?)

@@ -110,7 +110,7 @@ fn project_of(
     let root = Project::root_of(path);
     let mut config = Config::load(&root)?;
     if !given.ignored().is_empty() {
-        eprintln!("note: cuhip does not pass on {}", given.ignored().join(", "));
+        eprintln!("note: cuhip does not give the compiler {}", given.ignored().join(", "));
     }
     let named = [targets, given.targets(), config.targets.as_deref().unwrap_or_default()]
         .into_iter()

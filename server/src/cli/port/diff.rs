@@ -44,7 +44,7 @@ pub(super) fn print(steps: &Steps, here: &Path, roots: &[PathBuf]) -> anyhow::Re
     }
     out.flush()?;
     if folder != here {
-        eprintln!("The diff's paths count from {}.", folder.display());
+        eprintln!("The diff's paths are relative to {}.", folder.display());
     }
     Ok(())
 }

@@ -82,15 +82,15 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     );
     anyhow::ensure!(
         !arguments.compile || options.to == Vendor::Amd,
-        "--compile asks hipcc, so it does not go with --to cuda"
+        "--compile runs hipcc, so it does not go with --to cuda"
     );
     if arguments.paths.iter().any(|path| path == Path::new("-")) {
         anyhow::ensure!(!arguments.compile, "--compile needs files, not standard input");
-        anyhow::ensure!(!arguments.rename, "`-` has no name; leave out --rename");
+        anyhow::ensure!(!arguments.rename, "--rename needs files, not standard input");
         let is_alone = arguments.paths.len() == 1 && !arguments.write && arguments.out.is_none();
         anyhow::ensure!(
             !arguments.single_source && !arguments.check,
-            "`-` has no folder for headers or to compare with; leave out --single-source and --check"
+            "--single-source and --check need files, not standard input"
         );
         anyhow::ensure!(
             is_alone,
@@ -187,7 +187,7 @@ fn check(plan: &Plan) -> Outcome {
         eprintln!("A port would change nothing.");
         return Outcome::Done;
     }
-    eprintln!("The same command with --write in place of --check mends that.");
+    eprintln!("Run with --write instead of --check to apply.");
     Outcome::FoundProblems
 }
 

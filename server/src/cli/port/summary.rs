@@ -94,8 +94,8 @@ fn verdict(planned: &Planned, written: Written) -> String {
     let versions = Vec::from_iter(planned.hip_versions.iter().map(ToString::to_string)).join(", ");
     let Some(judged) = &planned.judged else {
         return format!(
-            "The port is for HIP {versions}. Nothing was compiled; --compile asks hipcc, and mends \
-             what it can.\n"
+            "The port is for HIP {versions}. Nothing was compiled; --compile runs hipcc, and \
+             repairs the errors that it can.\n"
         );
     };
     let mut text = format!("The port is for HIP {versions}. {}\n", judged.sentence());
@@ -107,7 +107,7 @@ fn verdict(planned: &Planned, written: Written) -> String {
         writeln!(text, "  … and {} more.", repairs.len() - MOST_REPAIRS).ok();
     }
     for (path, cause) in &judged.accidents {
-        writeln!(text, "hipcc gave no verdict on {}: {cause}", place(path, written)).ok();
+        writeln!(text, "hipcc could not check {}: {cause}", place(path, written)).ok();
     }
     text
 }
@@ -121,8 +121,8 @@ fn layers(planned: &Planned, written: Written) -> String {
         others => format!(" and {}", count(others, "other file")),
     };
     format!(
-        "The project has a HIP layer of its own in {}{others}, for {}. There only what the layer \
-         lacks is ported, under a guard, so that they still build for NVIDIA.\n",
+        "The project has a HIP layer of its own in {}{others}, for {}. In those files only what \
+         the layer lacks is ported, under an `#if`, so that they still build for NVIDIA.\n",
         place(header, written),
         count(planned.layers.values().sum(), "file"),
     )

@@ -176,10 +176,10 @@ fn repairs(survey: &Survey) -> Vec<Repair> {
 
 fn verdict(survey: &Survey) -> Vec<String> {
     let Some(judged) = &survey.judged else {
-        return vec!["`--compile` asks hipcc, and mends the errors that it can.".to_owned()];
+        return vec!["`--compile` runs hipcc, and repairs the errors that it can.".to_owned()];
     };
     let accidents = judged.accidents.iter().map(|(path, cause)| {
-        format!("hipcc gave no verdict on {}: {}.", quoted(&survey.name_of(path)), quoted(cause))
+        format!("hipcc could not check {}: {}.", quoted(&survey.name_of(path)), quoted(cause))
     });
     [judged.sentence()].into_iter().chain(accidents).collect()
 }

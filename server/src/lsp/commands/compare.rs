@@ -204,7 +204,7 @@ async fn other_built(
     with: With,
     other: Option<&str>,
 ) -> Outcome<Side> {
-    let path = this.built_file().ok_or_else(|| failed("This is no kernel of a built file."))?;
+    let path = this.built_file().ok_or_else(|| failed("This kernel is not from a built file."))?;
     let (kernel, target) = match with {
         With::Target => (Some(this.selector.label()), other.map(str::parse).transpose()?),
         _ => (other, Some(this.target.clone())),

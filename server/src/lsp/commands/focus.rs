@@ -51,7 +51,7 @@ impl Focus {
     /// The source document, and its results if it is compiled at all.
     pub(super) fn source(&self, server: &Arc<Server>) -> Outcome<(&DocumentKey, Results)> {
         let Origin::Followed(key) = &self.origin else {
-            return Err(failed("This needs a kernel of a source file."));
+            return Err(failed("This command needs a kernel in a source file."));
         };
         let results =
             server.state().sources.get(key).map(|document| document.build.results.clone());
@@ -68,8 +68,9 @@ impl Focus {
         let mut targets = crate::lsp::scheduler::targets_of(server, key).await?;
         let toolchains = server.state().toolchains();
         let missing = targets.iter().find_map(|target| toolchains.compiler(target.vendor()).err());
-        let advice = missing
-            .map_or("There is no target.".to_owned(), |missing| in_editor(&format!("{missing}.")));
+        let advice = missing.map_or("No GPU target is selected.".to_owned(), |missing| {
+            in_editor(&format!("{missing}."))
+        });
         targets.retain(|target| toolchains.compiler(target.vendor()).is_ok());
         if targets.is_empty() { Err(failed(advice)) } else { Ok(targets) }
     }

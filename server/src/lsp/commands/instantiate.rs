@@ -36,7 +36,7 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
     let template = focus.selector.definition(&source);
     let template = template.and_then(|kernel| Some((kernel, kernel.template_parameters?)));
     let (kernel, parameters) = template.ok_or_else(|| {
-        failed(format!("{} is no kernel template of this file.", focus.selector.label()))
+        failed(format!("{} is not a kernel template in this file.", focus.selector.label()))
     })?;
     let prefix = format!("{}<", kernel.qualified_name);
     let earlier = given.iter().find_map(|given| given.strip_prefix(&prefix)?.strip_suffix('>'));

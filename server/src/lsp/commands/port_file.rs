@@ -64,7 +64,8 @@ pub(in crate::lsp) async fn run(
     let repairs =
         judged.repairs.distinct().filter(|it| takes_headers || it.path == snapshot.path).count();
     sentences.extend(
-        (repairs > 0).then(|| format!("hipcc's errors led to {}.", count(repairs, "repair"))),
+        (repairs > 0)
+            .then(|| format!("Made {} for errors that hipcc reported.", count(repairs, "repair"))),
     );
     sentences.extend((left > 0).then(|| format!("Left for you: {}.", count(left, "warning"))));
     // A port of the buffer that leaves nothing shows for itself.

@@ -201,6 +201,8 @@ async fn apply(
 
 /// Fails where the client cannot ask.
 pub(super) async fn agrees_to_write(server: &Server, remark: &str) -> Result<bool> {
-    let question = format!("{remark} cuhip can port that on the disk, where undo does not reach.");
+    let question = format!(
+        "{remark} cuhip can write the port straight to the disk, which the editor cannot undo."
+    );
     Ok(server.editor.ask(&question, &["Port on the disk", "Leave as it is"]).await? == Some(0))
 }

@@ -47,7 +47,7 @@ async fn ask(server: &Server, name: &str) -> Option<String> {
     let sizes = ["64", "128", "256", "512", "1024"].map(|size| (format!("{size} threads"), size));
     let choices = sizes.into_iter().chain([("As in the code".to_owned(), "")]);
     let choices = choices.map(|(label, size)| (PickItem::new(label, ""), size.to_owned()));
-    server.editor.pick(&format!("The blocks of {name}"), choices.collect()).await
+    server.editor.pick(&format!("Block size for {name}"), choices.collect()).await
 }
 
 /// `None` for an empty answer.
@@ -63,7 +63,8 @@ fn read(answer: &str) -> Outcome<Option<Launch>> {
         Ok(&[threads @ 1..=MOST_THREADS, bytes]) => (threads, bytes),
         _ => {
             return Err(failed(format!(
-                "Give 1 to {MOST_THREADS} threads, and then the bytes if any, such as `128, 4096`."
+                "Give 1 to {MOST_THREADS} threads, and then any bytes of dynamic shared memory, \
+                 such as `128, 4096`."
             )));
         }
     };

@@ -32,7 +32,7 @@ pub(in crate::lsp) async fn run(server: &Arc<Server>, arguments: Arguments) -> O
             match &focus.origin {
                 Origin::Followed(_) => drop(focus.source(server)?),
                 _ if focus.target.as_ref() == Some(&target) => {}
-                _ => return Err(failed(format!("This has no code for {target}."))),
+                _ => return Err(failed(format!("This listing has no code for {target}."))),
             }
             vec![target]
         }

@@ -44,7 +44,7 @@ pub(in crate::lsp) async fn run(
     let sides = Vec::from_iter(targets.iter().map(|target| focus.side(target)));
     let name = sides[0].name().to_owned();
     let job = in_background(move || SweepJob::new(inputs, &name, knobs, targets)).await?;
-    let job = Arc::new(job.map_err(|cause| failed(format!("There is no sweep: {cause}.")))?);
+    let job = Arc::new(job.map_err(|cause| failed(format!("The sweep cannot run: {cause}.")))?);
 
     let _running = Running(job.clone(), server.clone());
     let task = Task::begin(server, "Sweeping", token).await.counting("compiles");
@@ -65,7 +65,10 @@ async fn ask(server: &Server, focus: &Focus, inputs: &Inputs) -> Outcome<String>
         let title = format!("{title}: A=1,2 B=3,4");
         server.editor.input(title, guesses.into_iter().next().unwrap_or_default()).await
     } else if guesses.is_empty() {
-        return Err(failed("This kernel names no number to sweep. Use `cuhip asm --sweep`."));
+        return Err(failed(
+            "cuhip found no number to sweep in this kernel, and this editor cannot ask for one. \
+             Run `cuhip asm --sweep` in a terminal.",
+        ));
     } else {
         server
             .editor

@@ -226,7 +226,7 @@ fn explain_gaps(
         Selector::Definition { .. } => {
             "the compiler made no code for it: an `#if` leaves it out, or it is local and unused."
         }
-        Selector::Lambda(_) => "no kernel of this file has code of this lambda.",
+        Selector::Lambda(_) => "no kernel in this file contains this lambda's code.",
         _ => "no kernel of this name is compiled with this file. Open the file that defines it.",
     };
     markdown.paragraph(format!("**{}**: {cause}", names.join(", ")));

@@ -104,7 +104,9 @@ impl State {
         let has_no_targets = project.config().targets.as_ref().is_some_and(Vec::is_empty);
         Some(match () {
             () if !document.is_gpu() => "This file has no GPU code.",
-            () if document.source.as_ref()?.excess().is_some() => "This file is past a limit.",
+            () if document.source.as_ref()?.excess().is_some() => {
+                "This file is too large or too deeply nested for cuhip."
+            }
             () if !key.is_editable() => "Only files and untitled buffers are compiled.",
             () if !self.is_trusted => super::remedies::UNTRUSTED,
             () if has_no_targets => "Compiling is off, as `targets` is empty.",

@@ -17,8 +17,10 @@ impl WorkspacePort {
         let generated = Vec::from_iter(generated.map(|change| change.path.clone()));
         summary.extend(self.listing("Written on the disk, not in the editor", &generated));
         summary.extend(self.remarks());
-        summary
-            .extend(self.fragile_remark().map(|it| format!("{it} You are asked about that next.")));
+        summary.extend(
+            self.fragile_remark()
+                .map(|it| format!("{it} cuhip will offer to port such files on the disk.")),
+        );
         summary
     }
 

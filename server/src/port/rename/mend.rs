@@ -61,8 +61,8 @@ impl<'a> Sources<'a> {
             }
         };
         if project.is_excluded(path) {
-            let message =
-                "this names a file that is renamed to `.hip`, and `exclude` keeps it as it is";
+            let message = "this names a file that is renamed to `.hip`, and is not updated \
+                because of `exclude` in cuhip.toml";
             mended.warnings.extend(mended.edits.drain(..).map(|edit| (edit.span, message)));
         }
         mended

@@ -78,7 +78,7 @@ impl Plan {
             let is_free = new.symlink_metadata().is_err() && taken.insert(new.clone());
             is_free.then_some(()).with_context(|| {
                 format!(
-                    "cannot rename {}: {} is taken; nothing was changed",
+                    "cannot rename {}: {} already exists; nothing was changed",
                     path.display(),
                     new.display()
                 )

@@ -104,7 +104,7 @@ fn relink(link: &Relink) -> anyhow::Result<()> {
 /// Gives a file its new name, unless that is taken.
 fn rename(from: &Path, to: &Path) -> anyhow::Result<()> {
     let rename = || {
-        anyhow::ensure!(to.symlink_metadata().is_err(), "{} is taken", to.display());
+        anyhow::ensure!(to.symlink_metadata().is_err(), "{} already exists", to.display());
         Ok(fs::rename(from, to)?)
     };
     rename().with_context(|| format!("cannot rename {}", from.display()))

@@ -70,7 +70,8 @@ impl Notice {
                 name(kept)
             ),
             Notice::EditedGenerated { path, kept } => format!(
-                "Wrote {} anew. It had lines that this cuhip does not write, and is kept as {}.",
+                "Wrote {} anew. The old file had lines that this version of cuhip does not write, \
+                 and is kept as {}.",
                 name(path),
                 name(kept)
             ),

@@ -25,7 +25,8 @@ fn without_std(refusal: &Refusal) -> Option<Repair> {
     };
     let (site, span) =
         refusal.sites().find_map(|it| Some((it.clone(), qualifier(it.token()?)?)))?;
-    let fix = Fix::safe(format!("Call `::{name}`, which the device has too"), [Edit::delete(span)]);
+    let fix =
+        Fix::safe(format!("Call `::{name}`, which device code can call"), [Edit::delete(span)]);
     Some(refusal.repair(&site, fix))
 }
 

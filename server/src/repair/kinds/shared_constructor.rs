@@ -40,7 +40,10 @@ pub(super) fn repairs(refusal: &Refusal) -> Option<Vec<Repair>> {
         );
     }
     edits.push(Edit::insert(end.span().end, storage));
-    Some(vec![refusal.repair(&site, Fix::safe("Keep it in shared bytes, unconstructed", edits))])
+    Some(vec![refusal.repair(
+        &site,
+        Fix::safe("Declare it as raw `__shared__` bytes, with no constructor call", edits),
+    )])
 }
 
 fn declared_name(declarator: Run<'_>) -> Option<Token<'_>> {

@@ -24,7 +24,7 @@ A header that was not found is a warning, as the fault is more likely in the fla
 
 pub(crate) const EMPTY_KERNEL: Rule = Rule {
     name: "empty-kernel",
-    summary: "A kernel that has work on NVIDIA and comes out empty on AMD",
+    summary: "A kernel that writes to memory on NVIDIA but compiles to nothing on AMD",
     page: "\
 nvcc's code for this kernel writes to memory, and hipcc's code for its port touches none. It will
 build, launch and do nothing. Most often its body stands under a test of a macro that only nvcc

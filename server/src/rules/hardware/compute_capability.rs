@@ -78,8 +78,9 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         if std::mem::replace(&mut last_line, line) == line || context.is_for_amd_only(test.start) {
             continue;
         }
-        let message = "this chooses by NVIDIA's generations, and AMD GPUs report 9.0 to 12.0, so they \
-                       pass for Hopper or newer; ask for the feature itself, or test `gcnArchName`";
+        let message = "this chooses by compute capability, and AMD GPUs report 9.0 to 12.0, so \
+                       they pass for Hopper or newer; ask for the feature itself, or test \
+                       `gcnArchName`";
         let origin = reading.origin.and_then(|span| {
             context.related(context.source, span, "the compute capability is read here")
         });

@@ -3,7 +3,7 @@ use crate::rules::{Context, Finding, Rule};
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "fp8-format",
-    summary: "An 8-bit float, which is another number format on gfx942",
+    summary: "An 8-bit float, which has a different format on gfx942",
     page: "\
 NVIDIA's E4M3 and E5M2 are the OCP formats, as are those of gfx950 and RDNA4. gfx942 (MI300) has only
 the FNUZ formats, whose exponent bias is one more: the same byte is half the value, E4M3 ends at 240

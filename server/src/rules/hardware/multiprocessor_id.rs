@@ -23,8 +23,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     ];
     let has_count = || counts.iter().any(|name| context.semantics().mentions(name));
     for call in context.calls_of(&["__smid"]).into_iter().filter(|_| has_count()) {
-        let message = "`__smid` can be larger than the number of multiprocessors on AMD; do not use it as an \
-                       index into what is sized by that number";
+        let message = "`__smid` can be larger than the number of multiprocessors on AMD; do not \
+            use it as an index into an array of that size";
         findings.push(Finding::warning(call.name.span(), message));
     }
 }

@@ -50,7 +50,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                 ];
                 let message = format!("hipcc does not let braces narrow this to `{spelling}`");
                 Finding::hint(value.span(), message)
-                    .with_fix(Fix::safe("Write the conversion out", edits))
+                    .with_fix(Fix::safe("Add an explicit cast", edits))
             }));
         }
         findings.extend(zeroed_variable_array(context, last, open));

@@ -25,9 +25,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         if string.is_some_and(|string| string.previous_text() != "operator")
             && context.is_for_gpu_compiler()
         {
-            let finding = Finding::hint(name.span(), "hipcc reads this as a suffix of the string");
+            let finding =
+                Finding::hint(name.span(), "hipcc reads this macro as a suffix of the string");
             findings.push(finding.with_fix(
-                Fix::safe("Add a blank", [Edit::insert(name.span().start, " ")]).for_both_vendors(),
+                Fix::safe("Add a space", [Edit::insert(name.span().start, " ")]).for_both_vendors(),
             ));
         }
     }

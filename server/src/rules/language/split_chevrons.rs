@@ -20,7 +20,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let edits: Vec<Edit> =
             [join(open, "<<<"), join(close, ">>>")].into_iter().flatten().collect();
         if let Some(first) = edits.first() {
-            let finding = Finding::hint(first.span, "hipcc does not take blanks inside chevrons");
+            let finding =
+                Finding::hint(first.span, "hipcc does not allow spaces inside `<<<` or `>>>`");
             findings
                 .push(finding.with_fix(Fix::safe("Join the chevrons", edits).for_both_vendors()));
         }

@@ -51,7 +51,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             .filter(|_| is_elementwise(&function, symbol, [left, right], vector));
         findings.push(match guard {
             Some(edits) => Finding::warning(span, clash)
-                .with_fix(Fix::safe("Guard it off for AMD", edits).for_both_vendors()),
+                .with_fix(Fix::safe("Keep it for NVIDIA alone", edits).for_both_vendors()),
             None => Finding::blocker(
                 span,
                 format!(

@@ -44,7 +44,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                 let start = call.name.preceded_by("::").unwrap_or(call.name).span().start;
                 let edit = Edit::insert(start, format!("({wanted})"));
                 let fix = Fix::safe(format!("Cast it to `{wanted}`"), [edit]).for_both_vendors();
-                let message = format!("`{function}` is `{wanted}` in CUDA, and not in HIP");
+                let message =
+                    format!("`{function}` returns `{wanted}` in CUDA, and another type in HIP");
                 findings
                     .push(Finding::hint(call.name.span(), message).with_fix(Fix { safe, ..fix }));
             }
@@ -55,8 +56,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             let calls = context.uses(function).filter(is_ported).filter_map(Token::call);
             let saturating =
                 calls.filter(|call| !call.arguments.iter().any(|it| it.contains("__NV_NOSAT")));
-            let message =
-                "CUDA's saturates an infinity to the largest finite value, and HIP's does not";
+            let message = "this conversion saturates an infinity to the largest finite value in \
+                CUDA, but not in HIP";
             findings.extend(saturating.map(|call| Finding::hint(call.name.span(), message)));
         }
         let Some((own, piece)) = compat::correction_for(function) else { continue };

@@ -5,7 +5,7 @@ use crate::syntax::{DeclarationKind, Run, Token, integer_literal};
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "enumeration-number",
-    summary: "Code that counts on the numbers of an enumeration, which are others in HIP",
+    summary: "Code that relies on an enumeration's numeric values, which differ in HIP",
     page: "\
 `CUBLAS_OP_N` is 0 and `HIPBLAS_OP_N` is 111. A cast from a number, a test for truth, a comparison with
 a literal or an index then builds, and means something else.
@@ -44,7 +44,7 @@ fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
             for span in casts.map(|operand| name.span().to(operand.span())).into_iter().chain(reads)
             {
                 let message = format!(
-                    "this counts on the numbers of `{}`, and {}; use the constants' names",
+                    "this relies on the numeric values of `{}`, and {}; use the constants' names",
                     name.text(),
                     enumeration.example
                 );

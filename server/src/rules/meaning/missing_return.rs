@@ -44,7 +44,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         let is_reference = routine.name.previous_text() == "&";
         if matches!(result, Some(Type::Number(_) | Type::Pointer(_))) && !is_reference {
             let message = format!(
-                "`{}` has no `return`; nvcc goes on, and hipcc deletes the code that calls it",
+                "`{}` has no `return`; nvcc only warns, but hipcc deletes the code that calls it",
                 routine.name.text()
             );
             let edit = Edit::insert(close.span().start, "return {}; ");

@@ -120,7 +120,7 @@ fn tile_with_auto(function: Token) -> Option<Finding> {
     let namespace = &text[first.span().start..function.span().start];
     let tile =
         format!("{namespace}thread_block_tile{}", &text[function.span().end..close.span().end]);
-    let message = "this HIP's tiles have ambiguous members unless their type is written out";
+    let message = "in this version of HIP, a tile declared with `auto` has ambiguous members";
     Some(Finding::hint(keyword.span(), message).with_fix(Fix::rename(keyword.span(), &tile)))
 }
 

@@ -65,7 +65,7 @@ fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
     }
     for (token, piece) in uses {
         let message = format!(
-            "HIP {} has `{}` for fewer types or places than CUDA",
+            "HIP {} has `{}` for fewer types or execution spaces than CUDA",
             context.target.version(),
             token.text()
         );

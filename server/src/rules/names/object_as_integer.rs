@@ -23,7 +23,8 @@ unsigned high = (unsigned long long)texture >> 32;
 const TYPES: &[&str] =
     &["cudaTextureObject_t", "cudaSurfaceObject_t", "hipTextureObject_t", "hipSurfaceObject_t"];
 const OPERATORS: &[&str] = &["&", "|", "<<", ">>", "^"];
-const MESSAGE: &str = "this object is a pointer in HIP, and takes no bit operations";
+const MESSAGE: &str =
+    "a texture or surface object is a pointer in HIP, and allows no bit operations";
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let semantics = context.semantics();

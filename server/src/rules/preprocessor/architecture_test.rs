@@ -72,7 +72,7 @@ fn for_other_gpus<'a>(context: &'a Context) -> impl Iterator<Item = Finding> + '
         ends.all(declares).then_some(())?;
         let message = format!(
             "this test holds only for some of NVIDIA's GPUs, so `{}` does nothing on AMD; write a \
-             branch for it",
+             branch for AMD",
             routine.name.text()
         );
         Some(Finding::warning(conditional.branches[0].directive.operands(source).span(), message))
@@ -106,7 +106,10 @@ fn settled_comparison(name: Token) -> Option<Fix> {
         "{value} /* {} */",
         comparison.iter().map(Token::text).collect::<Vec<_>>().join(" ")
     );
-    Some(Fix::safe("Write its value on any recent GPU", [Edit::replace(comparison.span(), text)]))
+    Some(Fix::safe(
+        "Replace the comparison with its value on recent NVIDIA GPUs",
+        [Edit::replace(comparison.span(), text)],
+    ))
 }
 
 /// Unlike nvcc, clang reads device functions in its host pass too. So what a conditional declares

@@ -80,7 +80,8 @@ fn of_test(context: &Context, name: Token, hip: &'static str) -> Option<Finding>
     if scale == Some(Scale::Architecture) || scale::asks_for_vendor(context, conditional) {
         return None;
     }
-    let message = format!("`{}` is never defined under HIP, whose own is `{hip}`", name.text());
+    let message =
+        format!("`{}` is never defined under HIP, where the equivalent is `{hip}`", name.text());
     // Other libraries would believe a compiler's macro, and take hipcc for nvcc.
     let guard = Translation::new(Kind::IncludeGuard, name.text(), hip);
     let fix =
@@ -94,7 +95,7 @@ fn of_test(context: &Context, name: Token, hip: &'static str) -> Option<Finding>
     };
     let message = format!(
         "`{}` is never defined under HIP: AMD GPUs get the other branch, since HIP lacks a part of \
-         this one; see that it does the whole job, in device code too",
+         this one; check that the other branch does the whole job, in device code too",
         name.text()
     );
     let finding = Finding::warning(name.span(), message).with_fix(Fix { safe: false, ..fix });

@@ -115,13 +115,15 @@ impl Tests<'_, '_> {
         });
         let rest = match conditional.branches.len() {
             _ if !is_inside => {
-                "it stays off for AMD GPUs, since HIP lacks a part of the code that it turns on; see that the fallback does the whole job"
+                "it stays off for AMD GPUs, since HIP lacks a part of the code that it turns on; \
+                 check that the fallback does the whole job"
             }
             1 => {
                 "AMD GPUs get none of this code, since HIP lacks a part of it; write a branch for them"
             }
             _ => {
-                "AMD GPUs get the fallback, since HIP lacks a part of the newer branch; see that it does the whole job"
+                "AMD GPUs get the fallback, since HIP lacks a part of the newer branch; check \
+                 that the fallback does the whole job"
             }
         };
         Some(

@@ -35,7 +35,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 pub(super) fn values(context: &Context) -> impl Iterator<Item = Finding> {
     MACROS.iter().flat_map(|name| scale::uses_as_value(context, name)).map(|name| {
         let message =
-            format!("HIP has no `{}`, and `HIP_VERSION` counts on another scale", name.text());
+            format!("HIP has no `{}`, and `HIP_VERSION` is numbered differently", name.text());
         let is_only_shown = name.is_any(&["CUDART_VERSION", "CUDA_VERSION"])
             && !is_compared(name)
             && !name.in_directive();

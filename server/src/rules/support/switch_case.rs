@@ -20,7 +20,7 @@ pub(in crate::rules) fn guard_off(label: Token) -> Option<Fix> {
     let edits = whole.filter(is_plain).and_then(|span| for_nvidia_only(source, span));
     Some(
         Fix::safe(
-            "Guard the case off for AMD",
+            "Keep the case for NVIDIA alone",
             edits.or_else(|| for_nvidia_only(source, case.span().to(colon.span())))?,
         )
         .for_both_vendors(),

@@ -32,9 +32,9 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         if let Some(test) = test_for_last(&count, body)
             && !body.iter().any(|name| name.text().contains("fence"))
         {
-            let message = "no fence orders the blocks' stores with this count, so the last block can read \
-                           stale values, as it does on gfx942; call `__threadfence()` before it, and \
-                           again before reading";
+            let message = "no fence orders the blocks' stores with this atomic counter, so the \
+                           last block can read stale values, as it does on gfx942; call \
+                           `__threadfence()` before the atomic, and again before reading";
             let is_apart = !test.span().covers(count.span());
             let related =
                 context.related(context.source, test.span(), "the last block is picked here");

@@ -61,7 +61,8 @@ fn check_includes(context: &Context, findings: &mut Vec<Finding>) {
             continue;
         };
         findings.push(
-            Finding::hint(include.path_span, format!("`{}` is HIP's", include.path)).with_fix(fix),
+            Finding::hint(include.path_span, format!("`{}` is a HIP header", include.path))
+                .with_fix(fix),
         );
     }
 }

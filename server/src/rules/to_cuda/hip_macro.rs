@@ -19,7 +19,7 @@ const COORDINATES: &[(&str, &str)] = &[
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let mut report = |token: Token, fix: Fix| {
         findings.push(
-            Finding::hint(token.span(), format!("`{}` is HIP's", token.text())).with_fix(fix),
+            Finding::hint(token.span(), format!("`{}` is a HIP macro", token.text())).with_fix(fix),
         );
     };
     for name in context.source.names().filter(|name| name.contains("hip") || name.contains("HIP")) {

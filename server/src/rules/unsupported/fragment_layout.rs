@@ -35,7 +35,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         !has_plain_index(context, x) || elements.iter().any(is_mixed)
     });
     findings.extend(first_in_each_body(relying.map(|(x, _)| *x)).into_iter().map(|(x, _)| {
-        let message = "this counts on the order of a fragment's elements, which is another on AMD; pass the tile through shared memory";
+        let message = "this relies on the order of a fragment's elements, which differs on AMD; \
+            pass the tile through shared memory";
         Finding::warning(x.span(), message)
     }));
 }

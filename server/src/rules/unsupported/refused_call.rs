@@ -45,7 +45,7 @@ const FAST_MODES: &[(&str, &str)] = &[
 ];
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    let refusal = |name: &str| format!("HIP answers `{name}` with `hipErrorNotSupported`");
+    let refusal = |name: &str| format!("in HIP, `{name}` returns `hipErrorNotSupported`");
     for call in context.calls_of(&["cuCtxSynchronize", "hipCtxSynchronize"]) {
         let message =
             format!("{}, and does not wait; use `hipDeviceSynchronize`", refusal(call.name.text()));
@@ -85,15 +85,15 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     for limit in context.uses_of(&limits) {
         if limit.enclosing().is_some_and(|open| open.previous_text().ends_with("etLimit")) {
             let message =
-                "HIP answers this limit with `hipErrorUnsupportedLimit`; leave the call out on AMD";
+                "HIP returns `hipErrorUnsupportedLimit` for this limit; leave the call out on AMD";
             findings.push(Finding::warning(limit.span(), message));
         }
     }
     for kind in context.uses_of(&["cudaMemcpyDefault", "hipMemcpyDefault"]) {
         let callee = kind.enclosing().map_or("", |open| open.previous_text());
         if callee.contains("MemcpyToSymbol") || callee.contains("MemcpyFromSymbol") {
-            let message =
-                "HIP refuses a copy to or from a symbol that names no direction; give the real one";
+            let message = "HIP refuses `hipMemcpyDefault` in a copy to or from a symbol; give the \
+                real direction";
             findings.push(Finding::warning(kind.span(), message));
         }
     }
@@ -114,7 +114,10 @@ fn leave_out(call: &Call) -> Fix {
     let success = if is_dropped { "(void)hipSuccess" } else { "hipSuccess" };
     let first = name.preceded_by("::").unwrap_or(name);
     let text = format!("{success} /* {}() */", name.text());
-    Fix::safe("Count it as a success", [Edit::replace(first.span().to(call.close.span()), text)])
+    Fix::safe(
+        "Replace the call with `hipSuccess`",
+        [Edit::replace(first.span().to(call.close.span()), text)],
+    )
 }
 
 #[cfg(test)]

@@ -45,7 +45,8 @@ const COSTS: &[Cost] = &[
     Cost {
         functions: &["memcpy_async", "__pipeline_memcpy_async", "cuhip_cp_async"],
         instructions: &["cp.async.ca", "cp.async.cg"],
-        message: "on AMD, the asynchronous copies of this kernel are made at once; to overlap them with the arithmetic, load the next tile into registers first",
+        message: "on AMD, the asynchronous copies of this kernel run synchronously; to overlap \
+            them with the arithmetic, load the next tile into registers first",
     },
 ];
 

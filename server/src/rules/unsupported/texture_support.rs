@@ -66,8 +66,8 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
             if mode.previous_text() == "="
                 && body_around(mode).is_some_and(|body| !body.iter().any(normalises))
             {
-                let message = "gfx90a can refuse to create a texture that filters elements read as they are; \
-                               sample points there, and interpolate by hand";
+                let message = "gfx90a can refuse to create a texture with linear filtering and \
+                    `hipReadModeElementType`; use point filtering there, and interpolate by hand";
                 findings.push(Finding::warning(mode.span(), message));
             }
         }

@@ -140,7 +140,8 @@ fn finding<'a>(
     if let Some(fix) = switch_case::guard_off(token).or_else(|| comparison::settle(context, token))
     {
         return Some(
-            Finding::hint(token.span(), format!("{lack}, and so never gives it")).with_fix(fix),
+            Finding::hint(token.span(), format!("{lack}, so this value never occurs"))
+                .with_fix(fix),
         );
     }
     let advice = match (partner, library.amd_alternative()) {

@@ -124,14 +124,17 @@ fn finding<'a>(context: &Context<'a>, group: &[Split<'a>], cause: Operation<'a>)
     let whole = context.source.tokens_in(first.span());
     let subject = if first.is_tile() { "This tile".to_owned() } else { quoted(whole) };
     let problem = format!(
-        "{subject} takes a warp to have 32 lanes, but on {} it meets `{}` over 64",
+        "{subject} assumes a warp of 32 lanes, but on {} it is used with `{}`, for which a \
+         warp has 64",
         context.gpus_with(64),
         cause.name.text(),
     );
     let edits: Option<Vec<_>> = group.iter().map(|split| split.in_terms_of("warpSize")).collect();
     let fix = edits.map(|edits| Fix::unsafe_to_apply("Use `warpSize`", edits));
     let advice = "Use `warpSize` here, or keep that operation to 32 lanes";
-    let others = group[1..].iter().filter_map(|split| context.note(split.right, "So does this"));
+    let others = group[1..]
+        .iter()
+        .filter_map(|split| context.note(split.right, "This assumes 32 lanes too"));
     context
         .width_warning(
             if first.is_tile() { first.right.span() } else { first.span() },
@@ -229,7 +232,7 @@ mod tests {
         let on = |targets: &str| Case::new(&[("a.h", &text)], &format!("targets = [{targets}]"));
         assert_eq!(on("'gfx1100', 'sm_90'").warnings(), []);
         let both = on("'gfx1100', 'gfx942'").findings();
-        assert!(both.iter().any(|finding| finding.message.contains("on gfx942 it meets")));
+        assert!(both.iter().any(|finding| finding.message.contains("on gfx942 it is used")));
     }
 
     #[test]

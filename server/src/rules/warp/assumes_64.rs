@@ -29,7 +29,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     }
     let warning = |place: Run| {
         let message = format!(
-            "{} takes a wavefront to have 64 lanes, but it has 32 on {}. Use `warpSize`",
+            "{} assumes a wavefront of 64 lanes, but a wavefront has 32 on {}. Use `warpSize`",
             quoted(place),
             context.gpus_with(32),
         );

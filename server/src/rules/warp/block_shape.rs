@@ -55,7 +55,7 @@ fn finding<'a>(
     if let Some(size) = property.filter(|_| is_size_squared(context, block)) {
         return warn(
             block,
-            format!("On {gpus} this block has 64 by 64 threads, over the limit"),
+            format!("On {gpus} this block has 64 by 64 threads, over the limit of 1,024"),
             size,
         );
     }
@@ -90,7 +90,7 @@ fn finding<'a>(
         Some((place, scaled_by_32(context, place, DEEPEST).filter(|_| !is_fixed)?))
     })?;
     let problem = format!(
-        "{} is worked out for warps of 32 threads, but on {gpus} `{name}` takes 64 for each",
+        "{} is worked out for warps of 32 threads, but on {gpus} `{name}` has warps of 64",
         quoted(place),
     );
     Some(warn(place, problem, size)?.with_related(context.note(split.right, "This is 32")))

@@ -43,7 +43,7 @@ impl<'a> Context<'a> {
     ) -> Finding {
         let (advice, fix) = native;
         let (advice, fix) = if let Some(port) = self.mending_port(cause) {
-            ("Port with 32-lane warps, which keeps this right", Some(port))
+            ("Port with 32-lane warps to keep this correct", Some(port))
         } else {
             (advice, fix)
         };

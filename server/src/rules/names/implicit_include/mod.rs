@@ -40,7 +40,8 @@ it uses and HIP has only for C++.",
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     if let Some(span) = runtime_comes_late(context) {
-        let message = "nvcc includes its runtime header before this by itself, and hipcc does not";
+        let message = "nvcc includes `cuda_runtime.h` implicitly, but hipcc needs an include of \
+            HIP's runtime header before this line";
         let prelude = Translation::header(PRELUDE, RUNTIME_HEADER);
         let fix = include(RUNTIME_HEADER).or_translated(prelude);
         findings.push(Finding::hint(span, message).with_fix(fix));

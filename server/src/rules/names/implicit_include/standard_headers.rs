@@ -102,7 +102,7 @@ fn of_header(context: &Context, header: &Header) -> Option<Finding> {
         Some(library) if !is_for_gpu => stand_in(context, &library.path, path),
         _ => Translation::header(PRELUDE, path),
     };
-    let message = format!("`{}` needs `<{path}>`, which HIP's headers do not bring", name.text());
+    let message = format!("`{}` needs `<{path}>`, which HIP's headers do not include", name.text());
     Some(Finding::hint(name.span(), message).with_fix(include(path).or_translated(translation)))
 }
 

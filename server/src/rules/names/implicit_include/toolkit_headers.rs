@@ -105,7 +105,7 @@ pub(super) fn check(context: &Context, findings: &mut Vec<Finding>) {
             !context.includes_any(|path| path == header || path == "thrust/execution_policy.h")
         }) {
             let message = format!(
-                "`thrust::{}` came with another header, and needs `<{header}>` in HIP",
+                "`thrust::{}` is included indirectly in CUDA, but needs `<{header}>` in HIP",
                 name.text()
             );
             findings.push(Finding::hint(name.span(), message).with_fix(include(header)));
@@ -126,7 +126,7 @@ pub(super) fn check(context: &Context, findings: &mut Vec<Finding>) {
             && (!header.starts_with("hip/") || context.target.has_header(header))
         {
             let message = format!(
-                "`{}` came with a CUDA header, and needs `<{header}>` in HIP",
+                "`{}` is included indirectly in CUDA, but needs `<{header}>` in HIP",
                 first.text()
             );
             let in_stand_in = stand_in(context, &supplier.path, header);
@@ -158,8 +158,11 @@ fn of_test(context: &Context, tested: &Tested) -> Option<Finding> {
         Some((_, name)) => context.supply(compat::piece_for(name)?)?,
         None => include(header).or_translated(stand_in(context, &supplier.path, header)),
     };
-    let message =
-        format!("`{}` came with `{}`, and needs `<{header}>` in HIP", name.text(), supplier.path);
+    let message = format!(
+        "`{}` comes with `{}` in CUDA, but needs `<{header}>` in HIP",
+        name.text(),
+        supplier.path
+    );
     Some(Finding::hint(name.span(), message).with_fix(fix))
 }
 

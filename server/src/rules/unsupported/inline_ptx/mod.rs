@@ -155,7 +155,7 @@ fn report(statement: &Statement, obstacle: &Obstacle) -> Finding {
         }
         Obstacle::Refused(Refusal::Unreadable) => format!("; {}", route(&statement.visible_code)),
         Obstacle::Hidden | Obstacle::Unused => {
-            format!(", and this text depends on the build or on a macro's use; {rewrite}")
+            format!(", and this statement depends on the build or on a macro's use; {rewrite}")
         }
         Obstacle::Carry => {
             ", and here the carry flag passes from one function or macro to another; keep it in a variable"
