@@ -10,6 +10,7 @@ export async function tryExample(context: vscode.ExtensionContext, step: unknown
   });
   if (step === "port") {
     await vscode.commands.executeCommand("cuhip.portFile");
+    await markDone("cuhip.hasPortedExample");
   } else if (step === "hover") {
     const name = editor.document.positionAt(
       Math.max(editor.document.getText().indexOf("saxpy("), 0),
@@ -17,7 +18,13 @@ export async function tryExample(context: vscode.ExtensionContext, step: unknown
     editor.selection = new vscode.Selection(name, name);
     editor.revealRange(editor.selection);
     await vscode.commands.executeCommand("editor.action.showHover");
+    await markDone("cuhip.hasHoveredExample");
   }
+}
+
+/** By itself VS Code ticks every step whose button has this command, whatever the argument. */
+async function markDone(key: string): Promise<void> {
+  await vscode.commands.executeCommand("setContext", key, true);
 }
 
 async function copyOfExample(context: vscode.ExtensionContext): Promise<vscode.Uri> {

@@ -53,6 +53,9 @@ step("the walkthrough ends with a port and a hover", async () => {
   await follows("Port a file", "Port the example");
   assert.doesNotMatch(await user.sees("example.cu", /hip_runtime\.h/, /hipMalloc/), /cudaMalloc/);
   await user.seesIn(".codelens-decoration", /sm_80:/, /gfx90a:/);
+  const done = ".getting-started-step:has(.codicon.complete) .step-title";
+  await user.seesIn(done, /^Port a file$/);
   await follows("Hover a kernel", "Hover the example's kernel");
   await user.seesIn(".monaco-hover:visible", /saxpy/, /registers/, /VGPRs/);
+  await user.seesIn(done, /Hover a kernel/);
 });
