@@ -154,7 +154,9 @@ impl Reader<'_> {
         let files = self.texts.iter().zip(&statements).map(|(text, all)| (&**text, &all[..]));
         let variables = Variables::of(&Vec::from_iter(files));
         let mut compiles = Vec::new();
-        for (head, recipe) in &self.recipes {
+        // A generated Makefile has hundreds of rules in a row with one recipe.
+        for rules in self.recipes.chunk_by(|one, other| one.1 == other.1) {
+            let (recipe, heads) = (&rules[0].1, rules.iter().map(|(head, _)| &**head));
             for row in words::rows(recipe, Span::new(0, recipe.len())) {
                 let program = |index: usize| {
                     format!("{} {}", row[index].text, self.values.expand(row[index].text))
@@ -168,7 +170,7 @@ impl Reader<'_> {
                     None => continue,
                 };
                 let line = Vec::from_iter(row[index..].iter().map(|word| word.text)).join(" ");
-                compiles.extend(self.compile(name, head, &line));
+                compiles.extend(self.compiles_of(name, heads.clone(), &line));
             }
         }
         // make's own rules.
@@ -181,34 +183,48 @@ impl Reader<'_> {
         compiles
     }
 
-    /// `None` for a command that names no source, and so links.
-    fn compile(&self, program: &str, head: &str, line: &str) -> Option<Compile> {
-        let (words, head) = (self.words(line), self.values.expand(head));
-        let (targets, prerequisites) = head.rsplit_once(':').unwrap_or_default();
-        // A suffix rule names its source first.
-        let by_suffix = targets.trim().strip_prefix('.').and_then(|it| it.split('.').next());
-        let by_suffix =
-            by_suffix.filter(|_| prerequisites.trim().is_empty()).map(|it| format!("*.{it}"));
-        let named = prerequisites.split_whitespace().chain(words.iter().map(String::as_str));
-        let named = named
-            .filter(|word| !word.starts_with('-'))
-            .map(|word| word.replace(UNSET, "").replace(UNKNOWN, "*").replace('%', "*"));
-        let mut sources = Vec::from_iter(named.chain(by_suffix).map(PathBuf::from));
-        sources.retain(|source| Language::of_source(source).is_some());
-        let language = match program {
-            "cc" => Language::of_source(sources.first()?).filter(|&it| it != Language::Gpu)?,
-            _ if sources.is_empty()
-                && !words.iter().any(|it| it == "-c")
-                && !prerequisites.contains(UNKNOWN) =>
-            {
-                return None;
+    /// What a command compiles as a part of each of these rules. One that names no source links.
+    fn compiles_of<'h>(
+        &self,
+        program: &str,
+        heads: impl Iterator<Item = &'h str>,
+        line: &str,
+    ) -> Vec<Compile> {
+        let words = self.words(line);
+        let in_command = sources_among(words.iter().map(String::as_str));
+        let only_compiles = words.iter().any(|it| it == "-c");
+        let mut compiles: Vec<Compile> = Vec::new();
+        for head in heads.map(|head| self.values.expand(head)) {
+            let (targets, prerequisites) = head.rsplit_once(':').unwrap_or_default();
+            // A suffix rule names its source first.
+            let by_suffix = targets.trim().strip_prefix('.').and_then(|it| it.split('.').next());
+            let by_suffix =
+                by_suffix.filter(|_| prerequisites.trim().is_empty()).map(|it| format!("*.{it}"));
+            let mut sources = sources_among(prerequisites.split_whitespace());
+            sources.extend(in_command.iter().cloned().chain(sources_among(by_suffix.as_deref())));
+            let language = match program {
+                "cc" => sources
+                    .first()
+                    .and_then(|it| Language::of_source(it))
+                    .filter(|&it| it != Language::Gpu),
+                _ if sources.is_empty() && !only_compiles && !prerequisites.contains(UNKNOWN) => {
+                    None
+                }
+                _ => Some(Language::Gpu),
+            };
+            let Some(language) = language else { continue };
+            match compiles.iter_mut().find(|it| it.language == language) {
+                Some(same) => same.sources.append(&mut sources),
+                None => {
+                    let flags = words.iter().skip(1).cloned();
+                    compiles.push(Compile {
+                        sources,
+                        ..Compile::new(self.folder, language, program, flags)
+                    })
+                }
             }
-            _ => Language::Gpu,
-        };
-        Some(Compile {
-            sources,
-            ..Compile::new(self.folder, language, program, words.into_iter().skip(1))
-        })
+        }
+        compiles
     }
 
     fn words(&self, line: &str) -> Vec<String> {
@@ -219,6 +235,13 @@ impl Reader<'_> {
             .map(|word| if word.contains(['$', '`']) { UNKNOWN.to_owned() } else { word })
             .collect()
     }
+}
+
+/// What is unknown in a name becomes a `*`.
+fn sources_among<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<PathBuf> {
+    let names = words.into_iter().filter(|word| !word.starts_with('-'));
+    let names = names.map(|word| word.replace(UNSET, "").replace(UNKNOWN, "*").replace('%', "*"));
+    names.map(PathBuf::from).filter(|path| Language::of_source(path).is_some()).collect()
 }
 
 /// The words that two values begin and end with, around an unknown middle.
