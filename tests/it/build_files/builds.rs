@@ -201,3 +201,24 @@ fn a_program_with_nvtx_ranges_links_roctx() {
     }
     assert!(folder.path().join("a").exists() && folder.path().join("build/a").exists());
 }
+
+#[test]
+fn host_code_that_includes_thrust_is_compiled_as_hip() {
+    let list = "cmake_minimum_required(VERSION 3.18)\nproject(p LANGUAGES CXX CUDA)\n\
+        set(CMAKE_CXX_STANDARD 11)\nadd_executable(p main.cpp plain.cpp k.cu)\n";
+    let main = "#include <cuda_runtime.h>\n#include <thrust/system_error.h>\n\
+        #include <thrust/system/cuda/error.h>\n\
+        int main() { throw thrust::system_error(cudaSuccess, thrust::cuda_category()); }\n";
+    let files = [
+        ("CMakeLists.txt", list),
+        ("main.cpp", main),
+        ("plain.cpp", "#ifdef __HIP__\n#error this file is for the host compiler\n#endif\n"),
+        ("k.cu", "__global__ void k() {}\n"),
+    ];
+    for (form, switch) in [("", ""), ("--single-source", "-DUSE_HIP=ON")] {
+        let folder = folder_with(&files);
+        port_twice(ROCM_7, folder.path(), form);
+        cmake_for_hip(ROCM_7, folder.path(), &format!("-DCMAKE_HIP_ARCHITECTURES=gfx90a {switch}"));
+        check_kernels(&folder.path().join("hip/p"), &["k"]);
+    }
+}

@@ -50,6 +50,16 @@ impl Translator<'_> {
                 (_, feature) if let Some(value) = feature.strip_prefix("cuda_std_") => {
                     (value, format!("hip_std_{new}"))
                 }
+                // GPU code with no standard of its own takes the host's, which stays as it is.
+                ("CMAKE_CXX_STANDARD", value) if !self.sets_gpu_standard() => {
+                    let line = format!("{}set(CMAKE_HIP_STANDARD {new})", self.new_line(command));
+                    let year = standard_year(&format!("c++{value}"))?;
+                    let note = flags::later_standard(pair[1].inner, year, value, self.setting)?;
+                    return Some(Note {
+                        edits: vec![Edit::insert(command.span.end, line)],
+                        ..note
+                    });
+                }
                 // FindCUDA gives the host's flags to nvcc.
                 ("CMAKE_CXX_FLAGS", flags) if self.text.to_lowercase().contains("cuda_add_") => {
                     let at = flags.find("-std=c++")? + "-std=c++".len();
@@ -67,6 +77,10 @@ impl Translator<'_> {
             )
         });
         notes.collect()
+    }
+
+    fn sets_gpu_standard(&self) -> bool {
+        ["CUDA_STANDARD", "HIP_STANDARD"].iter().any(|name| self.text.contains(name))
     }
 
     fn properties(&self, command: &Command) -> Vec<Note> {
