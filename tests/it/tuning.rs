@@ -300,3 +300,21 @@ fn a_baseline_holds_a_kernel_to_its_resources() {
     assert_eq!(verdict(None, "--update-baseline -t sm_90").0, 0);
     assert_eq!(verdict(None, ""), (0, String::new()));
 }
+
+#[test]
+fn a_callee_that_the_figures_leave_out_is_named() {
+    let text = "#include <assert.h>\n__device__ int table[9];\n\
+        __device__ __noinline__ void work(float* p) { *p *= 2; }\n\
+        __global__ void calls(float* p, int i) { p[1] = table[i]; work(p); }\n\
+        __global__ void asserts(int i) { assert(table[i]); }\n";
+    let folder = folder_with(&[("a.cu", text)]);
+    let listing = |arguments: &str| printed(folder.path(), &format!("a.cu {arguments}"));
+    let lacking = "calls work out of line; the figures lack a callee's spills";
+    assert_has(&listing("--kernel calls --target gfx90a"), &[lacking]);
+    assert_has(&listing("--kernel calls --target sm_80 -- -rdc=true"), &[lacking, "its registers"]);
+    assert_lacks(&listing("--kernel calls --target sm_80"), &["out of line"]);
+    assert_lacks(
+        &listing("--kernel asserts --target sm_80 --target gfx90a -- -rdc=true"),
+        &["out of line"],
+    );
+}

@@ -5,6 +5,7 @@
 
 mod analysis;
 mod annotations;
+mod callees;
 mod compare;
 mod gpus;
 mod mix;

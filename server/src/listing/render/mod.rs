@@ -134,6 +134,9 @@ impl<'a> Writer<'a> {
         if let Some(occupancy) = kernel.occupancy(launch) {
             self.comment(LineKind::Comment, &format!("occupancy {occupancy}"));
         }
+        if let Some(callees) = kernel.describe_callees() {
+            self.comment(LineKind::Comment, &callees);
+        }
         if !kernel.instructions.is_empty() {
             let size = count(kernel.instructions.len(), "instruction");
             let mix = self.analysed().map_or_else(|| kernel.mix(), |code| code.mix(code.all()));

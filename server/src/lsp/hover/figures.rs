@@ -47,10 +47,10 @@ pub(super) fn row(kernel: &Kernel, shape: Shape, age: Age) -> Vec<String> {
         Some(format!("{}{}", kernel.target, age.mark())),
         resources.describe_registers().or_else(|| is_ptx.then(|| "PTX".to_owned())),
         resources.shared_bytes.map(|bytes| format!("{}{dynamic} shared", Bytes(bytes))),
-        resources.describe_spills(),
+        kernel.describe_spills(),
         kernel
             .occupancy(launch)
-            .map(|occupancy| format!("{}{}% occupancy", shape.bound(), occupancy.percent)),
+            .map(|occupancy| format!("{}{}% occupancy", shape.bound(kernel), occupancy.percent)),
         (instructions > 0).then(|| count(instructions, "instruction")),
         stack.map(|bytes| format!("{} stack", Bytes(bytes))),
     ];
@@ -66,7 +66,8 @@ pub(super) fn details(kernel: &Kernel, shape: Shape, more: Vec<String>) -> Vec<V
     let occupancy =
         occupancy.iter().flat_map(|text| text.splitn(1 + usize::from(is_long(text)), "; "));
     let mut target = kernel.target.to_string();
-    let lines = occupancy.map(str::to_owned).chain(caveat).chain(more);
+    let lines =
+        occupancy.map(str::to_owned).chain(caveat).chain(kernel.describe_callees()).chain(more);
     lines.map(|line| vec![std::mem::take(&mut target), line]).collect()
 }
 

@@ -132,8 +132,8 @@ impl Shape {
         "its dynamic shared memory is unknown, and may lower the occupancy";
 
     /// What stands before its occupancy.
-    pub(in crate::lsp) fn bound(self) -> &'static str {
-        if self.may_share_more { "at most " } else { "" }
+    pub(in crate::lsp) fn bound(self, kernel: &Kernel) -> &'static str {
+        if self.may_share_more || kernel.has_uncounted_registers() { "at most " } else { "" }
     }
 }
 

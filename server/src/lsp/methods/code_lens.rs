@@ -75,7 +75,12 @@ fn title(snapshot: &Snapshot, selector: &Selector, result: &TargetResult) -> Opt
     let occupancies =
         kernels.iter().zip(&shapes).filter_map(|(kernel, shape)| kernel.occupancy(shape.launch));
     let occupancy = range(occupancies.map(|occupancy| occupancy.percent));
-    let bound = shapes.iter().map(|shape| shape.bound()).max().unwrap_or_default();
+    let bound = kernels
+        .iter()
+        .zip(&shapes)
+        .map(|(kernel, shape)| shape.bound(kernel))
+        .max()
+        .unwrap_or_default();
     let spiller = kernels.iter().find(|kernel| kernel.resources.spills());
     let parts = [
         (kernels.len() > 1).then(|| count(kernels.len(), "instantiation")),
@@ -84,7 +89,7 @@ fn title(snapshot: &Snapshot, selector: &Selector, result: &TargetResult) -> Opt
                 .map(|all| format!("{all} instructions"))
         }),
         occupancy.map(|percent| format!("{bound}{percent}% occupancy")),
-        spiller.or(kernels.first())?.resources.describe_spills(),
+        spiller.or(kernels.first())?.describe_spills(),
     ];
     let stale = if is_stale { " (stale)" } else { "" };
     Some(format!(

@@ -98,7 +98,7 @@ impl<'a> Subject<'a> {
         let parts = [
             kernel.resources.describe_registers(),
             kernel.occupancy(self.launch).map(|it| format!("{}% occupancy", it.percent)),
-            kernel.resources.describe_spills(),
+            kernel.describe_spills(),
             Some(self.code.describe_peak().unwrap_or_else(|| "live registers unknown".to_owned())),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")

@@ -92,10 +92,11 @@ fn figures(code: Analysed, launch: Launch) -> [String; 4] {
             spills => format!("{} ({})", found.size(), count(spills, "spill")),
         }
     });
+    let bound = if code.kernel.has_uncounted_registers() { "≤" } else { "" };
     let figures = [
         used.registers.or(used.vgprs).map(|count| count.to_string()),
-        spills,
-        code.kernel.occupancy(launch).map(|occupancy| format!("{}%", occupancy.percent)),
+        spills.map(|own| if code.kernel.has_uncounted_spills() { own + " + calls" } else { own }),
+        code.kernel.occupancy(launch).map(|occupancy| format!("{bound}{}%", occupancy.percent)),
         inner_loop.or(code.analysis.loops.is_none().then(|| "unknown".to_owned())),
     ];
     figures.map(|figure| figure.unwrap_or_else(|| "-".to_owned()))
