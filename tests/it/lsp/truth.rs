@@ -82,10 +82,16 @@ fn a_dropped_flag_is_named_and_a_system_header_is_followed() {
 fn the_user_can_give_a_launch_and_take_it_back() {
     let text = "__global__ void k(int* p) { extern __shared__ int s[]; s[*p] = 2; *p = s[0]; }\n";
     let mut client = opened(&[("a.cu", text)]);
+    client.settled_hover("a.cu", "k(");
+    client.command("cuhip.pin", "a.cu", "k(", json!({}));
     client.command("cuhip.setLaunch", "a.cu", "k(", json!({"arguments": "128, 40000"}));
     let given =
         ["0 B + 40,000 B shared", " 25% occupancy", "at 128 threads", "launch that you gave"];
     assert_has(&client.settled_hover("a.cu", "k("), &given);
+    // The pinned code is the same, so its occupancy is too.
+    let pinned = json!({"with": "pinned", "target": "sm_80"});
+    let diff = client.command("cuhip.compare", "a.cu", "k(", pinned);
+    assert_lacks(&super::views::fetch(&mut client, &diff), &["100"]);
     client.command("cuhip.setLaunch", "a.cu", "k(", json!({"arguments": ""}));
     assert_has(&client.settled_hover("a.cu", "k("), &["0 B + unknown shared"]);
 }

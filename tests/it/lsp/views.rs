@@ -25,7 +25,7 @@ fn opened(setup: impl FnOnce(Setup) -> Setup) -> Client {
 }
 
 /// Fetches a `cuhip:` document once it has stopped compiling, and holds it open.
-fn fetch(client: &mut Client, uri: &Value) -> String {
+pub(super) fn fetch(client: &mut Client, uri: &Value) -> String {
     let text = |client: &mut Client| {
         client.request("cuhip/assembly", json!({"uri": uri}))["text"].as_str().unwrap().to_owned()
     };

@@ -39,6 +39,10 @@ pub(super) fn text(
         };
         kernels.push((part, shape_of(compiled, kernel).launch));
     }
+    // A launch that has been given since a kernel was pinned holds for its pinned code too.
+    if sides[0].selector == sides[1].selector && kernels[0].1.block_size.is_none() {
+        kernels[0].1 = kernels[1].1;
+    }
     let [before, after] = [0, 1].map(|side| (&*kernels[side].0, kernels[side].1));
     text + &listing::compare_each_launch(before, after).to_string()
 }
