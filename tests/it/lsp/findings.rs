@@ -113,3 +113,18 @@ fn a_broken_database_and_a_folder_with_no_file_are_said() {
     let mut client = checked(&[("notes.txt", "")]);
     assert_has(&last_message(&mut client, "This folder"), &["no source or build file"]);
 }
+
+#[test]
+fn an_error_of_the_ports_compile_goes_when_its_cause_in_a_header_is_mended() {
+    let files = [
+        ("macros.cuh", "#define TWICE(x) no_such_function(x)\n"),
+        ("f.cuh", "#include \"macros.cuh\"\n__device__ inline int f(int x) { return TWICE(x); }\n"),
+        ("a.cu", "#include \"f.cuh\"\n__global__ void k(int* p) { *p = f(*p); }\n"),
+    ];
+    let plugin = json!({"cuhip": {"portsOnDisk": true}});
+    let mut client = Setup::new(&files).compiling().capability("experimental", plugin).start();
+    client.request(EXECUTE, command("portWorkspace", json!({"preview": false})));
+    shown(&mut client, "f.cuh", &["hipcc-error"]);
+    write(&client, "macros.cuh", "#define TWICE(x) (2 * (x))\n");
+    shown(&mut client, "f.cuh", &[]);
+}
