@@ -15,6 +15,9 @@ has its own. A 64-bit integer that is cast to bfloat16 goes by way of `double`."
     check,
 };
 
+/// Parts of the names of its headers.
+const OPENEXR: &[&str] = &["Imf", "Imath", "OpenEXR/"];
+
 fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
     findings.extend(casts_to_bfloat16(context));
     let is_visible = |name: &str| context.files_with(name).any(|file| !file.is_compat_header());
@@ -49,11 +52,15 @@ fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
             let matters = |token: &Token| {
                 let is_for_host = matches!(token.space(), Some(Space::Host | Space::HostDevice));
                 // `y0` is a function, and far more often a variable.
-                let is_call = matches!(token.next_text(), "(" | "<") || token.in_directive();
+                let is_call = matches!(token.next_text(), "(" | "<")
+                    || token.in_directive() && token.next().is_none();
                 if is_for_devices { is_call } else { is_for_host }
             };
-            // `half` is also a common name for a variable.
-            let is_value = |token: &Token| token.is("half") && token.resolve().is_some();
+            // `half` is also a common name for a variable, and a type of OpenEXR's.
+            let has_openexr =
+                || context.includes_any(|it| OPENEXR.iter().any(|name| it.contains(name)));
+            let is_value =
+                |token: &Token| token.is("half") && (token.resolve().is_some() || has_openexr());
             uses.extend(
                 context
                     .uses(name)
@@ -129,6 +136,11 @@ mod tests {
         assert!(is_reported("__device__ void f(float s, float c) { sincos(1.f, &s, &c); }"));
         assert!(!is_reported("__device__ void f(double s, float x) { sincos(x, &s, &s); }"));
         assert!(!is_reported("__device__ void f(float* p) { atomicAdd(p, rsqrtf(2)); }"));
+        assert!(!is_reported(
+            "__global__ void k();\n#define BOX(y) int y0 = y - 1, y1 = y; f(y0, y1)"
+        ));
+        let cast = "__global__ void k();\nvoid f(float v) { g((half)v); }";
+        assert!(is_reported(cast) && !is_reported(&format!("#include <ImfRgbaFile.h>\n{cast}")));
         assert!(!is_reported("__global__ void k();\nvoid f(int n) { int half = n / 2; }"));
     }
 }
