@@ -1,42 +1,17 @@
-; Every other declared name. @declarator holds the name, inside any pointers, arrays, parameter
-; lists and initialiser; the other capture says what is declared.
+; Every other declaration. The capture says what is declared. Its name is in the field `declarator`,
+; inside any pointers, arrays, parameter lists and initialiser, or else in the field `name`.
+;
+; A pattern here or in the other files may only name kinds of nodes: see `syntax/captures.rs`.
 
-(declaration
-  declarator: (_) @declarator) @variable
+[(declaration) (for_range_loop)] @variable
 
-(for_range_loop
-  declarator: (_) @declarator) @variable
+(field_declaration) @field
 
-(field_declaration
-  declarator: (_) @declarator) @field
+[(parameter_declaration) (optional_parameter_declaration)] @parameter
 
-(parameter_declaration
-  declarator: (_) @declarator) @parameter
+(enumerator) @enumerator
 
-(optional_parameter_declaration
-  declarator: (_) @declarator) @parameter
+[(type_definition) (alias_declaration)] @type
 
-(enumerator
-  name: (_) @declarator) @enumerator
-
-(type_definition
-  declarator: (_) @declarator) @type
-
-(alias_declaration
-  name: (_) @declarator) @type
-
-(struct_specifier
-  name: (_) @declarator
-  body: (_)) @type
-
-(class_specifier
-  name: (_) @declarator
-  body: (_)) @type
-
-(union_specifier
-  name: (_) @declarator
-  body: (_)) @type
-
-(enum_specifier
-  name: (_) @declarator
-  body: (_)) @type
+; These declare a type only if they have a body.
+[(struct_specifier) (class_specifier) (union_specifier) (enum_specifier)] @record

@@ -1,5 +1,4 @@
-; Functions with a body. The tree is of the mask, so `__global__` and its kin are not in it:
-; they are read from the tokens before the name.
+; Functions with a body. `__global__` and its kin are not in the tree: they are read from the tokens
+; before the name.
 
-(function_definition
-  declarator: (_) @declarator) @definition
+(function_definition) @definition

@@ -1,5 +1,9 @@
 //! What becomes of each of the toolkit's headers, and the way back.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use super::{HipTarget, HipVersion};
 
 /// What a port does with an `#include` of one of NVIDIA's headers.
@@ -18,6 +22,9 @@ pub enum HeaderPort {
 
 /// What to do with the header at `path`; `None` if it is not one of NVIDIA's.
 pub fn cuda_header(path: &str, target: &HipTarget) -> Option<HeaderPort> {
+    if !may_be_vendors(path) {
+        return None;
+    }
     // Before 6.2, HIP's bfloat16 cannot be computed with, and the compatibility header has its own.
     if path.starts_with("cuda_bf16.h") && target.version() < HipVersion::new(6, 2) {
         return Some(HeaderPort::Drop);
@@ -49,6 +56,9 @@ pub fn cuda_header(path: &str, target: &HipTarget) -> Option<HeaderPort> {
 
 /// The CUDA headers that take the place of a HIP header; `None` if it is not one of AMD's.
 pub fn hip_header(path: &str) -> Option<&'static [&'static str]> {
+    if !may_be_vendors(path) {
+        return None;
+    }
     if let Some((_, cuda)) = WAY_BACK.iter().find(|(pattern, _)| fits(pattern, path)) {
         return Some(cuda);
     }
@@ -67,6 +77,17 @@ pub fn macro_before_header(hip_path: &str, target: &HipTarget) -> Option<&'stati
     } else {
         "ROCM_MATHLIBS_API_USE_HIP_COMPLEX"
     })
+}
+
+/// Whether a path starts like one in the tables. Most are the standard library's, and do not.
+fn may_be_vendors(path: &str) -> bool {
+    static STARTS: LazyLock<FxHashSet<[u8; 3]>> = LazyLock::new(|| {
+        let replaced = REPLACED.iter().flat_map(|(cuda, hip)| cuda.iter().chain(*hip));
+        let all = (replaced.chain(DROPPED).chain(UNSUPPORTED.iter().flat_map(|row| row.0)))
+            .chain(WAY_BACK.iter().map(|row| &row.0));
+        all.filter_map(|path| path.as_bytes().first_chunk().copied()).collect()
+    });
+    path.as_bytes().first_chunk().is_some_and(|start| STARTS.contains(start))
 }
 
 /// Whether `path` fits a pattern with at most one `*`.

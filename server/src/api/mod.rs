@@ -33,6 +33,11 @@ pub fn by_hip(name: &str) -> Option<Entry> {
     by_cuda(table::hip(name)?.cuda)
 }
 
+/// The table's own copy of a name that it has for either vendor.
+pub(crate) fn known_name(name: &str) -> Option<&'static str> {
+    table::key(name)
+}
+
 /// What is known of a HIP name, whether or not CUDA has a partner for it.
 pub fn hip_name(name: &str) -> Option<HipName> {
     table::hip(name)

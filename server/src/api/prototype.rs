@@ -19,7 +19,8 @@ pub(crate) fn parameters(prototype: &str) -> Vec<Parameter<'_>> {
 }
 
 fn parameter(text: &str) -> Parameter<'_> {
-    let (declared, default) = text.split_once(" = ").map_or((text, None), |(a, b)| (a, Some(b)));
+    let (declared, default) =
+        text.split_once('=').map_or((text, None), |(a, b)| (a.trim(), Some(b.trim())));
     match declared.rsplit_once(' ') {
         // The brackets of `float* a[]` are part of its type.
         Some((_, name)) if name.ends_with(']') => {
@@ -68,6 +69,9 @@ pub(crate) enum Mismatch {
 
 impl Parameter<'_> {
     pub(crate) fn mismatch(&self, hip: &Parameter) -> Option<Mismatch> {
+        if self.type_name == hip.type_name || !self.type_name.contains(['*', ']']) {
+            return None;
+        }
         let (ours, theirs) = (self.constness(), hip.constness());
         if ours.is_empty() || ours.len() != theirs.len() {
             return None;

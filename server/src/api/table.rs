@@ -26,6 +26,11 @@ pub(super) fn hip(name: &str) -> Option<HipName> {
     look_up(&HIP_INDEX, name, read_hip)
 }
 
+pub(super) fn key(name: &str) -> Option<&'static str> {
+    let of_cuda = CUDA_INDEX.get_key_value(name).map(|row| *row.0);
+    of_cuda.or_else(|| HIP_INDEX.get_key_value(name).map(|row| *row.0))
+}
+
 pub(super) fn all_cuda() -> impl Iterator<Item = Entry> {
     rows(CUDA).filter_map(|(name, fields)| read_cuda(name, fields))
 }

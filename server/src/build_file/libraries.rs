@@ -1,5 +1,9 @@
 //! NVIDIA's libraries, and what a HIP build links in their place.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::Setting;
 use super::note::{Note, Word};
 use crate::api::HipVersion;
@@ -15,6 +19,7 @@ pub(super) struct Partner {
     pub target: &'static str,
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Library {
     Partner(Partner),
     Unsupported(Missing),
@@ -59,13 +64,19 @@ const UNSUPPORTED: &[Missing] = &[
 
 /// Letter case and an ending `_static` do not matter.
 pub(super) fn named(name: &str, version: HipVersion) -> Option<Library> {
-    let name = name.strip_suffix("_static").unwrap_or(name);
-    let partner = PARTNERS.iter().find(|row| is_among(name, row.0)).map(|row| row.1);
-    let unsupported = || UNSUPPORTED.iter().find(|row| is_among(name, row.0));
-    match partner {
-        Some(partner) => Some(Library::Partner(for_version(partner, version))),
-        None => unsupported().map(|row| Library::Unsupported(*row)),
-    }
+    static BY_NAME: LazyLock<FxHashMap<String, Library>> = LazyLock::new(|| {
+        let partners = PARTNERS.iter().map(|row| (row.0, Library::Partner(row.1)));
+        let rows =
+            UNSUPPORTED.iter().map(|row| (row.0, Library::Unsupported(*row))).chain(partners);
+        rows.flat_map(|(names, it)| names.split(' ').map(move |name| (name.to_lowercase(), it)))
+            .collect()
+    });
+    Some(
+        match *BY_NAME.get(&name.strip_suffix("_static").unwrap_or(name).to_ascii_lowercase())? {
+            Library::Partner(partner) => Library::Partner(for_version(partner, version)),
+            unsupported => unsupported,
+        },
+    )
 }
 
 /// The library that `-lcublas` or `…/libcublas.so` links.
@@ -153,8 +164,4 @@ pub(super) fn is_amds(name: &str) -> bool {
 /// Until HIP 6 the runtime holds hipRTC, and some installations have no library of it.
 fn for_version(partner: Partner, version: HipVersion) -> Partner {
     if partner.file == "hiprtc" && version < HipVersion::new(6, 0) { RUNTIME } else { partner }
-}
-
-fn is_among(name: &str, list: &str) -> bool {
-    list.split(' ').any(|each| each.eq_ignore_ascii_case(name))
 }

@@ -16,6 +16,7 @@ pub(super) enum Folder {
 /// Where a word spells out the toolkit's root, such as `/usr/local/cuda-12.4`.
 pub(super) fn literal_root(word: &str) -> Option<Span> {
     let roots = ["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda", "/opt/nvidia/cuda"];
+    word.find('/')?;
     let (start, root) = roots.iter().find_map(|root| Some((word.find(root)?, root)))?;
     let rest = &word[start + root.len()..];
     let version = &rest[..rest.find(['/', '"', '\'', ':', ',', '\\']).unwrap_or(rest.len())];
@@ -77,7 +78,10 @@ pub(super) fn is_hip_word(word: &str) -> bool {
 
 /// Whether a file has a HIP build. A name such as `a.hip` shows none.
 pub(super) fn mentions_hip(text: &str) -> bool {
-    code_words(text).any(|(start, word)| is_hip_word(word) && !text[..start].ends_with('.'))
+    // Every word of HIP has one of these in it, and most files have none.
+    let lower = text.to_ascii_lowercase();
+    ["hip", "rocm", "roctx", "rccl"].iter().any(|part| lower.contains(part))
+        && code_words(text).any(|(start, word)| is_hip_word(word) && !text[..start].ends_with('.'))
 }
 
 pub(crate) fn mentions_cuda(text: &str) -> bool {

@@ -6,6 +6,9 @@
 
 mod table;
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 use table::FLAGS;
 pub(crate) use table::{LLVM_OPTIONS, PTXAS_FLAGS};
 
@@ -91,13 +94,24 @@ pub(crate) enum Search {
 impl Flag {
     /// A row with this name, whatever the value. It tells how the flag is written.
     pub fn named(name: &str) -> Option<&'static Flag> {
-        FLAGS.iter().find(|flag| flag.spellings().any(|(each, _)| each == name))
+        Flag::all_named(name).next()
+    }
+
+    fn all_named(name: &str) -> impl Iterator<Item = &'static Flag> {
+        static BY_NAME: LazyLock<FxHashMap<&str, Vec<&Flag>>> = LazyLock::new(|| {
+            let mut by_name = FxHashMap::<_, Vec<_>>::default();
+            for flag in FLAGS {
+                flag.spellings().for_each(|(name, _)| by_name.entry(name).or_default().push(flag));
+            }
+            by_name
+        });
+        BY_NAME.get(name).into_iter().flatten().copied()
     }
 
     /// The first row that holds for this name and value.
     pub fn find(name: &str, value: Option<&str>) -> Option<&'static Flag> {
         let value = value.map(unquoted);
-        FLAGS.iter().find(|flag| {
+        Flag::all_named(name).find(|flag| {
             flag.spellings().any(|(each, own)| each == name && (own.is_none() || own == value))
                 && flag.condition.is_none_or(|passes| passes(value.unwrap_or_default()))
         })

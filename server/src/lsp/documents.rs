@@ -13,12 +13,12 @@ use super::misreading::Misreading;
 use super::own_headers;
 use super::position::{Encoding, Positions};
 use super::scheduler::Build;
+use super::typing::Typing;
 use super::views::Mark;
 use super::workspace::remarks::{self, Remark};
 use crate::build_file;
-use crate::compat::WarpStrategy;
-use crate::project::{Project, is_generated};
-use crate::rules::{Context, Finding};
+use crate::project::{Project, Sight, is_generated};
+use crate::rules::Finding;
 use crate::syntax::{Dialect, FileKind, Source};
 
 /// Identifies a document however the client spells its URI: `c%3A` and `C:` are the same drive.
@@ -45,12 +45,14 @@ pub(super) struct SourceDocument {
     /// Where the project sees it. A buffer that is no file gets a path where no file is.
     pub(super) path: PathBuf,
     pub(super) root: PathBuf,
-    /// Never older than the buffer: `None` only after reading that text has panicked.
+    /// That of the buffer, for all but the handler of keystrokes: see [`super::typing`]. `None` only
+    /// after reading that text has panicked.
     pub(super) source: Option<Arc<Source>>,
     pub(super) snapshot: Option<Arc<Snapshot>>,
+    pub(super) typing: Option<Typing>,
     pub(super) build: Build,
     pub(super) status_sent: Option<Status>,
-    /// The version and a hash of the diagnostics that the client has.
+    /// The version that was last checked whole, and a hash of the diagnostics that it gave.
     pub(super) diagnostics_sent: Option<(i32, u64)>,
 }
 
@@ -74,8 +76,8 @@ pub(super) struct Snapshot {
     encoding: Encoding,
     remarks: Vec<Remark>,
     findings: OnceLock<Vec<Finding>>,
-    /// The files that the rules could see. It is set before the findings are.
-    sight: OnceLock<Vec<PathBuf>>,
+    /// The files that the rules could see. It is set once the findings are made.
+    sight: OnceLock<Sight>,
     launches: OnceLock<Vec<LaunchSite>>,
 }
 
@@ -122,6 +124,10 @@ impl SourceDocument {
         let mentions_cuda = |source: &Arc<Source>| build_file::mentions_cuda(source.text());
         self.is_gpu()
             || self.build_file().is_some() && self.source.as_ref().is_some_and(mentions_cuda)
+    }
+
+    pub(super) fn has_published(&self, snapshot: &Snapshot) -> bool {
+        self.diagnostics_sent.is_some_and(|(version, _)| version == snapshot.version)
     }
 
     fn build_file(&self) -> Option<build_file::Kind> {
@@ -202,11 +208,9 @@ impl Snapshot {
             let mut findings = Vec::new();
             if self.is_gpu {
                 let file = project.file_with(path, source);
-                let paths = |context: &Context| context.files().map(|it| it.path.clone()).collect();
-                self.sight
-                    .get_or_init(|| project.with_context(&file, || WarpStrategy::Lanes32, paths));
                 findings = project.findings(path, source);
                 findings.extend(own_headers::findings(project, &file, &findings));
+                self.sight.get_or_init(|| project.sight(&file));
             } else if self.build_file.is_some() {
                 findings = project.findings(path, source);
             }
@@ -216,8 +220,8 @@ impl Snapshot {
     }
 
     /// The files that its findings came from, once those are made.
-    pub(super) fn sight(&self) -> &[PathBuf] {
-        self.sight.get().map_or(&[], Vec::as_slice)
+    pub(super) fn sight(&self) -> Option<&Sight> {
+        self.findings.get().and(self.sight.get())
     }
 
     /// How saving this buffer would damage its file, if it would. It reads the disk.
@@ -227,7 +231,7 @@ impl Snapshot {
 
     /// Whether an edit to another file may change what has been worked out for this one.
     pub(super) fn may_see(&self, other: &Path) -> bool {
-        let is_in_sight = || self.sight.get().is_none_or(|all| all.iter().any(|it| it == other));
+        let is_in_sight = || self.sight.get().is_none_or(|all| all.paths().any(|it| it == other));
         // A single source never includes the headers that translate it.
         self.is_gpu && (is_generated(other) || is_in_sight())
     }

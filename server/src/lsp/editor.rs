@@ -56,7 +56,7 @@ impl Editor {
     }
 
     pub(super) fn notify<N: Notification>(&self, params: N::Params) {
-        self.outbox.prepare::<N>(params).post();
+        self.outbox.prepare(N::METHOD, params).post();
     }
 
     pub(super) fn show(&self, typ: MessageType, message: impl Into<String>) {

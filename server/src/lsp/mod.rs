@@ -29,6 +29,7 @@ mod settings;
 mod state;
 mod status;
 mod transport;
+mod typing;
 mod views;
 mod workspace;
 
@@ -47,7 +48,6 @@ pub(crate) fn serve(
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> io::Result<Ending> {
-    std::thread::spawn(crate::syntax::warm_up);
     std::thread::spawn(kept::forget_old);
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)

@@ -97,20 +97,35 @@ impl Positions<'_> {
     }
 }
 
-/// Applies one change of `textDocument/didChange`.
+/// What one change has replaced, and where its text ends.
+pub(super) struct Replaced {
+    pub(super) span: Span,
+    pub(super) range: Range,
+    pub(super) new_end: Position,
+}
+
+/// Applies one change of `textDocument/didChange`. It gives `None` for a whole new text.
 pub(super) fn apply_change(
     rope: &mut Rope,
     change: &TextDocumentContentChangeEvent,
     encoding: Encoding,
-) {
+) -> Option<Replaced> {
     let Some(range) = change.range else {
         *rope = Rope::from_str(&change.text);
-        return;
+        return None;
     };
     let start = boundary(rope, range.start.min(range.end), encoding);
     let end = boundary(rope, range.start.max(range.end), encoding);
+    let position = |rope: &Rope, index: usize| {
+        let line = rope.char_to_line(index);
+        let chunks = rope.slice(rope.line_to_char(line)..index).chunks();
+        Position::new(line as u32, chunks.map(|it| encoding.length(it)).sum::<usize>() as u32)
+    };
+    let span = Span::new(rope.char_to_byte(start), rope.char_to_byte(end));
+    let range = Range::new(position(rope, start), position(rope, end));
     rope.remove(start..end);
     rope.insert(start, &change.text);
+    Some(Replaced { span, range, new_end: position(rope, start + change.text.chars().count()) })
 }
 
 /// The index of the character at a position. A character that the position cuts in two, such as

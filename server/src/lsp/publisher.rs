@@ -9,10 +9,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tower_lsp::lsp_types::PublishDiagnosticsParams;
-use tower_lsp::lsp_types::notification::PublishDiagnostics;
+use tower_lsp::lsp_types::notification::{Notification, PublishDiagnostics};
 use tower_lsp::lsp_types::request::{CodeLensRefresh, InlayHintRefreshRequest};
 
-use super::documents::DocumentKey;
+use super::documents::{DocumentKey, SourceDocument};
 use super::server::{Server, in_background};
 use super::{diagnostics, views};
 
@@ -56,28 +56,22 @@ fn publish_diagnostics(server: &Arc<Server>, key: &DocumentKey) -> Option<()> {
         (finding.span, &finding.message, finding.severity).hash(&mut hasher);
     }
     let sent = Some((snapshot.version, hasher.finish()));
-    let is_new = |state: &super::state::State| {
-        state.sources.get(key).is_some_and(|document| {
-            document.snapshot.as_ref().is_some_and(|newest| Arc::ptr_eq(newest, &snapshot))
-                && document.diagnostics_sent != sent
-                && (snapshot.is_gpu || !findings.is_empty() || document.diagnostics_sent.is_some())
-        })
+    let is_new = |document: &&mut SourceDocument| {
+        document.snapshot.as_ref().is_some_and(|newest| Arc::ptr_eq(newest, &snapshot))
+            && document.diagnostics_sent != sent
+            && (snapshot.is_gpu || !findings.is_empty() || document.diagnostics_sent.is_some())
     };
-    if !is_new(&server.state()) {
-        return None;
-    }
+    server.state().sources.get_mut(key).filter(is_new)?;
     let diagnostics = findings.iter().map(|found| diagnostics::convert(&snapshot, found)).collect();
     let (uri, version) = (snapshot.uri.clone(), Some(snapshot.version));
-    let message = server.editor.outbox.prepare::<PublishDiagnostics>(PublishDiagnosticsParams {
-        uri,
-        diagnostics,
-        version,
-    });
+    let params = PublishDiagnosticsParams { uri, diagnostics, version };
+    let message = server.editor.outbox.prepare(PublishDiagnostics::METHOD, &params);
 
     // The check and the post share one lock, so nothing follows a newer version or a close.
     let mut state = server.state();
-    if is_new(&state) {
-        state.sources.get_mut(key)?.diagnostics_sent = sent;
+    let document = state.sources.get_mut(key).filter(is_new)?;
+    document.diagnostics_sent = sent;
+    if document.typing.take().is_none_or(|typing| typing.diagnostics() != params.diagnostics) {
         message.post();
     }
     Some(())

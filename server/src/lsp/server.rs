@@ -18,6 +18,9 @@ use super::scheduler::{Limit, Results};
 use super::settings::Settings;
 use super::state::State;
 
+/// How long typing must pause before a compile, and before a check of the whole file.
+const PAUSE: Duration = Duration::from_millis(120);
+
 pub(super) struct Server {
     pub(super) editor: Editor,
     pub(super) runtime: tokio::runtime::Handle,
@@ -26,6 +29,7 @@ pub(super) struct Server {
     pub(super) publisher: Notify,
     /// Since when the settings, or the version of the installed HIP, have been awaited.
     pub(super) unsettled_since: watch::Sender<Option<Instant>>,
+    pub(super) last_keystroke: Mutex<Instant>,
     pub(super) cancellable: Mutex<Cancellable>,
     pub(super) known_kernels: Mutex<KnownKernels>,
     state: Mutex<State>,
@@ -45,15 +49,25 @@ impl Server {
             limit: Limit::new(Settings::default().jobs),
             publisher: Notify::new(),
             unsettled_since: watch::Sender::new(None),
+            last_keystroke: Mutex::new(Instant::now()),
             cancellable: Mutex::default(),
             known_kernels: Mutex::default(),
             state: Mutex::default(),
         }
     }
 
-    /// Locks the state. Nothing that waits or analyses is done under this lock.
+    /// Locks the state. Nothing that waits, or analyses a whole file, is done under this lock.
     pub(super) fn state<'a>(self: &'a Arc<Server>) -> Change<'a> {
-        Change { server: self, state: lock(&self.state) }
+        let mut change = Change { server: self, state: lock(&self.state) };
+        change.read_typed_buffer(None);
+        change
+    }
+
+    /// The same for an edit of a document, whose earlier keystrokes may stay unread.
+    pub(super) fn state_for_edit<'a>(self: &'a Arc<Server>, key: &DocumentKey) -> Change<'a> {
+        let mut change = Change { server: self, state: lock(&self.state) };
+        change.read_typed_buffer(Some(key));
+        change
     }
 
     /// A document of GPU code and its results, after a look at the files that they come from.
@@ -90,6 +104,14 @@ impl Server {
         now.filter(|now| Arc::ptr_eq(now, &snapshot.source))
             .map(drop)
             .ok_or_else(Error::content_modified)
+    }
+
+    /// Waits until typing pauses.
+    pub(super) async fn paused(&self) {
+        let end = || *lock(&self.last_keystroke) + PAUSE;
+        while Instant::now() < end() {
+            tokio::time::sleep_until(end()).await;
+        }
     }
 
     /// Waits for the settings and the HIP version, on which findings and compiles depend. If they

@@ -42,10 +42,13 @@ impl FileChange {
         old: Option<&str>,
         new: &str,
     ) -> anyhow::Result<Self> {
-        if !project.has_buffer(path) {
-            return FileChange::new(path, old, new);
-        }
-        Ok(FileChange { path: path.to_owned(), old: old.map(Vec::from), new: new.into() })
+        let known = match project.has_buffer(path) {
+            true => Some(Encoding::UTF8),
+            false => old.and_then(|old| project.encoding_of(path, old)),
+        };
+        let Some(encoding) = known else { return FileChange::new(path, old, new) };
+        let old = old.map(|old| encoding.encode(old));
+        Ok(FileChange { path: path.to_owned(), old, new: encoding.encode(new) })
     }
 
     /// Whether the file is one that cuhip writes.

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::{Project, absolute, relative};
 use crate::build_file::{self, ForeignHeaders, Kind, Ported, Setting, module};
 use crate::rules::build_files::LEFT_ALONE;
@@ -81,7 +83,7 @@ impl Project {
             let mut pending = self.files_in(folder);
             pending.retain(|path| FileKind::of(path).is_some());
             let (mut seen, mut headers) =
-                (BTreeSet::from_iter(pending.clone()), ForeignHeaders::new());
+                (FxHashSet::from_iter(pending.clone()), ForeignHeaders::new());
             while let Some(path) = pending.pop() {
                 let Some(file) = self.file(&path) else { continue };
                 pending.extend(

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::defaults::LISTS;
+use super::defaults::{LISTS, MAKEFILES};
 use super::{Config, Project, absolute, relative};
 use crate::build_file::compiles::{Compile, Language, Outside};
 use crate::build_file::{cmake_compiles, make_compiles};
@@ -68,9 +68,9 @@ impl Project {
     /// The files whose change, or whose coming, can give a file other flags.
     pub(crate) fn flag_files(&self, path: &Path) -> Vec<PathBuf> {
         let mut files = super::flags::possible_sources(&self.root, path);
-        let names = [Config::FILE_NAME, LISTS, "Makefile", "makefile", "GNUmakefile"];
+        let names = [Config::FILE_NAME, LISTS].into_iter().chain(MAKEFILES);
         let folders = super::flags::folders_above(&self.root, path);
-        files.extend(folders.flat_map(|folder| names.map(|name| folder.join(name))));
+        files.extend(folders.flat_map(|folder| names.clone().map(|name| folder.join(name))));
         let known = self.remembered().by_builds;
         let read =
             self.build_files_above(path).into_iter().filter_map(|it| known.compiles.known(&it));

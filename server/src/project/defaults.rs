@@ -13,7 +13,7 @@ use crate::semantic::configuration::Setting;
 use crate::syntax::{Meaning, Source};
 
 /// In the order in which `make` looks for them.
-const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+pub(super) const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 pub(super) const LISTS: &str = "CMakeLists.txt";
 
 /// Files that may define macros or give a build its options, and that are only searched for names.

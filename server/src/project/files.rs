@@ -9,8 +9,10 @@ use rustc_hash::FxHashMap;
 use super::graph::Graph;
 use super::remembered::Remembered;
 use super::{Project, ReadError, includes, index, read, warp};
+use crate::compat::WarpStrategy;
 use crate::rules::File;
 use crate::syntax::{Excess, FileKind, Source};
+use crate::text::Encoding;
 use crate::toolchain::{Stamp, real};
 
 #[derive(Debug, Default)]
@@ -18,7 +20,7 @@ pub(super) struct State {
     buffers: FxHashMap<PathBuf, Arc<Source>>,
     /// The buffers' paths by those with their links resolved, as an include may take another way.
     buffers_by_target: FxHashMap<PathBuf, PathBuf>,
-    on_disk: FxHashMap<PathBuf, (Stamp, Arc<Source>)>,
+    on_disk: FxHashMap<PathBuf, OnDisk>,
     /// The last version of each file whose includes were resolved.
     resolved: FxHashMap<PathBuf, Arc<File>>,
     /// For a folder, whether a file in it shows that PyTorch builds it.
@@ -30,6 +32,14 @@ pub(super) struct State {
     index: Arc<OnceLock<Arc<index::Index>>>,
     pub remembered: Remembered,
     pub warp_of_area: Arc<OnceLock<warp::Survey>>,
+    pub last_warp_strategy: Option<WarpStrategy>,
+}
+
+#[derive(Debug, Clone)]
+struct OnDisk {
+    stamp: Stamp,
+    source: Arc<Source>,
+    encoding: Encoding,
 }
 
 impl State {
@@ -140,13 +150,25 @@ impl Project {
         if let Some(buffer) = self.state().buffers.get(path) {
             return Some(buffer.clone());
         }
-        let stamp = Stamp::of(path)?;
-        if let Some((_, source)) = self.state().on_disk.get(path).filter(|(old, _)| *old == stamp) {
-            return Some(source.clone());
+        let known = self.state().on_disk.get(path).cloned();
+        if self.listings.is_some() && known.is_some() || !self.may_exist(path) {
+            return known.map(|known| known.source);
         }
-        let source = Arc::new(Source::new(read(path).ok()?.0));
-        self.state().on_disk.insert(path.to_owned(), (stamp, source.clone()));
+        let stamp = Stamp::of(path)?;
+        if let Some(known) = known.filter(|known| known.stamp == stamp) {
+            return Some(known.source);
+        }
+        let (text, encoding) = read(path).ok()?;
+        let source = Arc::new(Source::new(text));
+        let on_disk = OnDisk { stamp, source: source.clone(), encoding };
+        self.state().on_disk.insert(path.to_owned(), on_disk);
         Some(source)
+    }
+
+    /// How a file is stored, if it is known to have this text still.
+    pub(crate) fn encoding_of(&self, path: &Path, text: &str) -> Option<Encoding> {
+        let known = self.state().on_disk.get(path).cloned()?;
+        (known.source.text() == text && Stamp::of(path)? == known.stamp).then_some(known.encoding)
     }
 
     /// The same for a file to be checked or ported, where one that is too large to be read must
@@ -187,7 +209,11 @@ impl Project {
     }
 
     pub(super) fn exists(&self, path: &Path) -> bool {
-        self.state().buffers.contains_key(path) || path.is_file()
+        self.state().buffers.contains_key(path) || self.may_exist(path) && path.is_file()
+    }
+
+    pub(super) fn may_exist(&self, path: &Path) -> bool {
+        self.listings.as_ref().is_none_or(|listings| listings.may_have(path))
     }
 
     pub(super) fn buffer_paths(&self) -> Vec<PathBuf> {

@@ -27,16 +27,37 @@ const VENDORS_FOLDERS: [&str; 6] =
 
 /// The flags of the nearest of those files from `path` up to `root`, and then `configured`.
 pub fn for_file(root: &Path, path: &Path, configured: &[String]) -> Flags {
-    let mut flags = listed(root, path, None);
+    for_file_among(root, path, configured, &|_| true)
+}
+
+/// The same, with a test that spares the disk a look for a file that is known to be missing.
+pub(super) fn for_file_among(
+    root: &Path,
+    path: &Path,
+    configured: &[String],
+    may_exist: &dyn Fn(&Path) -> bool,
+) -> Flags {
+    let mut flags = listed_among(root, path, None, may_exist);
     flags.extend(&self::configured(root, configured));
     flags
 }
 
 /// Those of the nearest database or list. A vendor takes its own compiler's entry if there is one.
 pub(super) fn listed(root: &Path, path: &Path, vendor: Option<Vendor>) -> Flags {
+    listed_among(root, path, vendor, &|_| true)
+}
+
+fn listed_among(
+    root: &Path,
+    path: &Path,
+    vendor: Option<Vendor>,
+    may_exist: &dyn Fn(&Path) -> bool,
+) -> Flags {
     let mut flags = Flags::default();
     for folder in folders_above(root, path) {
-        if add_from_database(&mut flags, folder, path, vendor) || add_from_list(&mut flags, folder)
+        let databases = databases_in(folder, vendor.is_some()).filter(|it| may_exist(it));
+        if add_from_database(&mut flags, databases, path, vendor)
+            || may_exist(&folder.join(FLAGS_FILE)) && add_from_list(&mut flags, folder)
         {
             break;
         }
@@ -78,12 +99,12 @@ fn databases_in(folder: &Path, is_for_vendor: bool) -> impl Iterator<Item = Path
 
 fn add_from_database(
     flags: &mut Flags,
-    folder: &Path,
+    paths: impl Iterator<Item = PathBuf>,
     file: &Path,
     vendor: Option<Vendor>,
 ) -> bool {
     let mut databases = Vec::new();
-    for path in databases_in(folder, vendor.is_some()).filter(|path| path.is_file()) {
+    for path in paths.filter(|path| path.is_file()) {
         match database::load(&path) {
             Ok(database) => databases.push((path, database)),
             Err(problem) => flags.note_source(&path, Some(problem)),

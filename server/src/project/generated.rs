@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::defaults::{LISTS, MAKEFILES};
 use super::{Project, absolute, read};
 use crate::syntax::Include;
 use crate::translation::FOLDER;
@@ -46,8 +47,8 @@ impl Project {
         if let Some(known) = self.state().names_generated.get(folder) {
             return known.clone();
         }
-        let texts = ["CMakeLists.txt", "Makefile", "makefile", "GNUmakefile"].into_iter();
-        let texts = texts.filter_map(|name| read(&folder.join(name)).ok());
+        let texts = [LISTS].into_iter().chain(MAKEFILES).map(|name| folder.join(name));
+        let texts = texts.filter(|path| self.may_exist(path)).filter_map(|path| read(&path).ok());
         let named = texts.flat_map(|(text, _)| build_file::generated_files(&text));
         let paths = named.map(|(_, path)| absolute(&folder.join(path)));
         let paths: Arc<[PathBuf]> = paths.filter(|it| it.starts_with(&self.header_limit)).collect();

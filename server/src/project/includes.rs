@@ -67,7 +67,7 @@ impl Project {
         // part of the project.
         let folders = folders.iter().map(PathBuf::as_path).filter(|folder| {
             !folder.ends_with(crate::translation::FOLDER)
-                && !folder.join("cuda_runtime_api.h").exists()
+                && !self.exists(&folder.join("cuda_runtime_api.h"))
                 && (!is_vendors || folder.starts_with(self.root()))
         });
         let mut spots =

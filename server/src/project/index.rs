@@ -14,6 +14,9 @@ use crate::syntax::FileKind;
 /// The walk stops here, in case the root is a home folder and not a project.
 const MOST_ENTRIES: usize = 200_000;
 
+/// Up to this many, to compare all the files of a name is quicker than to search folder by folder.
+const FEW_NAMESAKES: usize = 16;
+
 #[derive(Debug, Default)]
 pub(super) struct Index {
     /// In order.
@@ -76,6 +79,9 @@ impl Index {
         test: impl Fn(&PathBuf) -> bool,
     ) -> Option<&PathBuf> {
         let named = self.by_name.get(path.file_name()?)?;
+        if named.len() <= FEW_NAMESAKES {
+            return nearest(self.files_named_like(path).filter(|path| test(path)), from);
+        }
         from.ancestors().skip(1).find_map(|folder| {
             let Range { start, end } = self.range_of(folder);
             let inside =

@@ -8,6 +8,7 @@ mod constants;
 mod database;
 mod defaults;
 mod disk;
+mod excerpt;
 mod files;
 pub mod flags;
 mod form;
@@ -17,6 +18,7 @@ mod includes;
 mod index;
 mod layer;
 mod libraries;
+mod listings;
 mod paths;
 mod remembered;
 mod reported;
@@ -38,6 +40,7 @@ pub(crate) use build_files::Surroundings;
 pub use config::{Config, ConfigError, WarpSetting};
 pub(crate) use disk::read_bytes;
 pub use disk::{ReadError, read};
+pub(crate) use excerpt::Sight;
 pub(crate) use form::Form;
 pub(crate) use generated::is_generated;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -78,6 +81,8 @@ pub struct Project {
     given_flags: Flags,
     excluded: Gitignore,
     flag_problems: Mutex<BTreeSet<String>>,
+    /// Only a project that is read once has them.
+    listings: Option<listings::Listings>,
     state: Mutex<files::State>,
 }
 
@@ -110,6 +115,7 @@ impl Project {
             config,
             hip_target,
             flag_problems: Mutex::new(built_for.problems().iter().cloned().collect()),
+            listings: None,
             state: Mutex::default(),
         }
         .for_hip_of_headers()
@@ -138,7 +144,7 @@ impl Project {
     /// What is found out about includes for one file then serves all the others.
     pub(crate) fn read_once(self) -> Project {
         self.state().graph = Some(Arc::default());
-        self
+        Project { listings: Some(Default::default()), ..self }
     }
 
     /// Adds flags to those of every file.
@@ -169,7 +175,8 @@ impl Project {
 
     /// Those of a database, the settings and the command line, which are quick to find.
     pub(crate) fn listed_flags(&self, path: &Path) -> Flags {
-        let find = || flags::for_file(&self.root, path, &self.config.flags);
+        let may_exist = |path: &Path| self.may_exist(path);
+        let find = || flags::for_file_among(&self.root, path, &self.config.flags, &may_exist);
         // With no database and no list, all files of a folder have the same flags.
         let of_folder = || Some(find()).filter(|flags| flags.sources().is_empty());
         let known = path.parent().filter(|_| self.shared_graph().is_some());

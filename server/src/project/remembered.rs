@@ -77,7 +77,7 @@ impl Remembered {
             return *self = Remembered::default();
         };
         self.by_texts = Arc::default();
-        if !directives(old).eq(directives(new)) {
+        if !old.has_directives_of(new) {
             self.by_directives = Arc::default();
             if !included(old).eq(included(new)) {
                 self.by_includes = Arc::default();
@@ -123,10 +123,6 @@ impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
         Memo(Mutex::default())
     }
-}
-
-fn directives(source: &Source) -> impl Iterator<Item = &str> {
-    source.directives().iter().map(|line| &source.text()[line.span])
 }
 
 fn included(source: &Source) -> impl Iterator<Item = &str> {

@@ -41,6 +41,18 @@ impl Project {
     /// Unless it is fixed: native only where the code is written in terms of `warpSize`, and shows
     /// no sign of assuming 32.
     pub(crate) fn warp_strategy(&self, file: &File) -> WarpStrategy {
+        let strategy = self.choose_warp_strategy(file);
+        self.state().last_warp_strategy = Some(strategy);
+        strategy
+    }
+
+    /// The one that a file was last given, which costs no survey. A project has one, as a rule.
+    pub(super) fn last_warp_strategy(&self) -> WarpStrategy {
+        let last = self.state().last_warp_strategy;
+        last.or(self.config.warp.strategy()).unwrap_or(WarpStrategy::Lanes32)
+    }
+
+    fn choose_warp_strategy(&self, file: &File) -> WarpStrategy {
         if let Some(fixed) = self.fixed_warp_strategy(&file.path) {
             return fixed;
         }

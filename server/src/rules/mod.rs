@@ -30,7 +30,7 @@ pub use engine::finding::{Finding, Fix, Need, Related, Severity, Sharing};
 pub(crate) use engine::ignore_comment::Silenced;
 pub use engine::levels::Levels;
 pub use engine::runner::check;
-pub(crate) use engine::runner::obstacles;
+pub(crate) use engine::runner::{check_function, obstacles};
 #[cfg(test)]
 pub(crate) use engine::testing;
 pub(crate) use names::implicit_include::RuntimeSupplies;
@@ -153,4 +153,13 @@ pub const RULES: &[Rule] = &[
     build::build_files::UNSUPPORTED,
     build::build_files::LEFT_ALONE,
     build::build_files::RENAMED_FILE,
+];
+
+/// Those of them that are about includes and headers.
+const OF_WHOLE_FILES: &[Rule] = &[
+    names::implicit_include::RULE,
+    names::cuda_include::RULE,
+    build::missing_generated::RULE,
+    unsupported::unneeded_helper::RULE,
+    unsupported::unsupported_header::RULE,
 ];

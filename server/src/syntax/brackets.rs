@@ -217,6 +217,6 @@ impl Matcher<'_> {
     fn byte(&self, index: usize) -> u8 {
         let token = self.tokens[index];
         let is_punctuation = token.kind == TokenKind::Punctuation;
-        if is_punctuation { self.text.as_bytes()[token.start as usize] } else { 0 }
+        if is_punctuation { token.first_byte } else { 0 }
     }
 }

@@ -39,7 +39,10 @@ pub struct Declaration {
 
 impl Declaration {
     pub(super) fn moved_by(self, offset: usize) -> Declaration {
-        let moved = |span: Span| Span::new(span.start + offset, span.end + offset);
+        self.moved(|span| Span::new(span.start + offset, span.end + offset))
+    }
+
+    pub(super) fn moved(self, moved: impl Fn(Span) -> Span + Copy) -> Declaration {
         Declaration {
             name: moved(self.name),
             qualified_name: moved(self.qualified_name),
@@ -85,16 +88,16 @@ impl Source {
 
     /// Those of [`Source::declarations_of`] that stand in no function's body.
     pub(crate) fn declared_outside_functions(&self, name: &str) -> &[Declaration] {
-        let Some(known) = self.name_index().get(name) else { return &[] };
-        known.declared_outside_functions.get_or_init(|| {
+        let Some(known) = self.name_index().get(name, &self.text) else { return &[] };
+        known.facts().declared_outside_functions.get_or_init(|| {
             let outside = self.possible_declarations(name).filter(|token| !token.is_in_function());
             outside.filter_map(Token::declaration).collect()
         })
     }
 
     fn candidates(&self, name: &str) -> &[u32] {
-        let Some(known) = self.name_index().get(name) else { return &[] };
-        known.candidates.get_or_init(|| {
+        let Some(known) = self.name_index().get(name, &self.text) else { return &[] };
+        known.facts().candidates.get_or_init(|| {
             let all = self.occurrences(name).filter(|&token| may_be_declared(token));
             all.map(|token| token.index as u32).collect()
         })
@@ -138,7 +141,7 @@ impl Source {
         self.those_in(self.candidates(name), item.span).first()?;
         let offset = offset - item.span.start;
         let parsed = item.parsed(self);
-        let mut all = parsed.named(name);
+        let mut all = parsed.named(name, &self.text()[item.span]);
         // A function may declare one name in thousands of blocks. None can be nearer than the last
         // that is visible, but for those in its own scope.
         let before = |all: &[u32], end| all.partition_point(|&at| parsed.at(at).name.start < end);

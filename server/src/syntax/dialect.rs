@@ -36,10 +36,17 @@ pub enum Dialect {
 }
 
 impl Source {
+    /// Those of its identifiers that either vendor's toolkit has. Few do, and many rules ask.
+    pub(crate) fn toolkit_names(&self) -> impl Iterator<Item = &'static str> {
+        let find = || self.names().filter_map(api::known_name).collect();
+        self.toolkit_names.get_or_init(find).iter().copied()
+    }
+
     /// CUDA's names in the file that some HIP lacks. Every file that includes this one asks.
     pub(crate) fn names_that_hip_may_lack(&self) -> &[&'static str] {
         self.names_that_hip_may_lack.get_or_init(|| {
-            let entries = self.names().filter_map(|it| api::by_cuda(it).or(api::shared_name(it)));
+            let entries =
+                self.toolkit_names().filter_map(|it| api::by_cuda(it).or(api::shared_name(it)));
             let is_everywhere = |hip: api::HipName| hip.since.is_none() && hip.until.is_none();
             entries.filter(|it| !it.candidates().any(is_everywhere)).map(|it| it.cuda).collect()
         })
@@ -59,7 +66,7 @@ fn dialect(source: &Source) -> Dialect {
     let is_open = |offset| !source.is_guarded_from(Vendor::Amd, offset);
     let count = |find: fn(&str) -> Option<api::Entry>| -> usize {
         let names = source
-            .names()
+            .toolkit_names()
             .filter(|name| find(name).is_some_and(|found| found.kind != Kind::Namespace));
         names
             .map(|name| source.occurrences(name).filter(|at| is_open(at.span().start)).count())

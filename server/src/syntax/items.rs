@@ -6,7 +6,8 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::mask::{self, ATTRIBUTES_WITH_ARGUMENTS};
+use super::mask::ATTRIBUTES_WITH_ARGUMENTS;
+use super::outline::Outline;
 use super::tree::Parsed;
 use super::{Run, Source, Token, TokenKind};
 use crate::text::Span;
@@ -30,10 +31,12 @@ impl Item {
     /// Its tree and facts, whose spans count from the item's start.
     pub fn parsed(&self, source: &Source) -> &Parsed {
         self.parsed.get_or_init(|| {
-            let mask = mask::mask(source, self.tokens(source));
+            let outline = Outline::of(self.tokens(source));
             match &self.earlier {
-                Some(earlier) if earlier.mask == mask => earlier.clone(),
-                earlier => Arc::new(Parsed::new(mask, earlier.as_deref())),
+                Some(earlier) if earlier.outline == outline => earlier.clone(),
+                earlier => {
+                    Arc::new(Parsed::new(outline, &source.text()[self.span], earlier.as_deref()))
+                }
             }
         })
     }
@@ -56,7 +59,7 @@ impl Source {
             isize::from(line.opens_conditional())
                 - isize::from(line.kind == super::DirectiveKind::Endif)
         };
-        let masks = split(self).into_iter().map(|item| mask::mask(self, item.tokens(self)));
+        let masks = self.masks().map(|(_, mask)| mask);
         [
             unpaired.sum(),
             self.directives().iter().map(depth).sum::<isize>().unsigned_abs(),

@@ -39,8 +39,8 @@ impl Launch {
 }
 
 pub(super) fn launches(source: &Source) -> Vec<Launch> {
-    let bytes = source.text().as_bytes();
-    let openers = source.tokens().iter().filter(|token| bytes[token.span().start] == b'<');
+    let may_open = |token: &Token| !token.is("<") || token.next_text().starts_with('<');
+    let openers = source.tokens().starting_with(b'<').filter(may_open);
     let mut all: Vec<Launch> = openers.filter_map(chevron_launch).collect();
     all.extend(source.occurrences("hipLaunchKernelGGL").filter_map(ggl_launch));
     all.sort_by_key(|launch| launch.span);

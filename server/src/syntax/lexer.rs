@@ -23,6 +23,8 @@ pub(super) struct RawToken {
     pub start: u32,
     pub end: u32,
     pub kind: TokenKind,
+    /// Most comparisons end here, with no look at the text.
+    pub first_byte: u8,
     pub in_directive: bool,
     /// Whether it is the first token of its logical line.
     pub starts_line: bool,
@@ -44,7 +46,7 @@ pub(super) struct Lexed {
 
 /// It stops at the first token past the limit.
 pub(super) fn lex(text: &str) -> Lexed {
-    let tokens = Vec::with_capacity((text.len() / 4).min(MOST_TOKENS + 1));
+    let tokens = Vec::with_capacity((text.len() / 6).min(MOST_TOKENS + 1));
     let lexed = Lexed { tokens, ..Lexed::default() };
     let at = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     let mut lexer = Lexer { bytes: text.as_bytes(), at, lexed, directive: None, starts_line: true };
@@ -66,7 +68,8 @@ impl Lexer<'_> {
         while let Some(&byte) = self.bytes.get(self.at) {
             let start = self.at;
             match byte {
-                b' ' | b'\t' | 0x0b | 0x0c => self.at += 1,
+                b' ' => self.at += self.bytes[start..].iter().take_while(|&&it| it == b' ').count(),
+                b'\t' | 0x0b | 0x0c => self.at += 1,
                 b'\n' | b'\r' => {
                     self.end_line();
                     self.at += 1;
@@ -85,6 +88,7 @@ impl Lexer<'_> {
                         start: start as u32,
                         end: self.at as u32,
                         kind,
+                        first_byte: byte,
                         in_directive: self.directive.is_some(),
                         starts_line: std::mem::take(&mut self.starts_line),
                     });
@@ -258,7 +262,16 @@ impl Lexer<'_> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..)
+    static TABLE: [bool; 256] = {
+        let (mut table, mut at) = ([false; 256], 0);
+        while at < table.len() {
+            table[at] =
+                matches!(at as u8, b'_' | b'$' | 0x80..) || (at as u8).is_ascii_alphanumeric();
+            at += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 fn punctuation_len(rest: &[u8]) -> usize {

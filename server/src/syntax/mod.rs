@@ -4,6 +4,7 @@
 
 mod bodies;
 mod brackets;
+mod captures;
 mod comments;
 mod declarations;
 mod dialect;
@@ -19,6 +20,7 @@ mod lexer;
 mod limits;
 mod mask;
 mod names;
+mod outline;
 mod run;
 #[cfg(test)]
 mod tests;
@@ -27,6 +29,7 @@ mod tree;
 
 use std::sync::OnceLock;
 
+pub use captures::warm_up;
 pub use declarations::{Declaration, DeclarationKind};
 pub use dialect::Dialect;
 pub use directives::{Branch, Conditional, Directive, DirectiveKind, Include, Macro};
@@ -42,7 +45,6 @@ pub use lexer::TokenKind;
 pub(crate) use limits::Excess;
 pub use run::Run;
 pub use token::{Call, Token};
-pub use tree::warm_up;
 
 use crate::text::{LineIndex, Span, changed_range};
 
@@ -72,6 +74,7 @@ pub struct Source {
     functions: OnceLock<Vec<Function>>,
     kernels: OnceLock<Vec<Function>>,
     dialect: OnceLock<Dialect>,
+    toolkit_names: OnceLock<Vec<&'static str>>,
     names_that_hip_may_lack: OnceLock<Vec<&'static str>>,
 }
 
@@ -150,12 +153,12 @@ impl Source {
 
     /// Each identifier of the file once, in no order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.name_index().all()
+        self.name_index().all(&self.text)
     }
 
     /// Where an identifier stands, in order.
     pub fn occurrences<'a>(&'a self, name: &str) -> impl Iterator<Item = Token<'a>> + use<'a> {
-        self.tokens_numbered(self.name_index().tokens(name))
+        self.tokens_numbered(self.name_index().tokens(name, &self.text))
     }
 
     /// The same inside a span, at no cost for those outside it.
@@ -164,11 +167,11 @@ impl Source {
         name: &str,
         span: Span,
     ) -> impl DoubleEndedIterator<Item = Token<'a>> + Clone + use<'a> {
-        self.tokens_numbered(self.those_in(self.name_index().tokens(name), span))
+        self.tokens_numbered(self.those_in(self.name_index().tokens(name, &self.text), span))
     }
 
     pub fn mentions(&self, name: &str) -> bool {
-        self.name_index().get(name).is_some()
+        self.name_index().get(name, &self.text).is_some()
     }
 
     pub(crate) fn comment_at(&self, offset: usize) -> Option<Span> {
@@ -178,6 +181,13 @@ impl Source {
 
     pub fn directives(&self) -> &[Directive] {
         &self.directives
+    }
+
+    /// Whether the two have the same directives, wherever they stand.
+    pub(crate) fn has_directives_of(&self, other: &Source) -> bool {
+        let [own, others] =
+            [self, other].map(|it| it.directives.iter().map(|line| &it.text()[line.span]));
+        own.eq(others)
     }
 
     pub fn directive_at(&self, offset: usize) -> Option<&Directive> {
@@ -269,8 +279,12 @@ impl Source {
 
     /// The whole lines of a span with their line end, if nothing but blanks shares them.
     pub fn own_lines(&self, span: Span) -> Option<Span> {
-        let line = |offset| self.lines().span(self.lines().line_of(offset));
-        let lines = line(span.start).to(line(span.end));
+        let (before, behind) = (&self.text.as_bytes()[..span.start], &self.text[span.end..]);
+        let start = memchr::memrchr2(b'\n', b'\r', before).map_or(0, |end| end + 1);
+        let rest = behind.find(['\n', '\r']).map_or(behind.len(), |end| {
+            end + if behind[end..].starts_with("\r\n") { 2 } else { 1 }
+        });
+        let lines = Span::new(start, span.end + rest);
         let around = [&self.text[lines.start..span.start], &self.text[span.end..lines.end]];
         around.iter().all(|text| text.trim().is_empty()).then_some(lines)
     }

@@ -22,6 +22,13 @@ impl<'a> Run<'a> {
         (self.start..self.end).map(move |index| Token { source: self.source, index })
     }
 
+    /// Those of its tokens whose text starts with this byte. It is quick over a whole file.
+    pub(crate) fn starting_with(self, byte: u8) -> impl Iterator<Item = Token<'a>> {
+        let all = (self.start..).zip(&self.source.raw_tokens[self.start..self.end]);
+        let found = all.filter(move |(_, token)| token.first_byte == byte);
+        found.map(move |(index, _)| Token { source: self.source, index })
+    }
+
     /// Its tokens outside brackets. An opening bracket stands for its whole group.
     pub fn outermost(self) -> impl Iterator<Item = Token<'a>> {
         std::iter::successors(self.first(), |token| token.next_outside())

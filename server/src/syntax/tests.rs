@@ -104,6 +104,18 @@ fn a_use_means_the_innermost_declaration() {
 }
 
 #[test]
+fn a_macro_on_a_line_of_its_own_spoils_no_declaration() {
+    let text = "struct S {\n MY_HOST_DEVICE\n S(int a) : b(a) {\n UNROLL\n for (int i = 0; i < a; i++) {}\n\
+                CHECK_LAUNCH\n f(a);\n }\n int b;\n};";
+    let source = Source::new(text.to_owned());
+    let found = source.declarations_around(0).map(|it| format!("{:?} {}", it.kind, &text[it.name]));
+    assert_eq!(
+        Vec::from_iter(found),
+        ["Type S", "Function S", "Parameter a", "Variable i", "Field b"]
+    );
+}
+
+#[test]
 fn a_very_deep_expression_is_read() {
     let sum = "a + ".repeat(20_000);
     check_kernels(&format!("__global__ void k(int a) {{ a = {sum} a; }}"), &["k"]);

@@ -38,18 +38,20 @@ impl<'a> Token<'a> {
     // Inlined, a comparison with a literal takes a few instructions, and the rules make millions.
     #[inline(always)]
     pub fn is(self, text: &str) -> bool {
-        let Span { start, end } = self.span();
-        end - start == text.len()
-            && self.source.text().as_bytes()[start..].starts_with(text.as_bytes())
+        let raw = self.raw();
+        text.as_bytes().first() == Some(&raw.first_byte)
+            && raw.span().len() == text.len()
+            && (text.len() == 1 || self.text() == text)
     }
 
     #[inline(always)]
     pub fn is_any(self, texts: &[&str]) -> bool {
-        let own = self.text().as_bytes();
-        texts
-            .iter()
-            .map(|text| text.as_bytes())
-            .any(|text| text.first() == own.first() && text == own)
+        texts.iter().any(|text| self.is(text))
+    }
+
+    #[inline]
+    pub(crate) fn first_byte(self) -> u8 {
+        self.raw().first_byte
     }
 
     pub fn is_identifier(self) -> bool {
@@ -147,7 +149,7 @@ impl<'a> Token<'a> {
 
     /// Whether this name follows `.` or `->`.
     pub fn is_member(self) -> bool {
-        matches!(self.previous_text(), "." | "->")
+        self.previous().is_some_and(|before| before.is_any(&[".", "->"]))
     }
 
     /// The name before this one's `::`.

@@ -1,22 +1,39 @@
-//! Parses one item's mask with tree-sitter, and reads its declarations with the queries.
+//! Parses one item's outline with tree-sitter, and reads its declarations with the queries.
 
 use std::cell::RefCell;
+use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
-use tree_sitter::{InputEdit, Node, Parser, Point, Query, QueryCursor, StreamingIterator, Tree};
+use tree_sitter::{InputEdit, Node, Parser, Point, Tree};
 
+use super::captures::{Captured, captures};
+use super::outline::Outline;
 use super::{Declaration, DeclarationKind};
 use crate::text::{Span, changed_range};
 
-/// No declaration is looked for below this depth, which generated expressions far exceed.
-const DEEPEST_DECLARATION: u32 = 256;
+/// The numbers of the grammar's fields. To ask by name is a search through all their names.
+struct Fields {
+    body: NonZeroU16,
+    declarator: NonZeroU16,
+    default_value: NonZeroU16,
+    name: NonZeroU16,
+    parameters: NonZeroU16,
+    r#type: NonZeroU16,
+    value: NonZeroU16,
+}
 
-static QUERY: LazyLock<Query> = LazyLock::new(|| {
-    let text = concat!(
-        include_str!("../../../queries/functions.scm"),
-        include_str!("../../../queries/declarations.scm"),
-    );
-    Query::new(&tree_sitter_cpp::LANGUAGE.into(), text).expect("the queries fit the grammar")
+static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
+    let grammar = tree_sitter::Language::from(tree_sitter_cpp::LANGUAGE);
+    let id = |name| grammar.field_id_for_name(name).expect("the grammar has the field");
+    Fields {
+        body: id("body"),
+        declarator: id("declarator"),
+        default_value: id("default_value"),
+        name: id("name"),
+        parameters: id("parameters"),
+        r#type: id("type"),
+        value: id("value"),
+    }
 });
 
 thread_local! {
@@ -27,14 +44,9 @@ thread_local! {
     };
 }
 
-/// Compiles the queries ahead of the first file, which would otherwise wait for it.
-pub fn warm_up() {
-    LazyLock::force(&QUERY);
-}
-
 #[derive(Debug)]
 pub(super) struct Parsed {
-    pub mask: Vec<u8>,
+    pub outline: Outline,
     /// Only an item that is being edited keeps it, as it takes fifty times the memory of the text.
     tree: Option<Tree>,
     /// In the order of their names.
@@ -45,27 +57,29 @@ pub(super) struct Parsed {
 }
 
 impl Parsed {
-    pub fn new(mask: Vec<u8>, earlier: Option<&Parsed>) -> Parsed {
+    /// `text` is the item's.
+    pub fn new(outline: Outline, text: &str, earlier: Option<&Parsed>) -> Parsed {
         // Error recovery depends on the old tree, so only a clean result may come from one:
         // otherwise the same text could give other facts after edits than when opened.
-        let reused = earlier.and_then(|earlier| parse(&mask, Some(&earlier.edited_tree(&mask)?)));
-        let tree = reused.filter(is_clean).or_else(|| parse(&mask, None));
+        let reused = earlier.and_then(|earlier| earlier.edited_tree(&outline.text));
+        let reused = reused.and_then(|old| parse(&outline.text, Some(&old)));
+        let tree = reused.filter(is_clean).or_else(|| parse(&outline.text, None));
         let declarations: Vec<_> =
-            tree.as_ref().map(|tree| declarations(tree, &mask)).unwrap_or_default();
+            tree.as_ref().map(|tree| declarations(tree, &outline)).unwrap_or_default();
         let mut by_name = Vec::from_iter(0..declarations.len() as u32);
-        by_name.sort_by_key(|&index| name_in(&mask, &declarations[index as usize]));
+        by_name.sort_by_key(|&index| name_in(text, &declarations[index as usize]));
         let functions = declarations
             .iter()
             .filter(|it| it.kind == DeclarationKind::Function)
             .copied()
             .collect();
         let tree = tree.filter(|tree| earlier.is_some() && is_clean(tree));
-        Parsed { mask, tree, declarations, by_name, functions }
+        Parsed { outline, tree, declarations, by_name, functions }
     }
 
-    /// The declarations of a name, in order, for [`Parsed::at`].
-    pub fn named(&self, name: &str) -> &[u32] {
-        let name_at = |index| name_in(&self.mask, self.at(index));
+    /// The declarations of a name, in order, for [`Parsed::at`]. `text` is the item's.
+    pub fn named(&self, name: &str, text: &str) -> &[u32] {
+        let name_at = |index| name_in(text, self.at(index));
         let first = self.by_name.partition_point(|&index| name_at(index) < name.as_bytes());
         let rest = &self.by_name[first..];
         &rest[..rest.partition_point(|&index| name_at(index) == name.as_bytes())]
@@ -75,10 +89,9 @@ impl Parsed {
         &self.declarations[index as usize]
     }
 
-    fn edited_tree(&self, mask: &[u8]) -> Option<Tree> {
+    fn edited_tree(&self, outline: &[u8]) -> Option<Tree> {
         let mut tree = self.tree.clone()?;
-        let (old, new) = changed_range(&self.mask, mask);
-        // A mask has no line ends.
+        let (old, new) = changed_range(&self.outline.text, outline);
         tree.edit(&InputEdit {
             start_byte: old.start,
             old_end_byte: old.end,
@@ -96,42 +109,43 @@ pub(super) fn has_error(mask: &[u8]) -> bool {
     !parse(mask, None).is_some_and(|tree| is_clean(&tree))
 }
 
-fn name_in<'a>(mask: &'a [u8], declaration: &Declaration) -> &'a [u8] {
-    &mask[declaration.name.start..declaration.name.end]
+fn name_in<'a>(text: &'a str, declaration: &Declaration) -> &'a [u8] {
+    &text.as_bytes()[declaration.name.start..declaration.name.end]
 }
 
-fn parse(mask: &[u8], old: Option<&Tree>) -> Option<Tree> {
-    PARSER.with_borrow_mut(|parser| parser.parse(mask, old))
+fn parse(text: &[u8], old: Option<&Tree>) -> Option<Tree> {
+    PARSER.with_borrow_mut(|parser| parser.parse(text, old))
 }
 
 fn is_clean(tree: &Tree) -> bool {
     !tree.root_node().has_error()
 }
 
-fn declarations(tree: &Tree, mask: &[u8]) -> Vec<Declaration> {
-    let mut cursor = QueryCursor::new();
-    cursor.set_max_start_depth(Some(DEEPEST_DECLARATION));
-    let mut matches = cursor.matches(&QUERY, tree.root_node(), mask);
-    let mut found = Vec::new();
-    while let Some(found_match) = matches.next() {
-        let named =
-            |capture: &tree_sitter::QueryCapture<'_>| QUERY.capture_names()[capture.index as usize];
-        let captures = found_match.captures();
-        let declarator = captures.iter().find(|capture| named(capture) == "declarator");
-        let whole = captures.iter().find(|capture| named(capture) != "declarator");
-        if let (Some(declarator), Some(whole)) = (declarator, whole) {
-            found.extend(declaration(named(whole), whole.node, declarator.node));
+fn declarations(tree: &Tree, outline: &Outline) -> Vec<Declaration> {
+    let (mut found, mut around, mut walk) = (Vec::new(), Vec::<Captured>::new(), tree.walk());
+    for whole @ Captured { role, node } in captures(tree) {
+        while around.pop_if(|outer| outer.node.end_byte() <= node.start_byte()).is_some() {}
+        if !matches!(role, "block" | "members" | "template") {
+            let names = node.children_by_field_id(FIELDS.declarator, &mut walk);
+            let names = names.chain(field(node, FIELDS.name));
+            let all = names.filter_map(|name| declaration(whole, name, &around));
+            found.extend(all.map(|it| it.moved(|span| outline.in_item(span.start, span.end))));
         }
+        around.push(whole);
     }
     found.sort_by_key(|declaration| declaration.name);
     found.shrink_to_fit();
     found
 }
 
-fn declaration(role: &str, whole: Node, declarator: Node) -> Option<Declaration> {
+/// `around` has the outermost first.
+fn declaration(whole: Captured, declarator: Node, around: &[Captured]) -> Option<Declaration> {
+    let Captured { role, node } = whole;
     let shape = Shape::of(declarator)?;
+    let part = |id| field(node, id).map(span);
     let kind = match role {
         "type" => DeclarationKind::Type,
+        "record" => part(FIELDS.body).and(Some(DeclarationKind::Type))?,
         "parameter" => DeclarationKind::Parameter,
         "enumerator" => DeclarationKind::Enumerator,
         _ if shape.parameters.is_some() => DeclarationKind::Function,
@@ -139,26 +153,45 @@ fn declaration(role: &str, whole: Node, declarator: Node) -> Option<Declaration>
         "variable" => DeclarationKind::Variable,
         _ => return None,
     };
-    let field = |name| whole.child_by_field_name(name).map(span);
-    let template = whole.parent().filter(|parent| parent.kind() == "template_declaration");
+    let template = around.last().filter(|outer| outer.role == "template" && role != "parameter");
+    let template = template.map(|outer| outer.node).filter(|&outer| node.parent() == Some(outer));
     let value = match role {
-        "definition" | "type" => field("body"),
-        _ => shape.value.or_else(|| field("default_value")).or_else(|| field("value")),
+        "definition" | "type" | "record" => part(FIELDS.body),
+        _ => shape.value.or_else(|| part(FIELDS.default_value)).or_else(|| part(FIELDS.value)),
     };
-    let (scope, is_member) = scope(kind, whole);
+    let scope = match node.kind() {
+        "for_range_loop" => Some(whole),
+        _ => around.iter().rev().copied().find(|outer| outer.is_scope_of(kind)),
+    };
     Some(Declaration {
         kind,
         name: shape.name,
         qualified_name: shape.qualified_name,
-        span: span(template.unwrap_or(whole)),
-        type_span: field("type"),
+        span: span(template.unwrap_or(node)),
+        type_span: part(FIELDS.r#type),
         is_indirect: shape.is_indirect,
         value,
         parameters: shape.parameters,
-        template_parameters: template.and_then(|t| t.child_by_field_name("parameters")).map(span),
-        scope,
-        is_member,
+        template_parameters: template.and_then(|it| field(it, FIELDS.parameters)).map(span),
+        scope: scope.map(|scope| span(scope.node)),
+        is_member: scope.is_some_and(|scope| scope.role == "members"),
     })
+}
+
+impl Captured<'_> {
+    /// Whether such a name, if it is declared inside this node, can be used unqualified only there.
+    fn is_scope_of(self, kind: DeclarationKind) -> bool {
+        match (self.role, self.node.kind()) {
+            ("block" | "members", _) => true,
+            (_, "enum_specifier") => {
+                self.node.child(1).is_some_and(|key| matches!(key.kind(), "class" | "struct"))
+            }
+            ("definition" | "field" | "template", _) | (_, "declaration" | "type_definition") => {
+                kind == DeclarationKind::Parameter
+            }
+            _ => false,
+        }
+    }
 }
 
 /// What a declarator says, from the outside in.
@@ -177,7 +210,6 @@ impl Shape {
         let mut shape = Shape::default();
         let mut outermost_name = None;
         loop {
-            let field = |name| node.child_by_field_name(name);
             let last_child = || node.named_child(node.named_child_count().checked_sub(1)? as u32);
             node = match node.kind() {
                 "identifier" | "field_identifier" | "type_identifier" | "primitive_type"
@@ -188,19 +220,19 @@ impl Shape {
                 }
                 "qualified_identifier" | "template_function" | "template_type" => {
                     outermost_name.get_or_insert(Span::at(node.start_byte()));
-                    field("name")?
+                    field(node, FIELDS.name)?
                 }
                 "init_declarator" => {
-                    shape.value = field("value").map(span);
-                    field("declarator")?
+                    shape.value = field(node, FIELDS.value).map(span);
+                    field(node, FIELDS.declarator)?
                 }
                 "function_declarator" => {
-                    shape.parameters = field("parameters").map(span);
-                    field("declarator")?
+                    shape.parameters = field(node, FIELDS.parameters).map(span);
+                    field(node, FIELDS.declarator)?
                 }
                 "pointer_declarator" | "array_declarator" => {
                     (shape.is_indirect, shape.parameters) = (true, None);
-                    field("declarator")?
+                    field(node, FIELDS.declarator)?
                 }
                 "reference_declarator" | "parenthesized_declarator" => last_child()?,
                 "attributed_declarator" => node.named_child(0)?,
@@ -210,30 +242,8 @@ impl Shape {
     }
 }
 
-/// Where the name can be used unqualified (`None` for the rest of the file), and whether that is
-/// the body of a class.
-fn scope(kind: DeclarationKind, whole: Node) -> (Option<Span>, bool) {
-    let mut ancestors = std::iter::successors(whole.parent(), Node::parent);
-    let found = ancestors.find(|ancestor| match ancestor.kind() {
-        "compound_statement"
-        | "field_declaration_list"
-        | "for_statement"
-        | "if_statement"
-        | "while_statement"
-        | "lambda_expression"
-        | "catch_clause" => true,
-        "function_definition"
-        | "declaration"
-        | "field_declaration"
-        | "type_definition"
-        | "template_declaration" => kind == DeclarationKind::Parameter,
-        "enum_specifier" => {
-            ancestor.child(1).is_some_and(|key| matches!(key.kind(), "class" | "struct"))
-        }
-        _ => false,
-    });
-    let found = if whole.kind() == "for_range_loop" { Some(whole) } else { found };
-    (found.map(span), found.is_some_and(|scope| scope.kind() == "field_declaration_list"))
+fn field(node: Node<'_>, id: NonZeroU16) -> Option<Node<'_>> {
+    node.child_by_field_id(id.get())
 }
 
 fn span(node: Node) -> Span {

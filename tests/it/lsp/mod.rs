@@ -20,6 +20,7 @@ mod single_source;
 mod transport;
 mod truth;
 mod tuning;
+mod typing;
 mod views;
 mod workspace;
 

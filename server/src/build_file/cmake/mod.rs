@@ -9,6 +9,7 @@ pub(crate) mod module;
 mod names;
 mod read;
 mod rewrite;
+mod scan;
 mod settings;
 #[cfg(test)]
 mod tests;

@@ -1,12 +1,14 @@
-//! Reads a CMake file into its commands.
+//! Reads a CMake file into its commands, and finds the blocks that they stand in.
 
-use tree_sitter::{Node, Parser};
-
+use super::scan::Scanner;
 use crate::build_file::{provenance, toolkit};
 use crate::text::Span;
 
 /// Blocks that lie deeper than this are taken for a mistake.
 const DEEPEST: usize = 128;
+
+/// Each of these is closed by a command with `end` before its name.
+const OPENERS: [&str; 6] = ["if", "foreach", "while", "function", "macro", "block"];
 
 #[derive(Debug)]
 pub(super) struct Command<'a> {
@@ -23,7 +25,6 @@ pub(super) struct Command<'a> {
 pub(super) struct Place {
     /// The branch or body; the whole file at the top.
     pub block: Span,
-    depth: usize,
     pub is_conditional: bool,
     pub is_in_definition: bool,
     /// Whether an `if` around it chooses between the vendors.
@@ -42,38 +43,57 @@ pub(super) struct Argument<'a> {
 
 /// Fails with the offset of the first syntax error.
 pub(super) fn commands(text: &str) -> Result<Vec<Command<'_>>, usize> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_cmake::LANGUAGE.into()).map_err(|_| 0usize)?;
-    let tree = parser.parse(text, None).ok_or(0usize)?;
-    let top = Place { block: Span::new(0, text.len()), ..Place::default() };
-    let mut commands = Vec::new();
-    // Each open node, with what holds for the commands inside it.
-    let mut pending = vec![(tree.root_node(), top)];
-    while let Some((node, place)) = pending.pop() {
-        if node.is_error() || node.is_missing() || place.depth > DEEPEST {
-            return Err(node.start_byte());
+    let place = Place { block: Span::new(0, text.len()), ..Place::default() };
+    let (mut scanner, mut commands) = (Scanner::new(text), Vec::<Command>::new());
+    // For each open block, the indices of its first command and of each `elseif` and `else`.
+    let mut open: Vec<Vec<usize>> = Vec::new();
+    while let Some(command) = scanner.command()? {
+        let (index, start) = (commands.len(), command.span.start);
+        let opener = open.last().map(|parts| &*commands[parts[0]].name);
+        let closes = command.name.strip_prefix("end").filter(|name| OPENERS.contains(name));
+        let divides = ["elseif", "else"].contains(&&*command.name).then_some("if");
+        if closes.or(divides).is_some_and(|name| Some(name) != opener) || open.len() > DEEPEST {
+            return Err(start);
         }
-        if node.kind().ends_with("_command") {
-            if node.has_error() {
-                return Err(node.start_byte());
-            }
-            commands.push(command(text, node, place));
-            continue;
+        let is_last = closes.is_some();
+        match open.last_mut() {
+            Some(parts) if is_last || divides.is_some() => parts.push(index),
+            _ => open.extend(OPENERS.contains(&&*command.name).then(|| vec![index])),
         }
-        let place = place.inside(text, node);
-        let children: Vec<Node> = node.children(&mut node.walk()).collect();
-        let parts = children.iter().filter(|_| node.kind() == "if_condition");
-        let parts = parts.map(|&part| {
-            (span(part), ["if_command", "elseif_command", "else_command"].contains(&part.kind()))
-        });
-        let branches = provenance::branches_for_one_vendor(text, parts);
-        let children = children.into_iter().rev().filter(|it| it.is_named() || it.is_missing());
-        pending.extend(children.map(|child| {
-            let is_inside = branches.iter().any(|branch| branch.covers(span(child)));
-            (child, Place { is_for_one_vendor: place.is_for_one_vendor || is_inside, ..place })
-        }));
+        commands.push(Command { place, ..command });
+        if let Some(parts) = open.pop_if(|_| is_last) {
+            note_block(text, &mut commands, &parts);
+        }
     }
+    open.last().map_or(Ok(()), |parts| Err(commands[parts[0]].span.start))?;
     Ok(commands)
+}
+
+/// Tells the commands of a block what holds in it. `parts` are those that open, divide and close it.
+/// Inner blocks come first.
+fn note_block(text: &str, commands: &mut [Command], parts: &[usize]) {
+    let spans = Vec::from_iter(parts.iter().map(|&index| commands[index].span));
+    let bodies = Vec::from_iter(spans.windows(2).map(|it| Span::new(it[0].end, it[1].start)));
+    let (first, last) = (parts[0], parts[bodies.len()]);
+    let is_if = commands[first].name == "if";
+    let is_definition = ["function", "macro"].contains(&&*commands[first].name);
+    let whole = commands[first].span.to(commands[last].span);
+    let is_guarded = is_if
+        && (spans.iter().any(|&test| toolkit::mentions_cuda(&text[test]))
+            || toolkit::mentions_hip(&text[whole]));
+    let branches =
+        spans.iter().zip(&bodies).flat_map(|(&test, &body)| [(test, true), (body, false)]);
+    let branches = branches.chain([(commands[last].span, false)]).filter(|_| is_if);
+    let for_one_vendor = provenance::branches_for_one_vendor(text, branches);
+    for Command { span, place, .. } in &mut commands[first..=last] {
+        let body = bodies.get(bodies.partition_point(|body| body.end <= span.start));
+        let is_innermost = |body: &&Span| body.covers(*span) && place.block.covers(**body);
+        place.block = body.filter(is_innermost).copied().unwrap_or(place.block);
+        place.is_conditional |= is_if;
+        place.is_in_definition |= is_definition;
+        place.is_guarded |= is_guarded;
+        place.is_for_one_vendor |= for_one_vendor.iter().any(|branch| branch.covers(*span));
+    }
 }
 
 impl<'a> Command<'a> {
@@ -105,62 +125,24 @@ impl<'a> Command<'a> {
     }
 }
 
-impl Place {
-    fn inside(self, text: &str, node: Node) -> Place {
-        let is_if = node.kind() == "if_condition";
-        let tests_cuda = || {
-            let tests: Vec<Node> = node.children(&mut node.walk()).collect();
-            let mut tests = tests.into_iter().filter(|child| child.kind().ends_with("if_command"));
-            tests.any(|test| toolkit::mentions_cuda(&text[span(test)]))
-        };
-        Place {
-            block: if node.kind() == "body" { span(node) } else { self.block },
-            depth: self.depth + usize::from(node.kind() == "body"),
-            is_conditional: self.is_conditional || is_if,
-            is_in_definition: self.is_in_definition
-                || ["function_def", "macro_def"].contains(&node.kind()),
-            is_guarded: self.is_guarded
-                || is_if && (tests_cuda() || toolkit::mentions_hip(&text[span(node)])),
-            ..self
-        }
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn command<'a>(text: &'a str, node: Node, place: Place) -> Command<'a> {
-    let name_span = node.child(0).map_or(span(node), span);
-    let list = node.children(&mut node.walk()).find(|child| child.kind() == "argument_list");
-    let nodes: Vec<Node> =
-        list.map_or(Vec::new(), |list| list.children(&mut list.walk()).collect());
-    let mut spans: Vec<(Span, Span)> = Vec::new();
-    for node in nodes.into_iter().filter(|node| node.kind() == "argument") {
-        let written = &text[span(node)];
-        let start = node.start_byte() + written.len() - written.trim_start().len();
-        let whole = Span::new(start, start + written.trim().len());
-        let inner = match node.child(0).map(|child| child.kind()) {
-            Some("quoted_argument") => Span::new(whole.start + 1, whole.end - 1),
-            Some("bracket_argument") => Span::at(whole.start),
-            _ => whole,
-        };
-        match spans.last_mut() {
-            // CMake reads `-DA="b c"` as one argument, and the grammar as two.
-            Some(last) if last.0.end == whole.start && last.0 == last.1 => {
-                *last = (last.0.to(whole), last.0.to(whole));
-            }
-            _ if whole.is_empty() => {}
-            _ => spans.push((whole, inner)),
-        }
+    #[test]
+    fn a_command_knows_its_innermost_block() {
+        let text = "a()\nMacro(m)\nif(A)\nb()\nelse()\nc()\nendif()\nendmacro()\n";
+        let all = commands(text).unwrap();
+        let place = |name: &str| all.iter().find(|it| it.name == name).unwrap().place;
+        assert_eq!(["a", "b", "c"].map(|it| &text[place(it).block]), [text, "\nb()\n", "\nc()\n"]);
+        assert!(place("c").is_conditional && place("c").is_in_definition);
+        assert!(!place("macro").is_conditional && !place("a").is_in_definition);
     }
-    let arguments =
-        spans.into_iter().map(|(span, inner)| Argument { span, inner, text: &text[inner] });
-    Command {
-        name: text[name_span].trim().to_ascii_lowercase(),
-        name_span: Span::new(name_span.end - text[name_span].trim_start().len(), name_span.end),
-        span: Span::new(node.end_byte() - text[span(node)].trim_start().len(), node.end_byte()),
-        arguments: arguments.collect(),
-        place,
-    }
-}
 
-fn span(node: Node) -> Span {
-    Span::new(node.start_byte(), node.end_byte())
+    #[test]
+    fn blocks_that_do_not_pair_are_a_mistake_at_the_odd_command() {
+        assert_eq!(commands("a()\nif(A)\n").unwrap_err(), 4);
+        assert_eq!(commands("if(A)\nendforeach()\n").unwrap_err(), 6);
+        assert_eq!(commands("a()\nelse()\n").unwrap_err(), 4);
+    }
 }

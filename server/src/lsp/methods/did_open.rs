@@ -9,7 +9,7 @@ use tower_lsp::lsp_types::DidOpenTextDocumentParams;
 use crate::build_file;
 use crate::lsp::assembly::{self, AssemblyText};
 use crate::lsp::documents::{AssemblyDocument, Buffer, DocumentKey, SourceDocument};
-use crate::lsp::scheduler::{Build, Choices, Trigger};
+use crate::lsp::scheduler::{Build, Choices};
 use crate::lsp::server::Server;
 use crate::lsp::workspace::findings;
 use crate::project::Project;
@@ -50,11 +50,12 @@ pub(in crate::lsp) fn handle(server: &Arc<Server>, params: DidOpenTextDocumentPa
         root,
         source: None,
         snapshot: None,
+        typing: None,
         build: Build::new(Choices::load(key.file())),
         status_sent: None,
         diagnostics_sent: None,
     };
     state.sources.insert(key.clone(), document);
     key.file().inspect(|path| findings::set(server, &mut state, path, Vec::new()));
-    state.buffer_changed(&key, Trigger::Save);
+    state.buffer_opened(&key);
 }

@@ -30,9 +30,9 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub(super) async fn run(self, pause: Duration, compiles: bool) -> Option<()> {
-        if !pause.is_zero() {
-            tokio::time::sleep(pause).await;
+    pub(super) async fn run(self, compiles: bool) -> Option<()> {
+        if self.trigger == Trigger::Edit {
+            self.server.paused().await;
         }
         self.server.settled(PATIENCE).await;
         let inputs = Inputs::of(&mut self.server.state(), &self.key)?;

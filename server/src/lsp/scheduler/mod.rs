@@ -3,7 +3,7 @@
 //! **What is queued.** A document has at most one job. A change to anything that its code depends
 //! on (its text, a header's buffer or file, the flags, the settings) calls [`Build::outdate`],
 //! which marks the results stale at once, drops the job and asks for a new one. The new job starts
-//! when the state's lock is released. After an edit it first sleeps for [`PAUSE`]; then it reads
+//! when the state's lock is released. After an edit it first waits for a pause in the typing; then it reads
 //! the flags and targets, ports the text in memory for each vendor, and looks in the cache. Only
 //! what the cache lacks waits for a turn at a compiler, where the newest waiter goes first, so the
 //! file being typed in overtakes twenty restored tabs.
@@ -37,7 +37,6 @@ mod sweep;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use tokio::task::AbortHandle;
@@ -55,9 +54,6 @@ use super::kernels::Selector;
 use super::server::Server;
 use super::settings::CompileWhen;
 use crate::toolchain::{Cancel, CompileError, Dependencies, StampedPath};
-
-/// How long typing must pause before a compile.
-const PAUSE: Duration = Duration::from_millis(120);
 
 /// What asks for a compile, from the weakest reason to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,7 +113,11 @@ impl Build {
     /// Whether a change to a file may change the results.
     pub(super) fn may_depend_on(&self, path: &Path) -> bool {
         let lacks_a_header = |result: &TargetResult| matches!(result.error(), Some(CompileError::Rejected(it)) if it.advice.is_some());
-        self.dependencies.iter().any(|stamp| stamp.path == path)
+        // Paths are slow to compare, and a compile reads hundreds of headers.
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        let is_it =
+            |other: &PathBuf| other.as_os_str().as_encoded_bytes().ends_with(name) && other == path;
+        self.dependencies.iter().any(|stamp| is_it(&stamp.path))
             || self.results.targets.iter().any(lacks_a_header) && !is_main_file(path)
     }
 
@@ -152,10 +152,9 @@ impl Build {
         self.results.off = None;
         self.results.expect(compiles);
         let cancel = Cancel::default();
-        let pause = if trigger == Trigger::Edit { PAUSE } else { Duration::ZERO };
         let job =
             job::Run { server: server.clone(), key: key.clone(), cancel: cancel.clone(), trigger };
-        let task = server.runtime.spawn(job.run(pause, compiles)).abort_handle();
+        let task = server.runtime.spawn(job.run(compiles)).abort_handle();
         self.job = Some(Job { cancel, task, compiles });
     }
 

@@ -13,32 +13,63 @@ use crate::syntax::Source;
 use crate::toolchain::{StampedPath, real};
 
 impl State {
-    /// Reads a source buffer after its rope has changed.
-    pub(in crate::lsp) fn buffer_changed(&mut self, key: &DocumentKey, trigger: Trigger) {
+    /// Takes note of a source buffer that the client has opened.
+    pub(in crate::lsp) fn buffer_opened(&mut self, key: &DocumentKey) {
+        let Some(document) = self.sources.get_mut(key) else { return };
+        document.build.outdate(Trigger::Save);
+        let (path, root) = (document.path.clone(), document.root.clone());
+        let text = String::from(&document.buffer.rope);
+        let is_news = key.stands_for_file() && !self.is_long_on_disk(&root, &path, &text);
+        self.read_buffer(key, text);
+        if is_news {
+            self.file_changed(&path, Trigger::Save);
+        }
+        self.check_first(key);
+    }
+
+    /// A source buffer's rope has changed. Its text is read when someone next takes the state.
+    ///
+    /// Says whether this is news. If nobody has had the state since the last key, all that depends on
+    /// the buffer is still marked as old, and all that waits for a pause still waits.
+    pub(in crate::lsp) fn buffer_typed_in(&mut self, key: &DocumentKey) -> bool {
+        let is_news = self.typed_in.replace(key.clone()).is_none();
+        let Some(document) = self.sources.get_mut(key).filter(|_| is_news) else { return false };
+        document.build.outdate(Trigger::Edit);
+        let path = document.path.clone();
+        if key.stands_for_file() {
+            self.file_changed(&path, Trigger::Edit);
+        }
+        self.touched.push(key.clone());
+        true
+    }
+
+    pub(in crate::lsp) fn read_typed_buffer(&mut self, unless: Option<&DocumentKey>) {
+        if let Some(key) = self.typed_in.take_if(|key| Some(&*key) != unless)
+            && let Some(document) = self.sources.get(&key)
+        {
+            self.read_buffer(&key, String::from(&document.buffer.rope));
+        }
+    }
+
+    fn read_buffer(&mut self, key: &DocumentKey, text: String) {
         let Some(document) = self.sources.get_mut(key) else { return };
         // The old text goes first, so that a panic below cannot leave it behind as the present one.
-        let earlier = document.source.take();
-        document.snapshot = None;
-        document.build.outdate(trigger);
-        let text = String::from(&document.buffer.rope);
-        let source = Arc::new(match earlier {
+        let source = Arc::new(match document.source.take() {
             Some(earlier) => earlier.edited(text),
             None => Source::new(text),
         });
         document.source = Some(source.clone());
-        let (path, root) = (document.path.clone(), document.root.clone());
+        let projects = self.projects.seeing(&document.path, &document.root);
+        for project in projects.filter(|_| key.stands_for_file()) {
+            project.set_buffer(&document.path, source.clone());
+        }
+    }
 
+    /// Has a document's whole text checked, before any other's.
+    pub(in crate::lsp) fn check_first(&mut self, key: &DocumentKey) {
+        self.read_typed_buffer(None);
         self.unpublished.retain(|other| other != key);
         self.unpublished.push_front(key.clone());
-        if key.stands_for_file() {
-            let is_news = trigger == Trigger::Edit || !self.is_long_on_disk(&root, &path, &source);
-            self.projects
-                .seeing(&path, &root)
-                .for_each(|project| project.set_buffer(&path, source.clone()));
-            if is_news {
-                self.file_changed(&path, trigger);
-            }
-        }
         self.touch(key);
     }
 
@@ -46,8 +77,8 @@ impl State {
     pub(in crate::lsp) fn file_changed(&mut self, path: &Path, trigger: Trigger) {
         let (mut reached, target) = (Vec::new(), real(path));
         for (key, document) in self.sources.iter_mut().filter(|(_, other)| other.path != path) {
-            let depends =
-                document.build.may_depend_on(path) || document.build.may_depend_on(&target);
+            let depends = document.build.may_depend_on(path)
+                || target != path && document.build.may_depend_on(&target);
             if depends {
                 document.build.outdate(trigger);
             }
@@ -65,7 +96,7 @@ impl State {
     pub(in crate::lsp) fn buffer_closed(&mut self, document: &SourceDocument) {
         let SourceDocument { path, root, source, .. } = document;
         self.projects.all().for_each(|project| project.close_buffer(path));
-        if !source.as_ref().is_some_and(|source| self.is_long_on_disk(root, path, source)) {
+        if !source.as_ref().is_some_and(|source| self.is_long_on_disk(root, path, source.text())) {
             self.disk_changed(path);
         }
         self.close_unused_projects();
@@ -73,10 +104,10 @@ impl State {
 
     /// Whether opening or closing a buffer changes nothing, so that a look at a header restarts no
     /// compile. A compile that is under way may have read a file's earlier text, if it is new.
-    fn is_long_on_disk(&self, root: &Path, path: &Path, source: &Source) -> bool {
+    fn is_long_on_disk(&self, root: &Path, path: &Path, text: &str) -> bool {
         const LONGEST_COMPILE: Duration = Duration::from_secs(600);
         let on_disk = self.projects.get(root).and_then(|project| project.source(path));
-        on_disk.is_some_and(|on_disk| on_disk.text() == source.text())
+        on_disk.is_some_and(|on_disk| on_disk.text() == text)
             && StampedPath::of_file_read_since(path.to_owned(), SystemTime::now() - LONGEST_COMPILE)
                 .holds()
     }

@@ -52,6 +52,8 @@ pub(super) struct State {
     projects: projects::Projects,
     /// Documents whose compile or status may have to change.
     touched: Vec<DocumentKey>,
+    /// The document whose last keystrokes are only in its rope.
+    typed_in: Option<DocumentKey>,
 }
 
 impl State {
@@ -134,7 +136,8 @@ impl State {
                 status::send_if_changed(&server.editor, document);
             }
         }
-        if !touched.is_empty() || self.annotations_changed {
+        let has_news = !self.unpublished.is_empty() || self.views.open().next().is_some();
+        if !touched.is_empty() && has_news || self.annotations_changed {
             server.publisher.notify_one();
         }
     }

@@ -1,16 +1,18 @@
 //! Writes messages to the client in the order in which they were posted.
 
 use std::io::Write;
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 
 use serde::Serialize;
 use tokio::sync::oneshot;
-use tower_lsp::lsp_types::notification::Notification;
 
 /// Posting never waits, so it is safe under a lock, which is what keeps notifications in order.
 #[derive(Clone)]
 pub(in crate::lsp) struct Outbox {
     queue: mpsc::Sender<Item>,
+    /// How many messages wait for their turn.
+    backlog: Arc<AtomicUsize>,
 }
 
 enum Item {
@@ -21,10 +23,13 @@ enum Item {
 impl Outbox {
     pub(super) fn new(mut output: impl Write + Send + 'static) -> Outbox {
         let (queue, items) = mpsc::channel();
+        let backlog = Arc::<AtomicUsize>::default();
+        let waiting = backlog.clone();
         std::thread::spawn(move || -> std::io::Result<()> {
             for item in items {
                 match item {
                     Item::Message(body) => {
+                        waiting.fetch_sub(1, Ordering::Relaxed);
                         write!(output, "Content-Length: {}\r\n\r\n", body.len())?;
                         output.write_all(&body)?;
                         output.flush()?;
@@ -34,7 +39,7 @@ impl Outbox {
             }
             Ok(())
         });
-        Outbox { queue }
+        Outbox { queue, backlog }
     }
 
     pub(super) fn post(&self, message: &impl Serialize) {
@@ -42,14 +47,23 @@ impl Outbox {
     }
 
     /// Goes straight to bytes: a tree of JSON values costs more than finding thousands of hints.
-    pub(in crate::lsp) fn prepare<N: Notification>(&self, params: N::Params) -> Letter<'_> {
+    pub(in crate::lsp) fn prepare(
+        &self,
+        method: &'static str,
+        params: impl Serialize,
+    ) -> Letter<'_> {
         #[derive(Serialize)]
         struct Message<P> {
             jsonrpc: &'static str,
             method: &'static str,
             params: P,
         }
-        self.letter(&Message { jsonrpc: "2.0", method: N::METHOD, params })
+        self.letter(&Message { jsonrpc: "2.0", method, params })
+    }
+
+    /// Whether the client reads more slowly than messages come.
+    pub(in crate::lsp) fn has_backlog(&self) -> bool {
+        self.backlog.load(Ordering::Relaxed) > 0
     }
 
     /// Waits until all that was posted so far is written, or the client has stopped reading.
@@ -74,7 +88,10 @@ pub(in crate::lsp) struct Letter<'a> {
 impl Letter<'_> {
     pub(in crate::lsp) fn post(self) {
         match self.body {
-            Ok(body) => _ = self.outbox.queue.send(Item::Message(body)),
+            Ok(body) => {
+                self.outbox.backlog.fetch_add(1, Ordering::Relaxed);
+                _ = self.outbox.queue.send(Item::Message(body));
+            }
             Err(error) => tracing::error!("a message cannot be written as JSON: {error}"),
         }
     }

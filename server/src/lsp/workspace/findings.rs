@@ -61,7 +61,10 @@ pub(in crate::lsp) fn check(
                 let findings = diagnostics::all_findings(&snapshot, &Results::default());
                 let grave = findings.iter().filter(|finding| finding.severity > Severity::Hint);
                 let diagnostics = grave.map(|finding| diagnostics::convert(&snapshot, finding));
-                (diagnostics.collect(), snapshot.sight().to_vec())
+                (
+                    diagnostics.collect(),
+                    snapshot.sight().iter().flat_map(|it| it.paths()).cloned().collect(),
+                )
             });
         let (diagnostics, sight) = found.unwrap_or_default();
         let was_open = workspace.buffers.get(path).is_some_and(|open| open.version.is_some());

@@ -7,11 +7,11 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
+use serde_bytes::Bytes;
 
 use super::{FileChange, Relink, Steps};
 use crate::toolchain::cache_dir;
@@ -21,8 +21,10 @@ const FOLDER: &str = "unfinished-ports";
 pub(crate) struct Journal(Option<PathBuf>);
 
 #[derive(Serialize, Deserialize)]
-struct Noted {
-    changes: Vec<(OsString, Option<ByteBuf>, ByteBuf)>,
+struct Noted<'a> {
+    /// Each file with the hash of its old bytes, and its new ones.
+    #[serde(borrow)]
+    changes: Vec<(OsString, Option<[u8; 32]>, &'a Bytes)>,
     relinks: Vec<[OsString; 3]>,
     renames: Vec<[OsString; 2]>,
     summary: String,
@@ -38,12 +40,13 @@ impl Journal {
     /// `summary` is what the port would have said at its end.
     pub fn begin(&self, steps: &Steps, summary: &str) {
         let Some(path) = &self.0 else { return };
-        let change = |it: &FileChange| {
-            (it.path.clone().into(), it.old.clone().map(ByteBuf::from), it.new.clone().into())
-        };
         let relink = |it: &Relink| [&it.path, &it.old, &it.new].map(OsString::from);
         let noted = Noted {
-            changes: steps.changes.iter().map(change).collect(),
+            changes: (steps.changes.iter())
+                .map(|it| {
+                    (it.path.clone().into(), it.old.as_deref().map(hash), Bytes::new(&it.new))
+                })
+                .collect(),
             relinks: steps.relinks.iter().map(relink).collect(),
             renames: steps.renames.iter().map(|(old, new)| [old.into(), new.into()]).collect(),
             summary: summary.to_owned(),
@@ -53,7 +56,9 @@ impl Journal {
             fs::create_dir_all(folder)?;
             // It holds the user's sources, and only they can read a temporary file.
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(&rmp_serde::to_vec(&noted).map_err(io::Error::other)?)?;
+            let mut writer = io::BufWriter::with_capacity(1 << 18, &mut file);
+            rmp_serde::encode::write(&mut writer, &noted).map_err(io::Error::other)?;
+            writer.into_inner()?;
             file.persist(path)?;
             io::Result::Ok(())
         };
@@ -67,7 +72,8 @@ impl Journal {
     /// The steps that are left of a port that has begun, with its summary. There are none if any of
     /// its files is neither as it was nor as it was to become.
     pub fn unfinished(&self) -> Option<(Steps, String)> {
-        let noted: Noted = rmp_serde::from_slice(&fs::read(self.0.as_ref()?).ok()?).ok()?;
+        let bytes = fs::read(self.0.as_ref()?).ok()?;
+        let noted: Noted = rmp_serde::from_slice(&bytes).ok()?;
         let exists = |path: &Path| path.symlink_metadata().is_ok();
         let renames = noted.renames.into_iter().map(|pair| pair.map(PathBuf::from));
         let (renames, renamed): (Vec<_>, Vec<_>) = renames.partition(|[old, _]| exists(old));
@@ -80,14 +86,11 @@ impl Journal {
 
         let mut has_begun = false;
         for (path, old, new) in noted.changes {
-            let change = FileChange {
-                path: path.into(),
-                old: old.map(ByteBuf::into_vec),
-                new: new.into_vec(),
-            };
-            match crate::project::read_bytes(&change.path).ok() {
-                Some(now) if now == change.new => has_begun = true,
-                now if now == change.old => rest.changes.push(change),
+            match crate::project::read_bytes(Path::new(&path)).ok() {
+                Some(now) if now == **new => has_begun = true,
+                now if now.as_deref().map(hash) == old => {
+                    rest.changes.push(FileChange { path: path.into(), old: now, new: new.to_vec() })
+                }
                 _ => return None,
             }
         }
@@ -100,4 +103,8 @@ impl Journal {
         }
         has_begun.then_some((rest, noted.summary))
     }
+}
+
+fn hash(bytes: &[u8]) -> [u8; 32] {
+    blake3::hash(bytes).into()
 }

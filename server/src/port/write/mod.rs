@@ -80,7 +80,8 @@ fn one_in_place(change: &FileChange) -> anyhow::Result<Option<Notice>> {
             return Ok(None);
         };
         // A link that the user named stays a link.
-        let path = change.path.canonicalize()?;
+        let is_link = change.path.is_symlink();
+        let path = if is_link { change.path.canonicalize()? } else { change.path.clone() };
         anyhow::ensure!(fs::read(&path)? == *old, "it changed while it was being ported");
         let is_edited = change.is_generated() && generated::loses_lines(&path, old, &change.new);
         let kept = is_edited.then(|| atomic::keep(&path, &path)).transpose()?;

@@ -2,7 +2,7 @@
 
 use super::{configured, overlaps, past_limit};
 use crate::rules::preprocessor::{self, CHOOSING_BRANCHES};
-use crate::rules::{Context, Finding, RULES, Rule, to_cuda};
+use crate::rules::{Context, Finding, OF_WHOLE_FILES, RULES, Rule, to_cuda};
 use crate::text::Span;
 use crate::unit::Vendor;
 
@@ -20,6 +20,18 @@ pub fn check(context: &Context, to: Vendor) -> Vec<Finding> {
         configured::apply(context, &mut findings);
     }
     past_limit::for_count(findings.len()).map_or(findings, |refusal| vec![refusal])
+}
+
+/// What the rules find in a function that is checked apart from its file, in no order. Those that
+/// judge a file's includes and headers have nothing to say of it.
+pub(crate) fn check_function(context: &Context) -> Vec<Finding> {
+    let rules = RULES.iter().filter(|rule| !OF_WHOLE_FILES.iter().any(|it| it.name == rule.name));
+    let mut findings = Vec::new();
+    for rule in rules {
+        findings
+            .extend(rule.findings(context).into_iter().map(|it| Finding { rule: rule.name, ..it }));
+    }
+    findings
 }
 
 /// The places in a file that hipcc refuses even after a port, in order.

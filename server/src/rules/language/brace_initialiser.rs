@@ -24,13 +24,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
     if !context.is_for_gpu_compiler() {
         return;
     }
-    let bytes = context.source.text().as_bytes();
-    for open in context
-        .source
-        .tokens()
-        .iter()
-        .filter(|token| bytes[token.span().start] == b'{' && !token.in_directive())
-    {
+    for open in context.source.tokens().starting_with(b'{').filter(|token| !token.in_directive()) {
         let Some(last) = open.preceded_by("=").unwrap_or(open).previous() else { continue };
         if !last.is_identifier() && !last.is("]") {
             continue;

@@ -18,11 +18,17 @@ printf(\"%\" PRIu64, n);
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let source = context.source;
-    let is_macro = |name: &&str| name.starts_with("__") || name.starts_with(char::is_uppercase);
-    let names = source.names().filter(is_macro).flat_map(|name| source.occurrences(name));
-    for name in names.filter(|name| source.text()[..name.span().start].ends_with('"')) {
+    let text = source.text().as_bytes();
+    let may_touch =
+        |&end: &usize| text.get(end).is_some_and(|it| *it == b'_' || it.is_ascii_uppercase());
+    for end in memchr::memchr_iter(b'"', text).map(|quote| quote + 1).filter(may_touch) {
+        let Some(name) = source.token_at(end).filter(|name| name.span().start == end) else {
+            continue;
+        };
         let string = name.previous().filter(|string| string.kind() == TokenKind::String);
-        if string.is_some_and(|string| string.previous_text() != "operator")
+        if (name.text().starts_with("__") || !name.text().starts_with('_'))
+            && name.is_identifier()
+            && string.is_some_and(|string| string.previous_text() != "operator")
             && context.is_for_gpu_compiler()
         {
             let finding =

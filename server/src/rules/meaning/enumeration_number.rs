@@ -1,3 +1,5 @@
+use std::sync::LazyLock;
+
 use crate::api;
 use crate::rules::{Context, Finding, Rule};
 use crate::semantic::Symbol;
@@ -23,21 +25,28 @@ The manual's page on device functions lists the enumerations that differ.",
 /// numbers that mean something else in HIP. The tests hold it against both vendors' headers.
 const ROWS: &str = include_str!("enumerations.txt");
 
+static ENUMERATIONS: LazyLock<Vec<Enumeration>> = LazyLock::new(|| {
+    let read = |row: &'static str| {
+        let mut columns = row.split('\t');
+        let mut next = || columns.next().unwrap_or_default();
+        let names = Vec::from_iter(next().split(' '));
+        let partners = names.iter().filter_map(|name| api::by_cuda(name));
+        let partners = Vec::from_iter(partners.flat_map(|it| it.candidates()).map(|it| it.name));
+        Enumeration { names: [names, partners].concat(), example: next(), numbers: next() }
+    };
+    ROWS.lines().map(read).collect()
+});
+
 struct Enumeration {
+    /// Those of CUDA, and of every HIP.
+    names: Vec<&'static str>,
     example: &'static str,
     numbers: &'static str,
 }
 
 fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
-    for row in ROWS.lines() {
-        let mut columns = row.split('\t');
-        let mut next = || columns.next().unwrap_or_default();
-        let (names, enumeration) = (next(), Enumeration { example: next(), numbers: next() });
-        let spellings = names.split(' ').flat_map(|name| {
-            let partner = api::by_cuda(name).and_then(|it| it.partner(context.target).name());
-            [name].into_iter().chain(partner)
-        });
-        for name in spellings.flat_map(|name| context.uses(name)) {
+    for enumeration in ENUMERATIONS.iter() {
+        for name in enumeration.names.iter().flat_map(|name| context.uses(name)) {
             let casts = cast_operand(name).filter(|&it| enumeration.is_miscast(context, it));
             let variable = declared_behind(name).into_iter().flat_map(Symbol::uses);
             let reads = variable.filter(|&it| enumeration.is_misread(it)).map(Token::span);

@@ -31,7 +31,9 @@ take the fix, which goes under a guard.",
 };
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    for name in context.source.names() {
+    let mapped = context.mappings.keys().map(String::as_str);
+    let unmapped = context.source.toolkit_names().filter(|&it| !context.mappings.contains_key(it));
+    for name in mapped.chain(unmapped.map(|name| -> &str { name })) {
         if let Some(mapped) = context.mappings.get(name) {
             let uses = context.source.occurrences(name).filter(|_| mapped != name);
             findings.extend(uses.map(|token| {

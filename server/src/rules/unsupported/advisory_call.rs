@@ -58,7 +58,7 @@ const WHOLE_GPU: &str = "the library tunes for the whole GPU";
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
     let source = context.source;
-    for name in source.names() {
+    for name in source.toolkit_names() {
         let Some(loss) = loss_without(context, name) else { continue };
         for (whole, edits) in context.uses(name).filter_map(guard) {
             let message = format!(
@@ -83,8 +83,9 @@ pub(in crate::rules) fn guards(context: &Context, token: Token) -> bool {
 }
 
 fn loss_without(context: &Context, name: &str) -> Option<&'static str> {
+    let entry = api::by_cuda(name)?;
     let (_, loss) = ADVISORY.iter().chain(OPTIONS).find(|row| name.starts_with(row.0))?;
-    api::by_cuda(name)?.partner(context.target).name().is_none().then_some(*loss)
+    entry.partner(context.target).name().is_none().then_some(*loss)
 }
 
 /// The statement around an advisory function or option, and the edits that guard it.

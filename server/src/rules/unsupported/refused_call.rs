@@ -63,7 +63,7 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
         findings.push(Finding::warning(call.name.span(), message).with_fix(leave_out(call)));
     }
     let partner = |name| api::by_cuda(name)?.partner(context.target).name();
-    for &(fast, plain) in FAST_MODES {
+    for &(fast, plain) in FAST_MODES.iter().filter(|(fast, _)| context.source.mentions(fast)) {
         let Some(plain) = partner(plain).filter(|&plain| partner(fast) != Some(plain)) else {
             continue;
         };

@@ -75,8 +75,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
 }
 
 fn is_fetch(name: &&str) -> bool {
-    let starts =
-        ["tex1D", "tex2D", "tex3D", "texCubemap", "surf1D", "surf2D", "surf3D", "surfCubemap"];
+    let Some(name) = name.strip_prefix("tex").or_else(|| name.strip_prefix("surf")) else {
+        return false;
+    };
+    let starts = ["1D", "2D", "3D", "Cubemap"];
     let ends = ["", "fetch", "gather", "read", "write", "Lod", "Grad"];
     let rest = starts.iter().find_map(|start| name.strip_prefix(start));
     rest.is_some_and(|rest| ends.contains(&rest.trim_start_matches("Layered")))

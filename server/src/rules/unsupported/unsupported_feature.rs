@@ -51,8 +51,10 @@ fn check(context: &Context, findings: &mut Vec<Finding>) {
                 )
         })
     };
-    let calls =
-        source.names().filter(is_runtime_function).flat_map(|name| source.occurrences(name));
+    let calls = source
+        .toolkit_names()
+        .filter(is_runtime_function)
+        .flat_map(|name| source.occurrences(name));
     for call in calls.filter(|name| {
         matches!(name.space(), Some(Space::Kernel | Space::Device)) && !name.is_member()
     }) {

@@ -33,7 +33,7 @@ The target is the HIP of the hipcc found, unless `hip_version` names another.",
 };
 
 fn check(context: &Context, findings: &mut Vec<Finding>) {
-    for name in context.source.names() {
+    for name in context.source.toolkit_names() {
         let Some((entry, partner)) = missing(context, name) else { continue };
         let uses = toolkit_uses(context, entry).filter(|&token| is_a_use(context, entry, token));
         findings

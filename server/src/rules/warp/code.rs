@@ -82,7 +82,7 @@ impl<'a> Context<'a> {
                 file.source.dialect() == Dialect::Hip || file.kind() == Some(FileKind::HipSource)
             };
             let has_cuda_names =
-                || self.source.names().any(|name| crate::api::by_cuda(name).is_some());
+                || self.source.toolkit_names().any(|name| crate::api::by_cuda(name).is_some());
             let is_for_amd = |operation: &Operation| {
                 let name = operation.name;
                 self.configuration.is_written_for_amd(name.source(), name.span().start)

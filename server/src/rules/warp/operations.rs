@@ -1,5 +1,7 @@
 //! Finds the names in the code whose meaning depends on the width of a warp.
 
+use rustc_hash::FxHashSet;
+
 use crate::api;
 use crate::rules::Context;
 use crate::rules::own_names::OwnName;
@@ -102,8 +104,9 @@ pub(crate) fn signs() -> impl Iterator<Item = &'static str> {
 /// The operations of all visible files. Those of one file are in order.
 pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Operation<'a>> {
     let mut found = Vec::new();
-    for (row, &(toolkit_name, our_name, kind)) in NAMES.iter().enumerate() {
-        let is_first_row = NAMES[..row].iter().all(|earlier| earlier.1 != our_name);
+    let mut our_names = FxHashSet::from_iter([""]);
+    for &(toolkit_name, our_name, kind) in NAMES {
+        let is_first_row = our_names.insert(our_name);
         for spelling in [toolkit_name, our_name].into_iter().take(1 + usize::from(is_first_row)) {
             // The compatibility header's own text is no use of anything.
             let files = context.files_with(spelling).filter(|file| !file.is_compat_header());

@@ -179,7 +179,8 @@ pub(super) fn names_warp_size(name: &str) -> bool {
         "wavesize",
         "wavefrontsize",
     ];
-    ENDS.iter().any(|end| {
+    let last = name.trim_end_matches('_').bytes().last().map(|it| it.to_ascii_lowercase());
+    ENDS.iter().filter(|end| end.bytes().last() == last).any(|end| {
         let mut letters = name.bytes().rev().filter(|&byte| byte != b'_');
         end.bytes()
             .rev()
