@@ -94,15 +94,16 @@ impl<'a> Translator<'a> {
             &self.text[statement.lines.start..statement.body.start.max(statement.lines.start)];
         // A value for one target, or one that the environment may give, is not always there.
         let is_sure = !statement.is_conditional && !head.replace(":=", "").contains([':', '?']);
-        let before = lists.remove(name).filter(|_| appends).unwrap_or_default();
+        let mut held = lists.remove(name).filter(|_| appends).unwrap_or_default();
         let holds_names = self.variables.holds_library_names(name);
         let is_item = |word: &str| holds_names || repeats::is_flag(word);
-        let mut held = before.clone();
+        let before = held.len();
         for row in words::rows(self.text, statement.body) {
-            held.truncate(before.len());
+            held.truncate(before);
             repeats::remove(self.text, &row, notes, &mut held, is_item);
         }
-        lists.insert(name, if is_sure { held } else { before });
+        held.truncate(if is_sure { held.len() } else { before });
+        lists.insert(name, held);
     }
 
     fn library_names(&self, within: Span, notes: &mut Vec<Note>) {

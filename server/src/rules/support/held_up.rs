@@ -33,7 +33,8 @@ pub(in crate::rules) struct HeldUpDefinitions<'c, 'a> {
 impl<'c, 'a> HeldUpDefinitions<'c, 'a> {
     pub fn find(context: &'c Context<'a>) -> Self {
         let mut found = HeldUpDefinitions { context, all: Vec::new() };
-        for header in context.files().filter(|file| is_header(file)) {
+        let may_be_held_up = |file: &&File| !file.source.names_that_hip_may_lack().is_empty();
+        for header in context.files().filter(may_be_held_up).filter(|file| is_header(file)) {
             for &name in header.source.names_that_hip_may_lack() {
                 for token in unsupported_name::lasting_uses(context, &header.source, name) {
                     let is_type = api::by_cuda(name).is_some_and(|it| it.kind == Kind::Type);
