@@ -73,6 +73,7 @@ impl ProjectFacts for Project {
     fn exclusion(&self, header: &File, question: Question) -> Option<Cause> {
         let remembered = self.remembered();
         let known = &remembered.inclusion(question).headers;
+        self.note_headers_of_buffers(question);
         // Each file that was reached, with the index of the one that it includes.
         let mut reached: Vec<(PathBuf, Option<usize>)> = vec![(header.path.clone(), None)];
         let mut seen = FxHashSet::from_iter([header.path.clone()]);
@@ -147,6 +148,25 @@ impl Project {
             }
         }
         related.into()
+    }
+
+    /// Notes the headers that are live through an open source. A search from such a header would
+    /// read its other includers first.
+    fn note_headers_of_buffers(&self, question: Question) {
+        let remembered = self.remembered();
+        let known = &remembered.inclusion(question).headers;
+        let mut pending = self.buffer_paths();
+        pending.retain(|path| FileKind::of(path).is_some_and(|kind| !kind.is_header()));
+        while let Some(path) = pending.pop() {
+            let key = (path, question);
+            let Some(file) = known.known(&key).is_none().then(|| self.file(&key.0)).flatten()
+            else {
+                continue;
+            };
+            known.set(key, None);
+            let is_live = |it: &&PathBuf| self.cause_of_dead_include(&file, it, question).is_none();
+            pending.extend(file.included.iter().flatten().filter(is_live).cloned());
+        }
     }
 
     fn cause_of_dead_include(
