@@ -124,12 +124,16 @@ impl Plan {
         };
         let suspects = self.instances.iter().filter(|it| self.blames(target, it, failure));
         let refused = Refused::from_iter(suspects.filter_map(refusal));
-        let mut rest = self.instances.clone();
-        rest.retain(|instance| refused.iter().all(|(other, _)| other != instance));
+        let rest = self.instances_but(&refused);
         match (!refused.is_empty()).then(|| self.attempt(target, &rest, cancel, early)) {
             Some(Ok(output)) => (Ok(output), refused),
             _ => (outcome, Refused::new()),
         }
+    }
+
+    fn instances_but(&self, refused: &Refused) -> Vec<String> {
+        let is_taken = |instance: &&String| refused.iter().all(|(other, _)| other != *instance);
+        self.instances.iter().filter(is_taken).cloned().collect()
     }
 
     /// An error in the user's code, with arguments that compiled the last time, is the code's.
@@ -182,8 +186,7 @@ impl Plan {
     }
 
     pub(super) fn compiled(&self, output: Output, refused: Refused) -> Arc<Compiled> {
-        let mut instances = self.instances.clone();
-        instances.retain(|instance| refused.iter().all(|(other, _)| other != instance));
+        let instances = self.instances_but(&refused);
         let Inputs { project, path, source, .. } = &self.inputs;
         let launches_in =
             |path: &PathBuf| Some(launch_sites(project, path, &project.source(path)?));

@@ -48,7 +48,9 @@ fn check<'a>(context: &Context<'a>, findings: &mut Vec<Finding>) {
     for enumeration in ENUMERATIONS.iter() {
         for name in enumeration.names.iter().flat_map(|name| context.uses(name)) {
             let casts = cast_operand(name).filter(|&it| enumeration.is_miscast(context, it));
-            let variable = declared_behind(name).into_iter().flat_map(Symbol::uses);
+            let variable = name.next().filter(|&it| enumeration.may_be_misread(it));
+            let variable =
+                variable.and_then(variable_declared_by).into_iter().flat_map(Symbol::uses);
             let reads = variable.filter(|&it| enumeration.is_misread(it)).map(Token::span);
             for span in casts.map(|operand| name.span().to(operand.span())).into_iter().chain(reads)
             {
@@ -82,6 +84,14 @@ impl Enumeration {
             }
             (None, None) => false,
         }
+    }
+
+    /// Whether any place with the variable's name is misread. This saves most files a parse.
+    fn may_be_misread(&self, variable: Token) -> bool {
+        const MOST_LOOKED_AT: usize = 256;
+        let mut places = variable.source().occurrences(variable.text()).enumerate();
+        variable.is_identifier()
+            && places.any(|(at, it)| at > MOST_LOOKED_AT || self.is_misread(it))
     }
 
     fn is_misread(&self, name: Token) -> bool {
@@ -131,8 +141,8 @@ fn cast_operand(name: Token<'_>) -> Option<Run<'_>> {
     }
 }
 
-fn declared_behind(name: Token<'_>) -> Option<Symbol<'_>> {
-    let symbol = Symbol::declared_by(name.next().filter(|next| next.is_identifier())?)?;
+fn variable_declared_by(name: Token<'_>) -> Option<Symbol<'_>> {
+    let symbol = Symbol::declared_by(name)?;
     let is_value = matches!(symbol.kind(), DeclarationKind::Variable | DeclarationKind::Parameter);
     (is_value && !symbol.declaration.is_indirect).then_some(symbol)
 }
