@@ -92,7 +92,10 @@ pub(super) fn port(text: &str, setting: &Setting) -> Ported {
     };
     if has_foreign_hip_build(text, own, setting) {
         let notes = Vec::from_iter(commands.iter().map(|it| (it, translator.notes(it))));
-        let open = notes.into_iter().filter(|(command, _)| !command.place.is_guarded);
+        // The host's standard is no line for CUDA, though a port sets HIP's beside it.
+        let open = notes.into_iter().filter(|(command, _)| {
+            !command.place.is_guarded && command.assigned() != Some("CMAKE_CXX_STANDARD")
+        });
         return note::for_file_with_hip(
             open.map(|(it, notes)| (&text[it.span], it.place.is_conditional, notes)),
         );

@@ -225,3 +225,16 @@ fn the_standard_is_raised_for_the_libraries_that_need_it() {
          target_compile_features(a PUBLIC hip_std_17 cxx_std_14)\n",
     );
 }
+
+#[test]
+fn gpu_code_that_needs_a_later_standard_than_the_hosts_gets_its_own() {
+    let case = Case { headers: &[("thrust/sort.h", false)], ..CMAKE };
+    let text = "set(CMAKE_CXX_STANDARD 11)\nfind_package(CUDAToolkit)\n";
+    assert!(
+        case.ported(text).starts_with("set(CMAKE_CXX_STANDARD 11)\nset(CMAKE_HIP_STANDARD 17)\n")
+    );
+    assert!(!CMAKE.ported(text).contains("HIP_STANDARD"));
+    let with_own_hip =
+        "set(CMAKE_CXX_STANDARD 11)\nif(MY_HIP)\nelse()\nenable_language(CUDA)\nendif()\n";
+    assert!(case.run(with_own_hip).findings.iter().all(|it| it.span.start > 30));
+}
