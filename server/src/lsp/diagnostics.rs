@@ -43,10 +43,10 @@ pub(super) fn all_findings<'a>(snapshot: &'a Snapshot, results: &Results) -> Cow
     findings
 }
 
-/// Those of the rules alone. `None` if they are too many to show all.
-pub(super) fn of_rules(snapshot: &Snapshot) -> Option<Vec<Diagnostic>> {
-    let findings = Some(snapshot.findings()).filter(|all| all.len() <= MOST_SHOWN)?;
-    Some(findings.iter().map(|finding| convert(snapshot, finding)).collect())
+/// Those of a text that has not been compiled.
+pub(super) fn of_rules(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let findings = all_findings(snapshot, &Results::default());
+    findings.iter().map(|finding| convert(snapshot, finding)).collect()
 }
 
 fn keep_the_gravest(findings: &mut Vec<Finding>) {

@@ -51,7 +51,7 @@ impl Typing {
         Some(Typing {
             start: span.start,
             findings: checked.project.check_excerpt(&function, checked.sight()?),
-            diagnostics: diagnostics::of_rules(&checked)?,
+            diagnostics: diagnostics::of_rules(&checked),
             function,
             checked,
             written: None,

@@ -103,8 +103,10 @@ impl Project {
     }
 
     pub(super) fn include_folders_of_build(&self, path: &Path) -> Vec<PathBuf> {
-        self.compile_of(path, Vendor::Amd)
-            .map_or(Vec::new(), |it| as_flags(&it).project_include_dirs(&self.root))
+        self.remembered().by_builds.include_folders.get(path.to_owned(), || {
+            let compile = self.compile_of(path, Vendor::Amd);
+            compile.map_or(Vec::new(), |it| as_flags(&it).project_include_dirs(&self.root))
+        })
     }
 
     /// The nearest build's command that names the file, or has a pattern for it. A header, and a
@@ -113,6 +115,8 @@ impl Project {
     fn compile_of(&self, path: &Path, vendor: Vendor) -> Option<Arc<Compile>> {
         let language = Language::of_source(path).unwrap_or(Language::Gpu);
         let (mut neighbours, mut projects) = (Vec::new(), Vec::<Arc<Compiles>>::new());
+        // Both are tidy, and to compare their components takes ten times as long.
+        let is_named = |source: &PathBuf| source.as_os_str() == path.as_os_str();
         for build_file in self.build_files_above(path) {
             // A list that one above it has added says no more when it is read alone.
             let folder = build_file.parent().unwrap_or(&build_file);
@@ -127,8 +131,7 @@ impl Project {
                 let naming = compiles.all.iter().filter(|it| it.sources.iter().any(test));
                 naming.min_by_key(|it| it.is_for_hip != (vendor == Vendor::Amd))
             };
-            if let Some(own) = with(&|source| source == path).or_else(|| with(&|it| fits(it, path)))
-            {
+            if let Some(own) = with(&is_named).or_else(|| with(&|it| fits(it, path))) {
                 return Some(own.clone());
             }
             let above = compiles
@@ -191,6 +194,9 @@ fn as_flags(compile: &Compile) -> Flags {
 
 /// What stands between the first `*` and the last is not compared.
 fn fits(pattern: &Path, path: &Path) -> bool {
+    if !pattern.as_os_str().as_encoded_bytes().contains(&b'*') {
+        return false;
+    }
     let (pattern, path) = (pattern.to_string_lossy(), path.to_string_lossy());
     let ends = pattern.split_once('*').zip(pattern.rsplit_once('*'));
     ends.is_some_and(|((start, _), (_, end))| {

@@ -2,7 +2,9 @@
 
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use super::Project;
 use crate::compat::WarpStrategy;
@@ -20,11 +22,22 @@ pub(crate) struct Sight {
     /// The file itself is the first.
     files: Vec<Arc<File>>,
     warp: WarpStrategy,
+    /// For an identifier, the indices of the files that have it. Each key asks for the same hundreds.
+    places: Mutex<FxHashMap<Box<str>, Vec<usize>>>,
 }
 
 impl Sight {
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.files.iter().map(|file| &file.path)
+    }
+
+    fn places_with(&self, name: &str) -> Vec<usize> {
+        let mut known = self.places.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(places) = known.get(name) {
+            return places.clone();
+        }
+        let all = (0..self.files.len()).filter(|&index| self.files[index].source.mentions(name));
+        known.entry(name.into()).or_insert(all.collect()).clone()
     }
 }
 
@@ -32,7 +45,7 @@ impl Project {
     pub(crate) fn sight(&self, file: &Arc<File>) -> Sight {
         let (visible, _) = self.visible_to(Vendor::Amd, file);
         let files = [file.clone()].into_iter().chain(visible.headers).chain(visible.inherited);
-        Sight { files: files.collect(), warp: self.last_warp_strategy() }
+        Sight { files: files.collect(), warp: self.last_warp_strategy(), places: Mutex::default() }
     }
 
     /// What the rules find in a part of a file, with an earlier version of the whole in sight for its
@@ -42,14 +55,15 @@ impl Project {
     pub(crate) fn check_excerpt(&self, excerpt: &Arc<Source>, sight: &Sight) -> Vec<Finding> {
         let (path, included) = (sight.files[0].path.clone(), vec![None; excerpt.includes().len()]);
         let file = File { path, source: excerpt.clone(), included };
-        let scope = Scope::new(&file, sight.files.iter().map(Arc::as_ref));
+        let places_with = |name: &str| Some(sight.places_with(name));
+        let scope = Scope::new(&file, sight.files.iter().map(Arc::as_ref)).with_index(&places_with);
         let findings = rules::check_function(&Context {
             file: &file,
             source: excerpt,
             headers: &[],
             inherited: &sight.files,
-            places_with: &|_| None,
-            places_declaring: &|_| None,
+            places_with: &places_with,
+            places_declaring: &places_with,
             configuration: Configuration::new(scope, &NoFacts, None).into(),
             runtime_supplies: &RuntimeSupplies::default(),
             target: &self.hip_target,

@@ -31,6 +31,8 @@ pub(super) struct ByBuilds {
     pub builds: Memo<PathBuf, Arc<Build>>,
     /// By the build file.
     pub compiles: Memo<PathBuf, Arc<Compiles>>,
+    /// By the source.
+    pub include_folders: Memo<PathBuf, Vec<PathBuf>>,
     /// Only a project that is read once keeps these two, as they follow the disk.
     pub listed_flags: Memo<PathBuf, Option<Flags>>,
     pub translating_folders: Memo<PathBuf, Option<PathBuf>>,

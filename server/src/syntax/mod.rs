@@ -1,4 +1,4 @@
-//! Reads CUDA and HIP source: tokens, directives, a masked tree, and the facts in them.
+//! Reads CUDA and HIP source: tokens, directives, a tree of each item, and the facts in them.
 //!
 //! Nothing here fails. Half-typed code gives fewer facts, never an error.
 

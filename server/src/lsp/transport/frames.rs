@@ -81,7 +81,7 @@ impl<R: Read> Frames<R> {
 
     /// Reads more input, or gives `None` at its end.
     fn fill(&mut self) -> Option<()> {
-        let mut chunk = [0; 1 << 16];
+        let mut chunk = [0; 1 << 13];
         loop {
             match self.input.read(&mut chunk) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
