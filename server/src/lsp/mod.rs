@@ -60,16 +60,18 @@ pub(crate) fn serve(
         let (service, socket) = service::build(transport.outbox.clone());
         let server = service.inner().server.clone();
         tokio::spawn(publisher::run(server.clone()));
+        let runtime = tokio::runtime::Handle::current();
+        let serve = move || runtime.block_on(transport.serve(service, socket));
         let ending = tokio::select! {
-            ending = transport.serve(service, socket) => ending,
-            Ok(()) = termination() => Ending::Orderly,
+            ending = tokio::task::spawn_blocking(serve) => ending.map_err(io::Error::other),
+            Ok(()) = termination() => Ok(Ending::Orderly),
         };
         methods::shutdown::handle(&server);
         _ = tokio::time::timeout(LAST_WAIT, server.limit.idle()).await;
         ending
     });
     runtime.shutdown_background();
-    Ok(ending)
+    ending
 }
 
 /// Compilers run in process groups of their own, so a signal would leave them running.

@@ -15,7 +15,6 @@ use std::time::Duration;
 use futures::{FutureExt, SinkExt, StreamExt};
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Id, Request, Response};
 use tower_lsp::{ClientSocket, LanguageServer, LspService};
@@ -35,24 +34,18 @@ pub(crate) enum Ending {
     ExitWithoutShutdown,
 }
 
-pub(super) struct Transport {
-    messages: mpsc::Receiver<Result<Value, String>>,
+pub(super) struct Transport<R> {
+    messages: frames::Frames<R>,
     pub(super) outbox: Outbox,
 }
 
-impl Transport {
-    pub(super) fn new(
-        input: impl Read + Send + 'static,
-        output: impl Write + Send + 'static,
-    ) -> Transport {
-        let (sender, messages) = mpsc::channel(64);
-        std::thread::spawn(move || {
-            frames::Frames::new(input).try_for_each(|message| sender.blocking_send(message).ok())
-        });
-        Transport { messages, outbox: Outbox::new(output) }
+impl<R: Read> Transport<R> {
+    pub(super) fn new(input: R, output: impl Write + Send + 'static) -> Transport<R> {
+        Transport { messages: frames::Frames::new(input), outbox: Outbox::new(output) }
     }
 
-    /// Serves until `exit` or the end of the input.
+    /// Serves until `exit` or the end of the input. It needs a thread to itself, as it blocks on the
+    /// input: to hand each message over from another thread would add a tenth to a keystroke's time.
     pub(super) async fn serve<S: LanguageServer>(
         mut self,
         mut service: LspService<S>,
@@ -74,7 +67,7 @@ impl Transport {
         let mut pending = JoinSet::new();
         let mut was_shut_down = false;
         let mut ending = Ending::Orderly;
-        while let Some(message) = self.messages.recv().await {
+        for message in &mut self.messages {
             while pending.try_join_next().is_some() {}
             match classify(message) {
                 Message::Call(request) if request.method() == "exit" => {
@@ -96,6 +89,8 @@ impl Transport {
                 }
                 Message::Broken(complaint) => self.outbox.post(&complaint),
             }
+            // This renews tokio's budget, without which every await would be put off.
+            tokio::task::yield_now().await;
         }
         _ = tokio::time::timeout(GRACE, async { while pending.join_next().await.is_some() {} })
             .await;

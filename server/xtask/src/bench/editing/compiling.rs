@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
-use super::Bench;
+use super::{Bench, REST};
 use crate::bench::client::{Client, has_assembly};
 use crate::bench::samples::Definition;
 
@@ -40,6 +40,8 @@ fn compare(client: &mut Client, kernel: Definition) -> Result<()> {
             let has_compiler = client.process.has_children()?;
             busy.extend(Some(hover(client)?).filter(|_| has_compiler));
         }
+        // The analyses run nvdisasm and both preprocessors once the listings are out.
+        while client.process.seconds_at_rest(REST).and_then(|_| client.process.has_children())? {}
         for _ in 0..QUIET_HOVERS {
             ensure!(!client.process.has_children()?, "a compiler runs after the compile");
             quiet.push(hover(client)?);
