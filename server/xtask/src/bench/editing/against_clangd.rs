@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::{Bench, REST, Time, time_diagnostics, time_keystroke};
+use super::{Bench, PAUSE, REST, Time, time_diagnostics, time_keystroke};
 use crate::bench::client::Client;
 use crate::bench::samples::Sample;
 use crate::bench::usage::median;
@@ -110,6 +110,9 @@ fn alone(mut client: Client, sample: &Sample) -> Result<(Alone, Option<String>)>
         None => time_keystroke(&mut client, sample.kernels[0].body)?,
         Some(_) => open,
     };
+    // The whole file is checked once typing pauses, and that counts for the memory.
+    std::thread::sleep(PAUSE);
+    client.process.seconds_at_rest(REST)?;
     Ok((Alone { open, keystroke, megabytes: client.process.peak_megabytes()? }, error))
 }
 

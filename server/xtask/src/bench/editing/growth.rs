@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::{Bench, REST, Time, time_diagnostics, time_keystroke};
+use super::{Bench, PAUSE, REST, Time, time_diagnostics, time_keystroke};
 use crate::bench::client::Client;
 use crate::bench::samples::definitions;
 use crate::bench::usage::{Process, median, peak_megabytes};
@@ -22,6 +22,8 @@ const SMALLEST: &str = "#include <cuda_runtime.h>\n__global__ void k(int n) { __
 struct Cost {
     open: Time,
     keystroke: Time,
+    /// The CPU seconds of the whole check that follows when typing pauses.
+    pause: f64,
     megabytes: f64,
     findings: usize,
 }
@@ -34,7 +36,9 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         }
         joined = joined + &sample.text + "\n";
     }
-    println!("\nThe corpus's files joined: open, keystroke and peak memory in a running server");
+    println!(
+        "\nThe corpus's files joined: open, keystroke, pause and peak memory in a running server"
+    );
     let once = compare(bench, &joined, &joined.repeat(10))?;
     println!("  keystroke over open, in the first: {}", once.keystroke.over(once.open));
 
@@ -63,14 +67,17 @@ fn with_findings(lines: usize) -> String {
 fn compare(bench: &Bench, small: &str, large: &str) -> Result<Cost> {
     let path = bench.project.path().join("joined.cu");
     let costs = [cost(bench, &path, small)?, cost(bench, &path, large)?];
-    for (text, Cost { open, keystroke, megabytes, findings }) in [small, large].iter().zip(&costs) {
+    for (text, Cost { open, keystroke, pause, megabytes, findings }) in
+        [small, large].iter().zip(&costs)
+    {
         let size = format!("{} lines, {findings} findings", text.lines().count());
-        println!("  {size:<30}{open:>24}{keystroke:>24}{megabytes:>8.1} MB");
+        let pause = pause * 1e3;
+        println!("  {size:<30}{open:>24}{keystroke:>24}{pause:>8.2} ms{megabytes:>8.1} MB");
     }
     let [small, large] = costs;
     let (open, keystroke) = (large.open.over(small.open), large.keystroke.over(small.keystroke));
     let memory = large.megabytes / small.megabytes;
-    println!("  {:<30}{open:>21}{keystroke:>24}{memory:>11.1}", "ratio");
+    println!("  {:<30}{open:>21}{keystroke:>24}{memory:>22.1}", "ratio");
     Ok(small)
 }
 
@@ -80,6 +87,7 @@ fn cost(bench: &Bench, path: &Path, text: &str) -> Result<Cost> {
     let kernels = definitions(text);
     ensure!(!kernels.is_empty(), "{} has no kernel", path.display());
     let (mut opens, mut keystrokes, mut peaks, mut findings) = (vec![], vec![], vec![], 0);
+    let mut pauses = Vec::new();
     for _ in 0..RUNS {
         let settings = json!({"targets": [], "flags": bench.flags});
         let mut client = Client::start(bench.command()?.arg("lsp"), settings)?;
@@ -91,11 +99,14 @@ fn cost(bench: &Bench, path: &Path, text: &str) -> Result<Cost> {
         // Each is the median of many keys already.
         if keystrokes.len() < 2 {
             keystrokes.push(time_keystroke(&mut client, kernels[kernels.len() / 2].body)?);
+            let before = client.process.seconds()?;
+            std::thread::sleep(PAUSE);
+            pauses.push(client.process.seconds_at_rest(REST)? - before);
             peaks.push(client.process.peak_megabytes()?);
         }
     }
     let (open, keystroke) = (Time::median(&opens), Time::median(&keystrokes));
-    Ok(Cost { open, keystroke, megabytes: median(peaks), findings })
+    Ok(Cost { open, keystroke, pause: median(pauses), megabytes: median(peaks), findings })
 }
 
 fn workspace(bench: &Bench) -> Result<()> {

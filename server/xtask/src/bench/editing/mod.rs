@@ -49,6 +49,9 @@ const TYPED: &str = " int typed = 1;";
 /// A server is at rest when it has used no CPU for this long.
 const REST: Duration = Duration::from_millis(50);
 
+/// Longer than cuhip waits after the last key before it checks the whole file.
+const PAUSE: Duration = Duration::from_millis(200);
+
 pub(crate) fn run(options: Options) -> Result<()> {
     let Comparison { corpus, cuhip, peer } = options.comparison;
     let named = || std::env::var_os("CUHIP_NVCC").map(PathBuf::from);
