@@ -96,7 +96,7 @@ fn advice_on<'a>(error: &Diagnostic, failure: &'a Failure) -> Option<&'a String>
 fn finding(source: &Source, span: Span, error: &Diagnostic, advice: Option<&String>) -> Finding {
     let lead = if source.dialect() == Dialect::Hip { "hipcc" } else { "hipcc, after the port" };
     let (severity, text) = match advice {
-        Some(advice) => (Severity::Warning, format!("{lead}: {}; {advice}", error.text)),
+        Some(advice) => (Severity::Warning, format!("{lead}: {}. {advice}", error.text)),
         None => (Severity::Error, format!("{lead}: {}", error.text)),
     };
     Finding { rule: HIPCC_ERROR.name, blocks: true, ..Finding::new(severity, span, text) }

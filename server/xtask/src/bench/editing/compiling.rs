@@ -35,7 +35,8 @@ fn compare(client: &mut Client, kernel: Definition) -> Result<()> {
     let (mut quiet, mut busy) = (Vec::new(), Vec::new());
     for edit in 0..EDITS {
         client.insert(kernel.body, &format!("if (blockIdx.x == {}) return;", 70_000 + edit))?;
-        client.diagnostics()?;
+        // The new status comes before the answer to any request.
+        client.hover(kernel.name)?;
         while client.status == "compiling" {
             let has_compiler = client.process.has_children()?;
             busy.extend(Some(hover(client)?).filter(|_| has_compiler));
