@@ -31,8 +31,7 @@ impl FileChange {
             );
             encoding = on_disk.1;
         }
-        let old = old.map(|old| encoding.encode(old));
-        Ok(FileChange { path: path.to_owned(), old, new: encoding.encode(new) })
+        Ok(FileChange::encoded(path, old, new, encoding))
     }
 
     /// The same for a file of a project, whose text may be an editor's and then is UTF-8.
@@ -47,8 +46,12 @@ impl FileChange {
             false => old.and_then(|old| project.encoding_of(path, old)),
         };
         let Some(encoding) = known else { return FileChange::new(path, old, new) };
+        Ok(FileChange::encoded(path, old, new, encoding))
+    }
+
+    fn encoded(path: &Path, old: Option<&str>, new: &str, encoding: Encoding) -> FileChange {
         let old = old.map(|old| encoding.encode(old));
-        Ok(FileChange { path: path.to_owned(), old, new: encoding.encode(new) })
+        FileChange { path: path.to_owned(), old, new: encoding.encode(new) }
     }
 
     /// Whether the file is one that cuhip writes.

@@ -2,11 +2,10 @@
 
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use super::Project;
+use super::remembered::Memo;
 use crate::compat::WarpStrategy;
 use crate::rules::{self, Context, File, Finding, RuntimeSupplies};
 use crate::semantic::configuration::{
@@ -23,7 +22,7 @@ pub(crate) struct Sight {
     files: Vec<Arc<File>>,
     warp: WarpStrategy,
     /// For an identifier, the indices of the files that have it. Each key asks for the same hundreds.
-    places: Mutex<FxHashMap<Box<str>, Vec<usize>>>,
+    places: Memo<String, Vec<usize>>,
 }
 
 impl Sight {
@@ -32,12 +31,8 @@ impl Sight {
     }
 
     fn places_with(&self, name: &str) -> Vec<usize> {
-        let mut known = self.places.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(places) = known.get(name) {
-            return places.clone();
-        }
-        let all = (0..self.files.len()).filter(|&index| self.files[index].source.mentions(name));
-        known.entry(name.into()).or_insert(all.collect()).clone()
+        let has_it = |&index: &usize| self.files[index].source.mentions(name);
+        self.places.get_borrowed(name, || (0..self.files.len()).filter(has_it).collect())
     }
 }
 
@@ -45,7 +40,7 @@ impl Project {
     pub(crate) fn sight(&self, file: &Arc<File>) -> Sight {
         let (visible, _) = self.visible_to(Vendor::Amd, file);
         let files = [file.clone()].into_iter().chain(visible.headers).chain(visible.inherited);
-        Sight { files: files.collect(), warp: self.last_warp_strategy(), places: Mutex::default() }
+        Sight { files: files.collect(), warp: self.last_warp_strategy(), places: Memo::default() }
     }
 
     /// What the rules find in a part of a file, with an earlier version of the whole in sight for its

@@ -28,9 +28,9 @@ impl Listings {
     }
 
     fn names_in(&self, folder: &Path) -> Names {
-        self.0.get(folder.into(), || {
+        self.0.get_borrowed(folder.as_os_str(), || {
             // A folder that is missing from a listing at hand needs no look at the disk.
-            let above = folder.parent().and_then(|above| self.0.known(&above.into()));
+            let above = folder.parent().and_then(|above| self.0.known(above.as_os_str()));
             if above.is_some() && !self.may_have(folder) {
                 return Some(Arc::default());
             }

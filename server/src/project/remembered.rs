@@ -1,5 +1,6 @@
 //! What a project has worked out about its configuration, and the changes that end each part of it.
 
+use std::borrow::Borrow;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -97,7 +98,10 @@ impl Remembered {
 }
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    pub fn known(&self, key: &K) -> Option<V> {
+    pub fn known<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<V>
+    where
+        K: Borrow<Q>,
+    {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
     }
 
@@ -109,6 +113,15 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     /// The lock is not held during the work, which may ask about other keys.
     pub fn get(&self, key: K, work: impl FnOnce() -> V) -> V {
         self.known(&key).unwrap_or_else(|| self.set(key, work()))
+    }
+
+    /// The same for a key that is asked for so often that it should be copied only once.
+    pub fn get_borrowed<Q>(&self, key: &Q, work: impl FnOnce() -> V) -> V
+    where
+        K: Borrow<Q>,
+        Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,
+    {
+        self.known(key).unwrap_or_else(|| self.set(key.to_owned(), work()))
     }
 }
 

@@ -43,7 +43,7 @@ impl Source {
     }
 }
 
-pub(super) fn mask(item: Run) -> Vec<u8> {
+fn mask(item: Run) -> Vec<u8> {
     let span = item.span();
     let mut mask = vec![b' '; span.len()];
     for token in unmasked(item) {

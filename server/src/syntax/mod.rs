@@ -279,12 +279,8 @@ impl Source {
 
     /// The whole lines of a span with their line end, if nothing but blanks shares them.
     pub fn own_lines(&self, span: Span) -> Option<Span> {
-        let (before, behind) = (&self.text.as_bytes()[..span.start], &self.text[span.end..]);
-        let start = memchr::memrchr2(b'\n', b'\r', before).map_or(0, |end| end + 1);
-        let rest = behind.find(['\n', '\r']).map_or(behind.len(), |end| {
-            end + if behind[end..].starts_with("\r\n") { 2 } else { 1 }
-        });
-        let lines = Span::new(start, span.end + rest);
+        let line = |offset| self.lines().span(self.lines().line_of(offset));
+        let lines = line(span.start).to(line(span.end));
         let around = [&self.text[lines.start..span.start], &self.text[span.end..lines.end]];
         around.iter().all(|text| text.trim().is_empty()).then_some(lines)
     }

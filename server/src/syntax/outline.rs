@@ -100,7 +100,6 @@ fn shortened(first: Token<'_>) -> Option<(Token<'_>, &'static str)> {
     let is_in =
         |control: &[&str], open: Token| open.previous().is_some_and(|it| it.is_any(control));
     let in_block = || first.enclosing().is_some_and(|open| open.is("{"));
-    let up_to = |end: Token<'_>| end.index > first.index;
     let end = match before.text() {
         "=" if before.previous_text() != "operator" => {
             end_of_expression(first, &[",", "="]).filter(|end| end.is(";"))
@@ -121,7 +120,8 @@ fn shortened(first: Token<'_>) -> Option<(Token<'_>, &'static str)> {
         "else" | ":" if in_block() => end_of_statement(first),
         _ => None,
     };
-    Some((end.filter(|&end| up_to(end))?.previous().filter(|&last| last != first)?, STAND_IN))
+    let end = end.filter(|end| end.index > first.index)?;
+    Some((end.previous().filter(|&last| last != first)?, STAND_IN))
 }
 
 /// The semicolon of a statement that plainly declares nothing.
